@@ -1,0 +1,1 @@
+"""Settings: what exists, and where each value comes from."""

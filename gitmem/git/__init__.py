@@ -1,0 +1,1 @@
+"""The repository: objects, refs, staging area and transports. The only importer of dulwich."""

@@ -1,0 +1,1 @@
+"""The search index, a disposable cache of one commit. The only importer of Whoosh."""

@@ -1,0 +1,1 @@
+"""Adapters for agents' own SDKs and clients."""

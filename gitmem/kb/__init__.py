@@ -1,0 +1,1 @@
+"""The facade. A caller's access is checked here, once, for every interface."""

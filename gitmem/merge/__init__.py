@@ -1,0 +1,1 @@
+"""Pure three-way merges, from lines up to whole trees."""

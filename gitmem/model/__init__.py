@@ -1,0 +1,1 @@
+"""Pure values and rules: pages, frontmatter, paths, links, entries and secrets."""

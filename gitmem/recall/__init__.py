@@ -1,0 +1,1 @@
+"""Reading memory: ranking, lifecycle, links, citations and context for a prompt."""

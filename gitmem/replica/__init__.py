@@ -1,0 +1,1 @@
+"""The only writer: lock, recover, take in hand edits, commit, update the files."""

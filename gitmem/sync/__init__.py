@@ -1,0 +1,1 @@
+"""Fetch, check, merge and push."""

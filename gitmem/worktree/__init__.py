@@ -1,0 +1,1 @@
+"""The folder on disk, and what each file in it was last seen to hold."""
