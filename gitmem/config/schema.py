@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar
 
 T = TypeVar("T")
 
@@ -46,4 +46,4 @@ def setting(
     arrive by sync. A `secret` is also never shown.
     """
     spec = Spec(default, help, low, high, choices, machine or secret, secret)
-    return cast(T, dataclasses.field(default_factory=lambda: default, metadata={"spec": spec}))
+    return dataclasses.field(default_factory=lambda: default, metadata={"spec": spec})

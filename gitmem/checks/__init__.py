@@ -1,0 +1,1 @@
+"""Pure checks of content: secrets, validation rules, and what a hub would refuse."""

@@ -1,0 +1,70 @@
+"""Changing files so that a crash leaves each wholly old or wholly new."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+
+AnyPath = str | bytes | Path
+
+
+def write_new(path: AnyPath, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
+    """Create a file that must not exist yet. On failure none of it is left."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        write_all(descriptor, data)
+        if flush:
+            os.fsync(descriptor)
+    except BaseException:
+        remove(path)
+        raise
+    finally:
+        os.close(descriptor)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def replace(path: Path, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
+    """Put `data` at `path` in one step, making its folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name[:40]}.{unique_name()}.tmp")
+    write_new(temporary, data, mode=mode, flush=flush)
+    try:
+        os.replace(temporary, path)
+    except BaseException:
+        remove(temporary)
+        raise
+    if flush:
+        flush_path(path.parent)
+
+
+def flush_path(path: AnyPath) -> None:
+    """Flush a file's content, or a folder's names: a rename lasts only once that is done."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def read(path: AnyPath) -> bytes | None:
+    """A file's bytes, or `None` if there is no file there."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def remove(path: AnyPath) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def unique_name() -> str:
+    return os.urandom(8).hex()

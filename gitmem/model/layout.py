@@ -1,0 +1,95 @@
+"""The files and folders that have a meaning in a base.
+
+Paths here are relative to one repository. A private source repeats the layout below its folder.
+"""
+
+from __future__ import annotations
+
+import re
+
+from gitmem.model.fields import TRUST_LEVELS
+from gitmem.model.page import Page
+from gitmem.model.paths import fold, is_under
+
+CONFIG = "gitmem.yaml"
+ROOT_MEMORY = "MEMORY.md"
+MEMORY = "memory"
+BEHAVIOR = "memory/behavior.md"
+PINNED = "pinned.md"
+INBOX = "notes/inbox"
+ARCHIVE = "notes/archive"
+DIGEST = "notes.md"
+DIGEST_OVERFLOW = "notes/archive/notes-overflow.md"
+KNOWLEDGE = "knowledge"
+PERSONAL = "knowledge/agents"
+SWEPT = "knowledge/_swept"
+JOURNAL = "journal/agent.md"
+POLICIES = "policies"
+LESSONS = "policies/agent-lessons.md"
+PLANS = "plans"
+PROJECTS = "plans/projects"
+ROADMAP = "plans/roadmap.md"
+FACTS = "facts"
+EPISODES = "episodes"
+SIGNALS = "signals"
+PROPOSALS = "proposals"
+PUBLIC = "public"
+AGENTS = "agents"
+USER_PREFIX = "@user-"
+MOUNT_PREFIX = "@kb-"
+
+AGENT_WRITABLE = (AGENTS, INBOX, SIGNALS, EPISODES, FACTS, JOURNAL, MEMORY, PLANS)
+"""Where some agent writes with no approval, `BEHAVIOR` excepted."""
+UNRECALLED = (PROPOSALS, SIGNALS)
+"""Stored and synced, but never a search hit or a part of a context."""
+
+_DAILY_NOTE = re.compile(r"memory/\d{4}-\d\d-\d\d\.md")
+_OWNED = re.compile(r"(?:agents|policies/agents)/([^/]+)/.+|knowledge/agents/([^/]+)")
+
+
+def personal_file(agent: str) -> str:
+    return f"{PERSONAL}/{agent}.md"
+
+
+def agent_lessons(agent: str) -> str:
+    return f"{POLICIES}/agents/{agent}/lessons.md"
+
+
+def daily_note(day: str) -> str:
+    return f"{MEMORY}/{day}.md"
+
+
+def is_daily_note(path: str) -> bool:
+    return _DAILY_NOTE.fullmatch(path) is not None
+
+
+def is_nested_source(path: str) -> bool:
+    """Whether the path is in a private source or a mount, which no shared commit may hold."""
+    return path.startswith("@") and fold(path).startswith((USER_PREFIX, MOUNT_PREFIX))
+
+
+def is_recalled(path: str) -> bool:
+    return not any(is_under(path, folder) for folder in UNRECALLED)
+
+
+def owning_agent(path: str) -> str | None:
+    """The agent, in folded form, whose source, personal file or lessons this is."""
+    match = _OWNED.fullmatch(fold(path))
+    if not match:
+        return None
+    return match[1] or re.sub(r"(\.conflict-[0-9a-f]+)*\.(md|markdown)$", "", match[2])
+
+
+def trust_of(page: Page) -> str:
+    """The page's own `trust`, else what its author or its place implies."""
+    claimed = page.value("trust")
+    if claimed in TRUST_LEVELS:
+        return claimed
+    path = page.path
+    from_notes = path == DIGEST or is_under(path, PERSONAL) or is_under(path, ARCHIVE)
+    open_to_agents = path != BEHAVIOR and any(is_under(path, place) for place in AGENT_WRITABLE)
+    return "agent" if page.value("agent") or from_notes or open_to_agents else "human"
+
+
+def trust_rank(trust: str) -> int:
+    return TRUST_LEVELS.index(trust)
