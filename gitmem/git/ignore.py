@@ -1,0 +1,219 @@
+"""What git would do with a file in the folder: ignore it, normalise its line ends, filter it."""
+
+from __future__ import annotations
+
+import codecs
+import functools
+import os
+import re
+import stat
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from gitmem import disk
+from gitmem.git.gitconfig import GitConfig, common_dir, config_files
+from gitmem.git.patterns import AttributeFile, IgnoreFile, Setting
+
+_BEGIN = b"# >>> gitmem: this block is rewritten; lines of your own go below it, and win\n"
+_END = b"# <<< gitmem\n"
+_EXCLUDES = rb"""# Dot-paths: .obsidian/, .trash/, .env, and most editors' swap and lock files
+.*
+!.gitignore
+!.gitattributes
+# Editors' and file managers' scratch files
+*~
+\#*#
+~$*
+*.sw[nopx]
+*.tmp
+*.tmp.[0-9]*
+*.crswap
+*.crdownload
+*.kate-swp
+*.sb-????????-??????
+*___jb_tmp___
+*___jb_old___
+Thumbs.db
+[Dd]esktop.ini
+# Private sources and mounts, which are repositories of their own
+/@[Uu][Ss][Ee][Rr]-*
+/@[Kk][Bb]-*
+"""
+_BLOCK = re.compile(rb"^# >>> gitmem\b.*?^# <<< gitmem\b[^\n]*\n?", re.MULTILINE | re.DOTALL)
+_BINARY: list[Setting] = [(b"diff", False), (b"merge", False), (b"text", False)]
+_PRINTABLE = bytes([8, 9, 10, 12, 13, 27, *range(32, 127), *range(128, 256)])
+
+File = TypeVar("File")
+Stamp = tuple[int, int, int, int] | None
+
+
+def ensure_excludes(git_dir: Path) -> bool:
+    """Put gitmem's block in `info/exclude`, keeping the other lines. True if that was needed."""
+    path = common_dir(git_dir) / "info" / "exclude"
+    old = disk.read(path) or b""
+    block = _BEGIN + _EXCLUDES + _END
+    if block in old:
+        return False
+    new, count = _BLOCK.subn(lambda _: block, old, count=1)
+    disk.replace(path, new if count else block + old.removeprefix(codecs.BOM_UTF8))
+    return True
+
+
+class Rules:
+    """A snapshot of one folder's ignore and attribute files, each read when first needed.
+
+    The user's global files are left out, so that every machine commits the same paths.
+    """
+
+    def __init__(self, root: Path, git_dir: Path) -> None:
+        self._root = os.fsencode(root) + b"/"
+        self._git_dir = git_dir
+        self._stamps: dict[bytes, Stamp] = {}
+        self._ignored_folders: dict[bytes, bool] = {b"": False}
+        self._ignores = _Nested(lambda folder: self._in_tree(IgnoreFile, folder + b".gitignore"))
+        self._attributes = _Nested(
+            lambda folder: self._in_tree(AttributeFile, folder + b".gitattributes")
+        )
+
+    def ignored(self, path: str, is_dir: bool = False) -> bool:
+        """Whether git would leave the path out, were it not tracked."""
+        name = os.fsencode(path)
+        folder = _folder_of(name)
+        return bool(name) and (self._in_ignored(folder) or self._excluded(name, folder, is_dir))
+
+    def normalises_eol(self, path: str, data: bytes) -> bool:
+        """Whether git would store this content's CRLF as LF.
+
+        Unless the path is marked `text`, git makes an exception that is left to the caller:
+        a file whose staged version already holds CRLF.
+        """
+        if b"\r\n" not in data:
+            return False
+        attributes = self._attributes_of(path)
+        text = attributes.get(b"text")
+        if text not in (True, False, b"input", b"auto"):
+            text = attributes.get(b"crlf")
+        if text is False:
+            return False
+        if text == b"auto":
+            return not _looks_binary(data)
+        if text in (True, b"input") or attributes.get(b"eol") in (b"lf", b"crlf"):
+            return True
+        return self._config.flag("core", "autocrlf") and not _looks_binary(data)
+
+    def filter_of(self, path: str) -> str | None:
+        """The name of the path's clean and smudge filter, such as `lfs`."""
+        name = self._attributes_of(path).get(b"filter")
+        return os.fsdecode(name) if isinstance(name, bytes) else None
+
+    def is_stale(self) -> bool:
+        """Whether a file that was read, or looked for, has changed since."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.copy().items())
+
+    def _in_ignored(self, folder: bytes) -> bool:
+        known = self._ignored_folders.get(folder)
+        if known is None:
+            known, above = False, b""
+            for name in folder.split(b"/")[:-1]:
+                here = above + name + b"/"
+                if here not in self._ignored_folders:
+                    self._ignored_folders[here] = known or self._excluded(above + name, above, True)
+                known, above = self._ignored_folders[here], here
+        return known
+
+    def _excluded(self, path: bytes, folder: bytes, is_dir: bool) -> bool:
+        for start, file in self._ignores.above(folder):
+            verdict = file.verdict(path[start:], is_dir)
+            if verdict is not None:
+                return verdict
+        return bool(self._info_exclude.verdict(path, is_dir))
+
+    def _attributes_of(self, path: str) -> dict[bytes, bytes | bool | None]:
+        name = os.fsencode(path)
+        files = [*reversed(self._attributes.above(_folder_of(name))), (0, self._info_attributes)]
+        pending = [each for start, file in files for each in file.settings(name[start:])]
+        macros = {b"binary": _BINARY}
+        for start, file in files:
+            if start == 0:
+                macros.update(file.macros)
+        found: dict[bytes, bytes | bool | None] = {}
+        while pending:
+            attribute, value = pending.pop()
+            if attribute not in found:
+                found[attribute] = value
+                if value is True:
+                    pending += macros.get(attribute, [])
+        return found
+
+    @functools.cached_property
+    def _config(self) -> GitConfig:
+        for path in map(os.fsencode, config_files(self._git_dir)):
+            self._stamps[path] = _stamp(path)
+        return GitConfig(self._git_dir)
+
+    @functools.cached_property
+    def _flags(self) -> int:
+        return re.IGNORECASE if self._config.flag("core", "ignorecase") else 0
+
+    @functools.cached_property
+    def _info_exclude(self) -> IgnoreFile:
+        return IgnoreFile(self._in_info("exclude"), self._flags)
+
+    @functools.cached_property
+    def _info_attributes(self) -> AttributeFile:
+        return AttributeFile(self._in_info("attributes"), self._flags)
+
+    def _in_info(self, name: str) -> bytes:
+        return self._read(os.fsencode(common_dir(self._git_dir) / "info" / name), os.stat)
+
+    def _in_tree(self, kind: Callable[[bytes, int], File], path: bytes) -> File | None:
+        # Git does not follow a link here, since it could have come from a remote.
+        data = self._read(self._root + path, os.lstat)
+        return kind(data, self._flags) if data else None
+
+    def _read(self, path: bytes, inspect: Callable[[bytes], os.stat_result]) -> bytes:
+        # Stamped first, so that a change during the read shows as stale.
+        self._stamps[path] = stamp = _stamp(path)
+        try:
+            return (stamp and stat.S_ISREG(inspect(path).st_mode) and disk.read(path)) or b""
+        except OSError:
+            return b""
+
+
+class _Nested(Generic[File]):
+    """The files of one name that govern each folder, nearest first, with their prefix lengths."""
+
+    def __init__(self, load: Callable[[bytes], File | None]) -> None:
+        self._load = load
+        self._known: dict[bytes, list[tuple[int, File]]] = {}
+
+    def above(self, folder: bytes) -> list[tuple[int, File]]:
+        files = self._known.get(folder)
+        if files is None:
+            files = self.above(_folder_of(folder[:-1])) if folder else []
+            own = self._load(folder)
+            self._known[folder] = files = files if own is None else [(len(folder), own), *files]
+        return files
+
+
+def _folder_of(path: bytes) -> bytes:
+    """The folder with its final slash; empty for the root."""
+    return path[: path.rfind(b"/") + 1]
+
+
+def _stamp(path: bytes) -> Stamp:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _looks_binary(data: bytes) -> bool:
+    """Git's guess: a NUL, a lone CR, or more than one control character in 128."""
+    if b"\0" in data or data.count(b"\r") != data.count(b"\r\n"):
+        return True
+    control = len(data.translate(None, _PRINTABLE))
+    printable = len(data) - control - data.count(b"\r") - data.count(b"\n")
+    return printable >> 7 < control - data.endswith(b"\x1a")
