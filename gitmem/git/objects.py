@@ -1,0 +1,158 @@
+"""The object store: reads that are safe between threads, and writes that survive a crash."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import io
+import os
+import threading
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.object_store import PackBasedObjectStore
+from dulwich.objects import ObjectID
+from dulwich.pack import write_pack_header, write_pack_index, write_pack_object
+
+from gitmem import disk
+from gitmem.errors import Code, GitmemError
+from gitmem.model.limits import MIB
+
+COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
+_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
+_KINDS = {name: kind for kind, name in _NAMES.items()}
+_PACK_FROM = 100
+_MOST_PENDING = 32 * MIB
+_FAST = 1
+_READ_ONLY = 0o444
+_DAMAGE = (AssertionError, ChecksumMismatch, FileFormatException, ValueError, zlib.error)
+
+Raw = tuple[int, bytes]
+"""An object's kind and content."""
+
+
+class Objects:
+    """All objects of one repository, and those added since the last `flush`."""
+
+    def __init__(self, store: PackBasedObjectStore, folder: Path) -> None:
+        self._store = store
+        self._folder = folder
+        self._pending: dict[str, Raw] = {}
+        self._pending_size = 0
+        # dulwich shares one file position among the readers of a pack.
+        self.reading = threading.Lock()
+        self._writing = threading.RLock()
+
+    def get(self, name: str) -> Raw:
+        found = self.find(name)
+        if found is None:
+            raise GitmemError(
+                Code.CORRUPT_REPOSITORY,
+                f"git object {name} is missing or damaged",
+                "run `gitmem doctor`; if the remote has the object, clone again",
+            )
+        return found
+
+    def find(self, name: str) -> Raw | None:
+        # Twice, because a repack may move the object between two looks.
+        return self._look(name) or self._look(name)
+
+    def add(self, kind: int, content: bytes) -> str:
+        """Add an object. It can be read at once, and lasts once `flush` has returned."""
+        digest = hashlib.sha1(_header(kind, content), usedforsecurity=False)
+        digest.update(content)
+        name = digest.hexdigest()
+        with self._writing:
+            self._pending[name] = (kind, content)
+            self._pending_size += len(content)
+            if self._pending_size > _MOST_PENDING:
+                self.flush()
+        return name
+
+    def flush(self) -> None:
+        """Write what was added, and flush it and its folders.
+
+        dulwich's own writers flush no folder, trust an object that a crash left empty, and leave
+        a lock behind when killed.
+        """
+        with self._writing:
+            if len(self._pending) >= _PACK_FROM:
+                self._write_pack(self._pending)
+            else:
+                folders = {
+                    folder for item in self._pending.items() for folder in self._write_loose(*item)
+                }
+                for folder in folders:
+                    disk.flush_path(folder)
+            self.discard()
+
+    def discard(self) -> None:
+        """Forget what was added since the last flush."""
+        with self._writing:
+            self._pending, self._pending_size = {}, 0
+
+    def _look(self, name: str) -> Raw | None:
+        if found := self._pending.get(name) or self._read_loose(name):
+            return found
+        with self.reading, contextlib.suppress(KeyError, FileNotFoundError, *_DAMAGE):
+            return self._store.get_raw(ObjectID(name.encode()))
+        return None
+
+    def _read_loose(self, name: str) -> Raw | None:
+        data = disk.read(f"{self._folder}/{name[:2]}/{name[2:]}")
+        if not data:
+            return None
+        try:
+            header, _, content = zlib.decompress(data).partition(b"\0")
+            return _KINDS[header.partition(b" ")[0]], content
+        except (zlib.error, KeyError):
+            return None
+
+    def _write_loose(self, name: str, raw: Raw) -> list[Path]:
+        """Returns the folders that gained a name. An object is written even if it seems present."""
+        folder = self._folder / name[:2]
+        data = zlib.compress(_header(*raw) + raw[1], _FAST)
+        try:
+            _install(folder / name[2:], data, "tmp_obj_")
+        except FileNotFoundError:
+            # The folder is new, or `git gc` has just pruned it.
+            folder.mkdir(exist_ok=True)
+            _install(folder / name[2:], data, "tmp_obj_")
+            return [folder, self._folder]
+        return [folder]
+
+    def _write_pack(self, objects: Mapping[str, Raw]) -> None:
+        pack, index, entries = io.BytesIO(), io.BytesIO(), []
+        write_pack_header(pack.write, len(objects))
+        for name, (kind, content) in objects.items():
+            offset = pack.tell()
+            checksum = write_pack_object(
+                pack.write, kind, [content], self._store.object_format, compression_level=_FAST
+            )
+            entries.append((bytes.fromhex(name), offset, checksum))
+        digest = hashlib.sha1(pack.getbuffer(), usedforsecurity=False).digest()
+        pack.write(digest)
+        write_pack_index(index, sorted(entries), digest, version=2)
+        folder = self._folder / "pack"
+        folder.mkdir(exist_ok=True)
+        # The index comes last: readers take it as proof that the pack is whole.
+        _install(folder / f"pack-{digest.hex()}.pack", pack.getvalue(), "tmp_pack_")
+        _install(folder / f"pack-{digest.hex()}.idx", index.getvalue(), "tmp_idx_")
+        disk.flush_path(folder)
+
+
+def _header(kind: int, content: bytes) -> bytes:
+    return b"%s %d\0" % (_NAMES[kind], len(content))
+
+
+def _install(path: Path, data: bytes, prefix: str) -> None:
+    """Git knows temporary files by these prefixes: `fsck` passes them and `gc` clears them."""
+    temporary = path.with_name(prefix + disk.unique_name())
+    disk.write_new(temporary, data, mode=_READ_ONLY)
+    try:
+        os.replace(temporary, path)
+    except OSError:
+        disk.remove(temporary)
+        raise

@@ -1,0 +1,65 @@
+"""Git's own configuration."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from dulwich.config import Config, ConfigFile
+from dulwich.repo import Repo
+
+from gitmem import disk
+from gitmem.git.trees import decode_path, encode_path
+
+
+class Options:
+    """Keys are written as git writes them: `remote.origin.url`."""
+
+    def __init__(self, repo: Repo, file: Path) -> None:
+        self._repo = repo
+        self._file = file
+        self._parsed = (b"", ConfigFile())
+
+    def get(self, key: str) -> str | None:
+        """A value from this repository's own file, as it is now."""
+        data = disk.read(self._file) or b""
+        if data != self._parsed[0]:
+            self._parsed = (data, self._repo.get_config())
+        return _value(self._parsed[1], key)
+
+    def inherited(self, key: str) -> str | None:
+        """A value from this repository, else from the user's or the system's files."""
+        return self.get(key) or (_value(self._stack, key) if self._stack else None)
+
+    def set(self, values: Mapping[str, str | None]) -> None:
+        """Set keys in this repository's file, or remove them where `None`."""
+        config = ConfigFile.from_path(self._file, expand_includes=False)
+        for key, value in values.items():
+            if value is not None:
+                config.set(*_split(key), encode_path(value))
+            elif _value(config, key) is not None:
+                config.remove(*_split(key))
+        written = io.BytesIO()
+        config.write_to_file(written)
+        disk.replace(self._file, written.getvalue(), mode=self._file.stat().st_mode & 0o777)
+
+    @cached_property
+    def _stack(self) -> Config | None:
+        try:
+            return self._repo.get_config_stack()
+        except (OSError, ValueError):
+            return None
+
+
+def _split(key: str) -> tuple[tuple[bytes, ...], bytes]:
+    section, _, name = encode_path(key).rpartition(b".")
+    return tuple(section.split(b".", 1)), name
+
+
+def _value(config: Config, key: str) -> str | None:
+    try:
+        return decode_path(config.get(*_split(key)))
+    except KeyError:
+        return None

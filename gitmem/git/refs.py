@@ -1,0 +1,110 @@
+"""Branches and HEAD."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+
+from dulwich.file import FileLocked
+from dulwich.objects import ZERO_SHA, ObjectID
+from dulwich.refs import Ref, check_ref_format
+from dulwich.repo import Repo
+
+from gitmem import disk
+from gitmem.errors import Code, GitmemError
+from gitmem.git.commits import Signature
+from gitmem.git.trees import decode_path, encode_path
+
+HEADS = "refs/heads/"
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Refs:
+    def __init__(self, repo: Repo, git_dir: Path, common_dir: Path) -> None:
+        self._refs = repo.refs
+        self._git_dir = git_dir
+        self._common_dir = common_dir
+        # dulwich empties its cache of packed refs before it fills it again.
+        self._lock = threading.Lock()
+
+    def read(self, name: str) -> str | None:
+        """The commit that a full ref name points to."""
+        ref = Ref(encode_path(name))
+        if not check_ref_format(ref):
+            return None
+        with self._lock:
+            value = self._refs.follow(ref)[1]
+        if value is None and not os.path.isfile(os.fsencode(self._common_dir) + b"/" + ref):
+            return None
+        if value is None or len(value) != len(ZERO_SHA):
+            return self._reread(ref)
+        return value.decode()
+
+    def _reread(self, ref: Ref) -> str:
+        """A branch file that is there and unreadable must not pass for a branch yet to be born."""
+        with self._lock:
+            value = self._refs.follow(ref)[1]
+        if value and len(value) == len(ZERO_SHA):
+            return value.decode()
+        raise GitmemError(
+            Code.CORRUPT_REPOSITORY,
+            f"the ref {decode_path(ref)} is damaged",
+            f"copy its last commit id from .git/logs/{decode_path(ref)} into it",
+        )
+
+    def swap(self, name: str, old: str | None, new: str, signature: Signature, why: str) -> bool:
+        """Move a ref if it is still at `old` and not locked, and flush the move."""
+        try:
+            with self._lock:
+                moved = self._refs.set_if_equals(
+                    Ref(encode_path(name)),
+                    ObjectID(old.encode()) if old else ZERO_SHA,
+                    ObjectID(new.encode()),
+                    committer=signature.identity,
+                    timestamp=signature.seconds,
+                    timezone=signature.zone,
+                    message=f"gitmem: {why}".encode(),
+                )
+        except FileLocked:
+            return False
+        if moved:
+            disk.flush_path(self.lock_path(name).parent)
+        return moved
+
+    def delete(self, name: str) -> None:
+        with self._lock:
+            self._refs.remove_if_equals(Ref(encode_path(name)), None)
+
+    def lock_path(self, name: str) -> Path:
+        return self._common_dir / os.fsdecode(encode_path(name) + b".lock")
+
+    def checked_out(self) -> str | None:
+        """The branch that HEAD names, or `None` if it is detached."""
+        head = decode_path(disk.read(self._git_dir / "HEAD") or b"").strip()
+        return head.removeprefix(f"ref: {HEADS}") if head.startswith(f"ref: {HEADS}") else None
+
+    def point_head_at(self, branch: str) -> None:
+        disk.replace(self._git_dir / "HEAD", encode_path(f"ref: {HEADS}{branch}\n"))
+
+    def operation(self) -> str | None:
+        """The git command that a person has begun here and not yet ended."""
+        begun = (name for name in _OPERATIONS if os.path.exists(f"{self._git_dir}/{name}"))
+        return _OPERATIONS.get(next(begun, ""))
+
+    def moved_from_here(self, commit: str) -> bool:
+        """Whether a commit or reset in this folder, rather than a push, last brought HEAD here."""
+        try:
+            with open(self._git_dir / "logs" / "HEAD", "rb") as log:
+                log.seek(max(log.seek(0, os.SEEK_END) - 8192, 0))
+                last = log.read().rstrip(b"\n").rpartition(b"\n")[2]
+        except FileNotFoundError:
+            return False
+        why = last.partition(b"\t")[2]
+        return last[41:81] == commit.encode() and why.startswith((b"commit", b"reset"))

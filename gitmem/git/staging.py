@@ -1,0 +1,148 @@
+"""Git's staging area, `.git/index`, kept in step so that a person's git sees a clean folder.
+
+Entries are spliced as bytes. dulwich parses and rewrites each one, which takes two seconds at
+100,000 files, and installs a truncated index if it is interrupted.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import struct
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gitmem import disk
+from gitmem.errors import Code, GitmemError
+from gitmem.git.trees import decode_path, encode_path
+from gitmem.model.changes import Entry
+
+# An entry is padded with NULs to a multiple of 8 bytes, and its name has none.
+_RECORD = re.compile(
+    rb"(?:.{60}[\x40-\x7f\xc0-\xff].{3}|.{56})(?:.{7}[^\0])*+.{7}\0", flags=re.DOTALL
+)
+_EXTENDED, _STAGE, _SKIP_WORKTREE = 0x40, 0x30, 0x40
+_NO_STAT = os.stat_result((0,) * 10, {"st_mtime_ns": 0, "st_ctime_ns": 0})
+
+Staged = tuple[Entry, os.stat_result | None]
+"""An entry, and its file's status where the file is known to match it."""
+
+
+class Staging:
+    """Not for two threads at once: the replica's lock guards it."""
+
+    def __init__(self, root: Path, git_dir: Path) -> None:
+        self._root = root
+        self._file = git_dir / "index"
+        self._records: list[bytes] = []
+        self._stamp: tuple[int, ...] | None = None
+        self.has_conflicts = False
+
+    def load(self) -> bool:
+        """Read the file if it has changed. False if it is missing or damaged."""
+        try:
+            stamp = _stamp(os.stat(self._file))
+        except FileNotFoundError:
+            self._records, self._stamp, self.has_conflicts = [], None, False
+            return False
+        if stamp != self._stamp:
+            records = self._read()
+            self._records, self._stamp = records or [], None if records is None else stamp
+            self.has_conflicts = any(record[60] & _STAGE for record in self._records)
+        return self._stamp is not None
+
+    def entry(self, path: str) -> Entry | None:
+        record = self._record(path)
+        return _entry(record) if record else None
+
+    def entries(self) -> dict[str, Entry]:
+        return {decode_path(_name(record)): _entry(record) for record in self._records}
+
+    def is_left_out(self, path: str) -> bool:
+        """Whether a sparse checkout keeps this file off the disk."""
+        record = self._record(path)
+        return bool(record and record[60] & _EXTENDED and record[62] & _SKIP_WORKTREE)
+
+    def update(self, files: Mapping[str, Staged | None]) -> None:
+        """Set or remove entries. The caller holds `index.lock`."""
+        records, done = [], 0
+        for name, staged in sorted((encode_path(path), item) for path, item in files.items()):
+            at = bisect_left(self._records, name, done, key=_name)
+            records += self._records[done:at]
+            done = at + (at < len(self._records) and _name(self._records[at]) == name)
+            if staged:
+                records.append(_format(name, *staged))
+        records += self._records[done:]
+        # Extensions are caches, which git rebuilds. It also lowers version 3 to 2 where it can.
+        data = b"".join([struct.pack(">4sII", b"DIRC", 3, len(records)), *records])
+        disk.replace(self._file, data + hashlib.sha1(data, usedforsecurity=False).digest())
+        self._records, self._stamp = records, _stamp(os.stat(self._file))
+
+    def _record(self, path: str) -> bytes | None:
+        name = encode_path(path)
+        at = bisect_left(self._records, name, key=_name)
+        found = at < len(self._records) and _name(self._records[at]) == name
+        return self._records[at] if found else None
+
+    def _read(self, *, may_convert: bool = True) -> list[bytes] | None:
+        data = disk.read(self._file) or b""
+        digest = hashlib.sha1(memoryview(data)[:-20], usedforsecurity=False).digest()
+        if len(data) < 32 or data[:4] != b"DIRC" or data[-20:] not in (digest, bytes(20)):
+            return None
+        version, count = struct.unpack_from(">II", data, 4)
+        records: list[bytes] = _RECORD.findall(data, 12)[:count] if version < 4 else []
+        extensions = _extensions(data, 12 + sum(map(len, records)))
+        if version < 4 and all(name[:1].isupper() for name in extensions):
+            return records
+        if not may_convert:
+            raise GitmemError(
+                Code.UNSUPPORTED_FORMAT,
+                ".git/index is split, sparse or of version 4, and git could not convert it",
+                "run `git update-index --no-split-index --index-version 2`",
+            )
+        self._convert()
+        return self._read(may_convert=False)
+
+    def _convert(self) -> None:
+        """Only git writes the other layouts, so git is there to turn one into the plain one."""
+        import subprocess
+
+        plain = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"]
+        rewrite = ["--no-split-index", "--index-version", "2", "--force-write-index"]
+        with contextlib.suppress(OSError):
+            command = ["git", *plain, "update-index", *rewrite]
+            subprocess.run(command, cwd=self._root, capture_output=True, check=False)
+
+
+def _stamp(stat: os.stat_result) -> tuple[int, ...]:
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _extensions(data: bytes, offset: int) -> Iterator[bytes]:
+    while offset + 8 <= len(data) - 20:
+        name, size = struct.unpack_from(">4sI", data, offset)
+        yield name
+        offset += 8 + size
+
+
+def _name(record: bytes) -> bytes:
+    return record[64 if record[60] & _EXTENDED else 62 :].rstrip(b"\0")
+
+
+def _entry(record: bytes) -> Entry:
+    return Entry(record[40:60].hex(), int.from_bytes(record[24:28]))
+
+
+def _format(name: bytes, entry: Entry, stat: os.stat_result | None) -> bytes:
+    stat = stat or _NO_STAT
+    numbers = (
+        *divmod(stat.st_ctime_ns, 10**9),
+        *divmod(stat.st_mtime_ns, 10**9),
+        *(stat.st_dev, stat.st_ino, entry.mode, stat.st_uid, stat.st_gid, stat.st_size),
+    )
+    fixed = struct.pack(">10I", *(number & 0xFFFFFFFF for number in numbers))
+    record = fixed + bytes.fromhex(entry.blob) + min(len(name), 0xFFF).to_bytes(2) + name
+    return record + bytes(8 - len(record) % 8)
