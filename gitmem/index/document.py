@@ -1,0 +1,245 @@
+"""What the index keeps of one page.
+
+A page becomes several units, each a Whoosh document: one for each `Field` before `BODY`, then one
+for each passage.
+"""
+
+from __future__ import annotations
+
+import bisect
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, IntFlag
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gitmem.index.passages import Quote, cut_passages, mask_bookkeeping, quotes_in
+from gitmem.index.terms import words_of
+from gitmem.model import fields, layout, links
+from gitmem.model.dates import try_end
+from gitmem.model.markdown import Heading, headings
+from gitmem.model.page import Page
+from gitmem.model.paths import conflict_original, fold, is_under, slug_of
+
+_MOST_KEYS = 5000
+_NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", "ask_examples"}
+_NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified"}
+_NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
+
+
+class Field(IntEnum):
+    NAME = 0
+    """Title and aliases."""
+    ABOUT = 1
+    """Tags, keywords, summary and example questions."""
+    HEADINGS = 2
+    OTHER = 3
+    """The path, and the other values in the frontmatter."""
+    BODY = 4
+
+
+class Flag(IntFlag):
+    RECALLED = 1
+    INVALID = 2
+    SUPERSEDES = 4
+    ARCHIVED = 8
+    QUOTES = 16
+    PROCEDURAL = 32
+    CONFLICT = 64
+
+
+PAGE_COLUMNS = np.dtype(
+    [
+        *((name, "u1") for name in ("flags", "status", "trust")),
+        *((name, "<f4") for name in ("importance", "confidence")),
+        *((name, "<f8") for name in ("date", "changed", "valid_to")),
+        *((name, "<i8") for name in ("finding", "project", "agent")),
+    ]
+)
+"""What ranking reads for all pages at once. Times are in seconds; NaN and 0 stand for absent."""
+
+
+class Record(NamedTuple):
+    """What is read for one page at a time."""
+
+    version: str
+    title: str
+    size: int
+    summary: str
+    tags: list[str]
+    type: str
+    memory_type: str
+    project: str
+    agent: str
+    date: str
+    updated: str
+    names: list[str]
+    supersedes: list[str]
+    quotes: list[tuple[int, int, str]]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    record: Record
+    columns: tuple[float, ...]
+    keys: list[str]
+    texts: list[str]
+    """The text of each unit."""
+    starts: list[int]
+    """Where each passage starts in the page's content."""
+    sections: list[int]
+    """Where the heading over each passage starts, or -1."""
+
+
+def describe(page: Page, version: str, size: int) -> Document:
+    content = page.text.content
+    quotes = quotes_in(page.path, content)
+    offset = len(content) - len(page.body)
+    content = mask_bookkeeping(content)
+    outline = list(headings(content[offset:]))
+    spans = list(_spans(content, offset, quotes))
+    record = _record(page, version, size, quotes)
+    texts = [*_field_texts(page, outline), *(content[start:end] for start, end in spans)]
+    keys = list(dict.fromkeys(_keys(page, record)))[:_MOST_KEYS]
+    starts = [start for start, _ in spans]
+    marks = [-1, *(offset + heading.start for heading in outline)]
+    # A passage may begin with the blank line before its heading.
+    sections = [marks[bisect.bisect_right(marks, start + 1) - 1] for start in starts]
+    return Document(page.path, record, _columns(page, record), keys, texts, starts, sections)
+
+
+def label_code(label: str) -> int:
+    """A project, agent or note id as a number for a column; 0 for none."""
+    if not label:
+        return 0
+    digest = hashlib.blake2b(fold(label).encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def meta_key(key: str, value: str) -> str:
+    return f"meta.{fold(key.strip())}={fold(value.strip())}"
+
+
+def title_key(title: str) -> str:
+    return "title=" + " ".join(words_of(title))
+
+
+def link_key(kind: str, target: str) -> str:
+    return f"{kind}={target}"
+
+
+def _spans(content: str, start: int, quotes: list[Quote]) -> Iterator[tuple[int, int]]:
+    for quote in quotes:
+        if quote.start >= start:
+            yield from cut_passages(content, start, quote.start)
+            yield from cut_passages(content, quote.start, quote.end)
+            start = quote.end
+    yield from cut_passages(content, start, len(content))
+
+
+def _field_texts(page: Page, outline: list[Heading]) -> list[str]:
+    about = [page.value("summary"), page.value("description")]
+    about += [item for key in ("tags", "keywords", "ask_examples") for item in page.values(key)]
+    other = [page.parts.data] if page.error else []
+    for key, value in page.meta.items():
+        if key not in _NOT_WORDS:
+            other += (text for _, text in _scalars(key, value))
+    return [
+        "\n".join([page.title, *page.values("aliases")]),
+        "\n".join(filter(None, about)),
+        "\n".join(heading.text for heading in outline if heading.text != page.title),
+        "\n".join([slug_of(page.path).replace("/", " "), *other]),
+    ]
+
+
+def _scalars(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Each single value below a key, with its dotted name."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _scalars(f"{key}.{name}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _scalars(key, inner)
+    elif value is not None:
+        yield key, str(value)
+
+
+def _keys(page: Page, record: Record) -> Iterator[str]:
+    yield from links.keys_of(page.path, record.names)
+    yield from map(title_key, (page.title, *page.values("aliases")))
+    for tag in record.tags:
+        # As in Obsidian, `ops/deploy` is also tagged `ops`.
+        parts = tag.split("/", 8)
+        yield from (meta_key("tags", "/".join(parts[:end])) for end in range(1, len(parts)))
+    for key, value in page.meta.items():
+        for name, text in _scalars(key, value):
+            yield meta_key(name, text)
+            if text.startswith("[["):
+                yield meta_key(name, links.target_of(text))
+    for link in links.links_of(page):
+        yield link_key(link.kind, links.plain_target(page.path, link))
+
+
+def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> Record:
+    date, updated = page.date, _updated(page)
+    return Record(
+        version=version,
+        title=page.title,
+        size=size,
+        summary=page.summary[:500],
+        tags=page.values("tags"),
+        type=page.value("type"),
+        memory_type=page.value("memory_type"),
+        project=page.value("project"),
+        agent=page.value("agent"),
+        date=date.date().isoformat() if date else "",
+        updated=updated.date().isoformat() if updated else "",
+        names=links.names_of(page),
+        supersedes=[links.target_of(value) for value in page.values("supersedes")],
+        quotes=list(quotes),
+    )
+
+
+def _columns(page: Page, record: Record) -> tuple[float, ...]:
+    path, status = page.path, page.value("status")
+    if is_under(path, layout.SWEPT) and status != "retracted":
+        status = "expired"
+    archived = is_under(path, layout.ARCHIVE)
+    flags = {
+        Flag.RECALLED: layout.is_recalled(path),
+        Flag.INVALID: page.problems,
+        Flag.SUPERSEDES: record.supersedes,
+        Flag.ARCHIVED: archived,
+        Flag.QUOTES: record.quotes,
+        Flag.PROCEDURAL: record.memory_type == "procedural",
+        Flag.CONFLICT: conflict_original(path),
+    }
+    importance, confidence = page.fraction("importance"), page.fraction("confidence")
+    # Only consolidation and operators write these folders, so no agent can speak for a finding.
+    filed = archived or is_under(path, layout.KNOWLEDGE)
+    return (
+        sum(flag.value for flag, holds in flags.items() if holds),
+        fields.STATUSES.index(status) if status in fields.STATUSES else 0,
+        layout.trust_rank(layout.trust_of(page)),
+        math.nan if importance is None else importance,
+        math.nan if confidence is None else confidence,
+        _seconds(page.date),
+        _seconds(_updated(page) or page.date),
+        _seconds(try_end(page.value("valid_to")) if "valid_to" in page.meta else None),
+        label_code(page.value("note") if filed else ""),
+        label_code(record.project),
+        label_code(layout.owning_agent(path) or ""),
+    )
+
+
+def _updated(page: Page) -> datetime | None:
+    return page.when("updated") or page.when("modified")
+
+
+def _seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else math.nan

@@ -1,0 +1,174 @@
+"""The index of one repository: `view(commit) = the stored index + an overlay of the difference`."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from gitmem.index.memo import Memo
+from gitmem.index.overlay import Versions, compact, is_indexed, overlay, rewrite, versions_after
+from gitmem.index.segment import Segment
+from gitmem.index.store import Manifest, Store
+from gitmem.index.view import Part, View
+from gitmem.model.changes import Change, Progress, blob_id, no_progress
+from gitmem.model.limits import KIB
+
+# An overlay this large costs a new process about 30 ms.
+FOLD_PAGES = 24
+_FOLD_BYTES = 96 * KIB
+# The heaviest segments that are joined, in pages: by a reader, and by `catch_up`.
+_READER_JOINS, _WRITER_JOINS = 3, 511
+_RETRY_SECONDS = 60
+
+
+class Trees(Protocol):
+    """What the index needs of a repository. `None` is the empty tree."""
+
+    def diff(self, old_commit: str | None, new_commit: str | None, /) -> list[Change]: ...
+
+    def blob(self, id: str, /) -> bytes: ...
+
+    def has_commit(self, id: str, /) -> bool: ...
+
+
+@dataclass(frozen=True)
+class IndexState:
+    commit: str | None
+    """The commit that the stored index was built from; `None` if there is none."""
+    pages: int
+    """The pages in the stored index."""
+    lag: int
+    """The pages that differ since. Searches see them through the overlay."""
+
+
+class Index:
+    """Safe to share between threads, and its folder between processes."""
+
+    def __init__(self, folder: Path, trees: Trees) -> None:
+        self._store = Store(folder)
+        self._trees = trees
+        self._size_of = functools.lru_cache(4 * FOLD_PAGES)(lambda blob: len(trees.blob(blob)))
+        self._views = Memo(3)
+        self._latest: View | None = None
+        self._opening = threading.Lock()
+        self._retry_at = 0.0
+
+    def view(self, commit: str | None, edits: Mapping[str, bytes | None] | None = None) -> View:
+        """The pages of a commit, with `edits` (saved files; `None` hides a path) laid over them."""
+        view = self._views.get(commit, lambda: self._derive(commit))
+        edits = {path: data for path, data in (edits or {}).items() if is_indexed(path)}
+        if not edits:
+            return view
+        versions = {path: None if data is None else blob_id(data) for path, data in edits.items()}
+        unsaved = {blob: edits[path] or b"" for path, blob in versions.items() if blob}
+
+        def edited() -> View:
+            parts = overlay(view.parts, versions, unsaved.__getitem__)
+            return View(commit, parts, self._trees.blob, unsaved)
+
+        return view.memo.get(frozenset(versions.items()), edited)
+
+    def catch_up(self, commit: str | None, progress: Progress = no_progress) -> None:
+        """Store the overlay if it has grown, or the index if it is missing. Blocks no reader."""
+        if time.monotonic() >= self._retry_at and self._is_due(commit):
+            self._fold(commit, progress)
+
+    def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
+        """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
+        with self._store.lock(wait=True):
+            parts = overlay([], self._changes(None, commit), self._trees.blob, (), progress)
+            view = self._adopt(commit, parts)
+            self._store.save(commit, parts, None)
+        return len(view)
+
+    def state(self, commit: str | None) -> IndexState:
+        manifest = self._manifest()
+        base, pages = (manifest.commit, manifest.pages) if manifest else (None, 0)
+        return IndexState(base, pages, len(self._changes(base, commit)))
+
+    def close(self) -> None:
+        """Let go of the memory. Views that were handed out stay usable."""
+        self._views, self._latest = Memo(3), None
+
+    def _derive(self, commit: str | None) -> View:
+        start = self._latest
+        if start is None or not self._exists(start.commit):
+            start = self._open(commit)
+        if start.commit != commit:
+            parts = overlay(start.parts, self._changes(start.commit, commit), self._trees.blob)
+            parts = compact(parts, self._trees.blob, up_to=_READER_JOINS)
+            start = View(commit, parts, self._trees.blob)
+        self._latest = start
+        return start
+
+    def _open(self, commit: str | None) -> View:
+        """A first view, of any commit. Threads wait for each other, so that only one builds it."""
+        with self._opening:
+            if (latest := self._latest) is not None and self._exists(latest.commit):
+                return latest
+            # A second try, as another process may have replaced the files while they were read.
+            for _ in range(2):
+                manifest = self._manifest()
+                if manifest and (parts := self._store.load(manifest)) is not None:
+                    return self._adopt(manifest.commit, parts)
+            if (view := self._fold(commit, no_progress)) is not None:
+                return view
+            changes = self._changes(None, commit)
+            return self._adopt(commit, overlay([], changes, self._trees.blob, self._loaded()))
+
+    def _is_due(self, commit: str | None) -> bool:
+        if (manifest := self._manifest()) is None:
+            return True
+        versions = self._changes(manifest.commit, commit)
+        sizes = (self._size_of(blob) for blob in versions.values() if blob)
+        return len(versions) >= FOLD_PAGES or sum(sizes) >= _FOLD_BYTES
+
+    def _fold(self, commit: str | None, progress: Progress) -> View | None:
+        """Store `commit`, unless another writer is at it or the disk refuses."""
+        view = None
+        try:
+            with self._store.lock(wait=False) as locked:
+                if locked:
+                    manifest, parts = self._folded(commit, progress)
+                    view = self._adopt(commit, parts)
+                    self._store.save(commit, parts, manifest)
+        except OSError:
+            # A full or read-only disk: answers come from memory meanwhile.
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+        return view
+
+    def _folded(self, commit: str | None, progress: Progress) -> tuple[Manifest | None, list[Part]]:
+        """The stored index, if it is sound, and the parts that should replace it."""
+        read, loaded, manifest = self._trees.blob, self._loaded(), self._manifest()
+        stored = self._store.load(manifest, loaded) if manifest else None
+        manifest = None if stored is None else manifest
+        changes = self._changes(manifest.commit if manifest else None, commit)
+        spare = [segment for segment in loaded if segment.weight >= FOLD_PAGES]
+        parts = overlay(stored or [], changes, read, spare, progress)
+        mostly_dead = [part for part in parts if part.live.sum() * 2 < len(part.live)]
+        return manifest, compact(rewrite(parts, mostly_dead, read), read, up_to=_WRITER_JOINS)
+
+    def _adopt(self, commit: str | None, parts: list[Part]) -> View:
+        view, views = View(commit, parts, self._trees.blob), Memo(3)
+        views.get(commit, lambda: view)
+        self._views, self._latest = views, view
+        return view
+
+    def _loaded(self) -> list[Segment]:
+        latest = self._latest
+        return [] if latest is None else latest.segments
+
+    def _manifest(self) -> Manifest | None:
+        manifest = self._store.manifest()
+        return manifest if manifest and self._exists(manifest.commit) else None
+
+    def _exists(self, commit: str | None) -> bool:
+        return commit is None or self._trees.has_commit(commit)
+
+    def _changes(self, old: str | None, new: str | None) -> Versions:
+        return {} if old == new else versions_after(self._trees.diff(old, new))

@@ -1,0 +1,104 @@
+"""Bringing a set of segments to another commit, and keeping them few."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from gitmem.index.document import Document, describe
+from gitmem.index.segment import Segment, build_segment
+from gitmem.index.view import Part
+from gitmem.model.changes import Change, Progress, no_progress
+from gitmem.model.limits import MIB, PAGE_BYTES
+from gitmem.model.page import parse_page
+from gitmem.model.paths import is_hidden, is_page, unsafe_reason
+
+Read = Callable[[str], bytes]
+Versions = Mapping[str, str | None]
+"""The blob that each path now holds, or `None`."""
+
+# Building a segment takes about six times its text in memory.
+_SEGMENT_BYTES = 32 * MIB
+_FAN = 4
+
+
+def is_indexed(path: str) -> bool:
+    return is_page(path) and not is_hidden(path) and not unsafe_reason(path)
+
+
+def versions_after(changes: Iterable[Change]) -> dict[str, str | None]:
+    return {
+        path: new.blob if new and new.is_file else None
+        for path, _, new in changes
+        if is_indexed(path)
+    }
+
+
+def overlay(
+    parts: Sequence[Part],
+    versions: Versions,
+    read: Read,
+    spare: Iterable[Segment] = (),
+    progress: Progress = no_progress,
+) -> list[Part]:
+    """`parts` with these paths changed. A version that a part or a spare holds is reused."""
+    present = {part.segment.name for part in parts}
+    unused = {segment.name: segment for segment in spare if segment.name not in present}
+    result = [Part(segment, live.copy()) for segment, live in parts]
+    result += [Part(segment, np.zeros(len(segment), bool)) for segment in unused.values()]
+    missing = {path: version for path, version in versions.items() if version}
+    for segment, live in result:
+        for path in versions if len(versions) < len(segment) else segment.paths:
+            if path in versions and (row := segment.row_of(path)) is not None:
+                live[row] = path in missing and segment.record(row).version == missing[path]
+                if live[row]:
+                    del missing[path]
+    return [part for part in result if part.live.any()] + _build(missing, read, progress)
+
+
+def compact(parts: Sequence[Part], read: Read, *, up_to: int) -> list[Part]:
+    """Join segments of like size, and shed dead pages. None heavier than `up_to` is joined."""
+    tiers: dict[int, list[Part]] = {}
+    for part in parts:
+        if part.segment.weight <= up_to:
+            tiers.setdefault(int(math.log(part.segment.weight, _FAN)), []).append(part)
+    chosen = [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
+    return rewrite(parts, chosen, read)
+
+
+def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[Part]:
+    """`parts` with the live pages of the `chosen` ones indexed afresh, together."""
+    names = {part.segment.name for part in chosen}
+    versions = {
+        segment.paths[row]: segment.record(row).version
+        for segment, live in chosen
+        for row in np.flatnonzero(live).tolist()
+    }
+    return [part for part in parts if part.segment.name not in names] + _build(versions, read)
+
+
+def _build(versions: Mapping[str, str], read: Read, progress: Progress = no_progress) -> list[Part]:
+    documents = _documents(versions, read, progress)
+    segments = [build_segment(_batch(first, documents)) for first in documents]
+    return [Part(segment, np.ones(len(segment), bool)) for segment in segments]
+
+
+def _documents(versions: Mapping[str, str], read: Read, progress: Progress) -> Iterator[Document]:
+    for done, path in enumerate(sorted(versions), 1):
+        data = read(versions[path])
+        if len(data) <= PAGE_BYTES:
+            yield describe(parse_page(path, data), versions[path], len(data))
+        if done % 64 == 0 or done == len(versions):
+            progress("Indexing", done, len(versions))
+
+
+def _batch(first: Document, rest: Iterator[Document]) -> Iterator[Document]:
+    size = 0
+    for document in itertools.chain([first], rest):
+        yield document
+        size += document.record.size + 500
+        if size >= _SEGMENT_BYTES:
+            return

@@ -1,0 +1,189 @@
+"""An immutable index of some pages. It is the same bytes in memory as on disk."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import json
+from array import array
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem import disk
+from gitmem.index.document import PAGE_COLUMNS, Document, Field, Record
+from gitmem.index.memo import Memo
+from gitmem.index.postings import Postings, TermTable, write_terms
+from gitmem.index.terms import WRITTEN, chunk_terms, chunks_of, key_term
+
+Array = NDArray[Any]
+
+TERMS, PAGES = ".trm", ".pages"
+UNIT_COLUMNS = np.dtype([("start", "<i4"), ("length", "<i4"), ("section", "<i4")])
+_ARRAYS: dict[str, np.dtype[Any]] = {
+    "columns": PAGE_COLUMNS,
+    "unit_counts": np.dtype("<i4"),
+    "units": UNIT_COLUMNS,
+    "bounds": np.dtype("<i8"),
+    **dict.fromkeys(("paths", "records", "words"), np.dtype("u1")),
+}
+_TYPICAL_PAGE = 4000
+
+
+class Segment:
+    """Pages are numbered in order of path, and units in order of page."""
+
+    def __init__(self, name: str, files: Mapping[str, bytes]) -> None:
+        self.name = name
+        self.files = files
+        self.memo = Memo(32)
+        self._arrays = _unpack(files[PAGES])
+        self.columns = self._arrays["columns"]
+        self.unit_counts = self._arrays["unit_counts"]
+        self.units = self._arrays["units"]
+        self.lengths = self.units["length"]
+        self.paths = _lines(self._arrays["paths"])
+        self.postings = functools.lru_cache(1024)(TermTable(files[TERMS]).get)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def row_of(self, path: str) -> int | None:
+        row = bisect.bisect_left(self.paths, path)
+        return row if row < len(self.paths) and self.paths[row] == path else None
+
+    def rows_under(self, folder: str) -> slice:
+        if not folder:
+            return slice(0, len(self))
+        # "0" is the character after "/".
+        first, last = (bisect.bisect_left(self.paths, folder + end) for end in "/0")
+        return slice(first, last)
+
+    def record(self, row: int) -> Record:
+        start, end = self._arrays["bounds"][row : row + 2]
+        return Record(*json.loads(self._arrays["records"][start:end].tobytes()))
+
+    @functools.cached_property
+    def words(self) -> list[str]:
+        """The terms that a misspelling may be corrected to."""
+        return _lines(self._arrays["words"])
+
+    @functools.cached_property
+    def weight(self) -> int:
+        """The work of building it again, in typical pages."""
+        return max(len(self), int(self.lengths.sum()) // _TYPICAL_PAGE)
+
+    @functools.cached_property
+    def first_units(self) -> Array:
+        return np.cumsum(self.unit_counts, dtype=np.int32) - self.unit_counts
+
+    @functools.cached_property
+    def unit_fields(self) -> Array:
+        found = np.full(len(self.lengths), Field.BODY, np.uint8)
+        for field in range(Field.BODY):
+            found[self.first_units + field] = field
+        return found
+
+    @functools.cached_property
+    def field_lengths(self) -> Array:
+        """Characters by page and field."""
+        bounds = self.first_units[:, None] + np.arange(len(Field))
+        # A page with no passage has an empty body, which `reduceat` cannot express.
+        running = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
+        edges = np.column_stack([bounds, self.first_units + self.unit_counts])
+        return np.diff(running[edges]).astype(np.int32)
+
+
+def build_segment(documents: Iterable[Document]) -> Segment:
+    """Index pages that come in order of path."""
+    inverter = _Inverter()
+    paths, records, columns, unit_counts = [], [], [], []
+    units = array("i")
+    for document in documents:
+        inverter.add(document)
+        paths.append(document.path)
+        records.append(json.dumps(document.record, separators=(",", ":")).encode())
+        columns.append(document.columns)
+        unit_counts.append(len(document.texts))
+        starts, sections = ([-1] * Field.BODY + of for of in (document.starts, document.sections))
+        for unit in zip(starts, map(len, document.texts), sections, strict=True):
+            units.extend(unit)
+    terms, bounds, postings = inverter.finish()
+    words = [term for term in terms if len(term) > 2 and term.removeprefix(WRITTEN).isalpha()]
+    pages = _pack(
+        columns=np.array(columns, PAGE_COLUMNS).tobytes(),
+        unit_counts=np.array(unit_counts, "<i4").tobytes(),
+        units=np.array(units, "<i4").tobytes(),
+        bounds=np.cumsum([0, *map(len, records)], dtype="<i8").tobytes(),
+        paths="\n".join(paths).encode(),
+        records=b"".join(records),
+        words="\n".join(words).replace(WRITTEN, "").encode(),
+    )
+    return Segment(disk.unique_name(), {TERMS: write_terms(terms, bounds, postings), PAGES: pages})
+
+
+class _Numbers(dict[str, bytes]):
+    """Each term's number, packed."""
+
+    def __missing__(self, term: str) -> bytes:
+        self[term] = number = len(self).to_bytes(4, "little")
+        return number
+
+
+class _Inverter(dict[bytes, bytes]):
+    """Maps each chunk to its packed term numbers, so that no Python code runs for a known word."""
+
+    def __init__(self) -> None:
+        self._numbers = _Numbers()
+        self._units: list[bytes] = []
+
+    def __missing__(self, chunk: bytes) -> bytes:
+        self[chunk] = packed = b"".join(map(self._numbers.__getitem__, chunk_terms(chunk)))
+        return packed
+
+    def add(self, document: Document) -> None:
+        units = [b"".join(map(self.__getitem__, chunks_of(text))) for text in document.texts]
+        units[0] += b"".join(self._numbers[key_term(key)] for key in document.keys)
+        self._units += units
+
+    def finish(self) -> tuple[list[str], Array, Postings]:
+        """The sorted terms, where each one's postings start, and all the postings."""
+        self.clear()
+        terms = sorted(self._numbers)
+        ranks = np.empty(len(terms), "<i4")
+        ranks[np.frombuffer(b"".join(map(self._numbers.pop, terms)), "<i4")] = range(len(terms))
+        sizes = [len(unit) // 4 for unit in self._units]
+        # Each pair of unit and term is one 64-bit number, so one sort orders by both.
+        pairs = np.empty((sum(sizes), 2), "<i4")
+        pairs[:, 0] = np.repeat(np.arange(len(sizes), dtype="<i4"), sizes)
+        pairs[:, 1] = ranks[np.frombuffer(b"".join(self._units), "<i4")]
+        self._units.clear()
+        keys = pairs.view("<i8").ravel()
+        keys.sort()
+        edges = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
+        counts = np.diff(edges).clip(max=255).astype(np.uint8)
+        bounds = np.searchsorted(pairs[edges[:-1], 1], np.arange(len(terms) + 1, dtype="<i4"))
+        return terms, bounds, Postings(pairs[edges[:-1], 0].astype(np.int32, copy=False), counts)
+
+
+def _pack(**arrays: bytes) -> bytes:
+    """Each array after its size, padded so that the next is aligned."""
+    pieces = []
+    for data in map(arrays.__getitem__, _ARRAYS):
+        pieces += [len(data).to_bytes(8, "little"), data, bytes(-len(data) % 8)]
+    return b"".join(pieces)
+
+
+def _unpack(data: bytes) -> dict[str, Array]:
+    arrays, at = {}, 0
+    for name, kind in _ARRAYS.items():
+        size = int.from_bytes(data[at : at + 8], "little")
+        arrays[name] = np.frombuffer(data, kind, size // kind.itemsize, at + 8)
+        at += 8 + size + -size % 8
+    return arrays
+
+
+def _lines(text: Array) -> list[str]:
+    return text.tobytes().decode().split("\n") if len(text) else []

@@ -1,0 +1,158 @@
+"""The index as of one commit: some segments, and which of their pages are in that commit."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gitmem.index.document import Record
+from gitmem.index.memo import Memo
+from gitmem.index.postings import NO_POSTINGS, Postings
+from gitmem.index.segment import Array, Segment
+from gitmem.index.terms import key_term
+
+
+class Part(NamedTuple):
+    segment: Segment
+    live: Array
+
+
+class Passage(NamedTuple):
+    """Offsets in a page's content."""
+
+    start: int
+    end: int
+    section: int
+    """Where the heading above it starts, or -1."""
+
+
+class View:
+    """Immutable. Rows and units are numbered through all segments, dead ones included."""
+
+    def __init__(
+        self,
+        commit: str | None,
+        parts: Sequence[Part],
+        blob: Callable[[str], bytes],
+        unsaved: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self.commit = commit
+        self.parts = tuple(parts)
+        self.memo = Memo(16)
+        """What others derive from it. A value that referred to it would keep it in memory."""
+        self.identity = object()
+        self._blob = blob
+        self._unsaved = unsaved or {}
+        self.segments = [part.segment for part in parts]
+        self.row_starts = [0, *itertools.accumulate(map(len, self.segments))]
+        self._unit_starts = [0, *itertools.accumulate(len(s.lengths) for s in self.segments)]
+        self._columns: dict[str, Array] = {}
+
+    @classmethod
+    def joined(cls, views: Sequence[View]) -> View:
+        """Several repositories numbered as one, for scoring. Ask each itself for a page's bytes."""
+        no_blobs: dict[str, bytes] = {}
+        return cls(None, [part for view in views for part in view.parts], no_blobs.__getitem__)
+
+    def __len__(self) -> int:
+        """The number of pages."""
+        return int(np.count_nonzero(self.live))
+
+    def row_of(self, path: str) -> int | None:
+        for (segment, live), first in zip(self.parts, self.row_starts, strict=False):
+            if (row := segment.row_of(path)) is not None and live[row]:
+                return first + row
+        return None
+
+    def path(self, row: int) -> str:
+        segment, at = self._locate(row)
+        return segment.paths[at]
+
+    def record(self, row: int) -> Record:
+        segment, at = self._locate(row)
+        return segment.record(at)
+
+    def data(self, row: int) -> bytes:
+        version = self.record(row).version
+        return self._unsaved[version] if version in self._unsaved else self._blob(version)
+
+    def units(self, row: int) -> range:
+        return range(self.first_units[row], self.first_units[row + 1])
+
+    def passage(self, unit: int) -> Passage:
+        number = bisect.bisect_right(self._unit_starts, unit) - 1
+        start, length, section = (
+            self.segments[number].units[unit - self._unit_starts[number]].item()
+        )
+        return Passage(start, start + length, section)
+
+    def postings(self, term: str) -> Postings:
+        found = [
+            Postings(postings.units + first if first else postings.units, postings.counts)
+            for segment, first in zip(self.segments, self._unit_starts, strict=False)
+            if (postings := segment.postings(term)) is not NO_POSTINGS
+        ]
+        if len(found) > 1:
+            return Postings(*map(np.concatenate, zip(*found, strict=True)))
+        return found[0] if found else NO_POSTINGS
+
+    def rows_with(self, key: str) -> Array:
+        """The rows that have a key for exact look-up, live or not."""
+        units = self.postings(key_term(key)).units
+        return self.unit_rows[units] if len(units) else units
+
+    def under(self, folder: str) -> Array:
+        """A mask of the rows at any depth below a folder."""
+        mask = np.zeros(self.row_starts[-1], bool)
+        for segment, first in zip(self.segments, self.row_starts, strict=False):
+            mask[first:][segment.rows_under(folder)] = True
+        return mask
+
+    def column(self, name: str) -> Array:
+        if name not in self._columns:
+            self._columns[name] = self.join(lambda segment: segment.columns[name], np.uint8)
+        return self._columns[name]
+
+    def join(self, array_of: Callable[[Segment], Array], empty: type) -> Array:
+        """One array from each segment, end to end. `empty` is its type where there are none."""
+        arrays = [array_of(segment) for segment in self.segments]
+        return np.concatenate(arrays) if arrays else np.zeros(0, empty)
+
+    @cached_property
+    def live(self) -> Array:
+        return np.concatenate([np.zeros(0, bool), *(part.live for part in self.parts)])
+
+    @cached_property
+    def unit_counts(self) -> Array:
+        return self.join(lambda segment: segment.unit_counts, np.int32)
+
+    @cached_property
+    def first_units(self) -> Array:
+        """Each row's first unit, and then the number of units."""
+        return np.concatenate([[0], np.cumsum(self.unit_counts)])
+
+    @cached_property
+    def unit_rows(self) -> Array:
+        return np.repeat(np.arange(len(self.unit_counts), dtype=np.int32), self.unit_counts)
+
+    @cached_property
+    def unit_fields(self) -> Array:
+        return self.join(lambda segment: segment.unit_fields, np.uint8)
+
+    @cached_property
+    def unit_lengths(self) -> Array:
+        return self.join(lambda segment: segment.lengths, np.int32)
+
+    @cached_property
+    def field_lengths(self) -> Array:
+        """The characters in each row's fields, flat: row by row, then field by field."""
+        return self.join(lambda segment: segment.field_lengths.ravel(), np.int32)
+
+    def _locate(self, row: int) -> tuple[Segment, int]:
+        number = bisect.bisect_right(self.row_starts, row) - 1
+        return self.segments[number], row - self.row_starts[number]

@@ -1,0 +1,49 @@
+"""One finding is one hit, though an entry, a note, the digest and a personal file hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gitmem.index.document import Field, label_code
+from gitmem.index.segment import Array
+from gitmem.recall.corpus import Corpus
+from gitmem.recall.lifecycle import ACTIVE
+
+Span = tuple[int, int]
+
+
+def findings_of(corpus: Corpus, rows: Array) -> set[int]:
+    """The findings that the pages in this mask are the entry or the archived note of."""
+    findings = corpus.view.column("finding")
+    return set(findings[rows & (findings != 0) & ~corpus.mounted].tolist())
+
+
+def withdrawn(corpus: Corpus) -> set[int]:
+    """The findings that are superseded, retracted or expired."""
+    speaking = corpus.recalled & (corpus.life.entry == np.arange(len(corpus.status)))
+    active = corpus.status == ACTIVE
+    return findings_of(corpus, speaking & ~active) - findings_of(corpus, speaking & active)
+
+
+def quoted_spans(corpus: Corpus, row: int, findings: set[int]) -> list[Span]:
+    """Where a digest or a personal file repeats one of these findings."""
+    quotes = corpus.view.record(row).quotes if findings else []
+    return [(start, end) for start, end, note in quotes if label_code(note) in findings]
+
+
+def units_within(corpus: Corpus, row: int, spans: Iterable[Span]) -> set[int]:
+    units = corpus.view.units(row)[Field.BODY :]
+    starts = [corpus.view.passage(unit).start for unit in units]
+    return {unit for span in spans for unit in units[slice(*np.searchsorted(starts, span))]}
+
+
+def standing_text(corpus: Corpus, row: int) -> str:
+    """A page's content without what it repeats of withdrawn findings."""
+    content = corpus.content(row)
+    pieces, done = [], 0
+    for start, end in quoted_spans(corpus, row, withdrawn(corpus)):
+        pieces.append(content[done:start])
+        done = end
+    return "".join([*pieces, content[done:]])

@@ -1,0 +1,63 @@
+"""`"exact phrase"` and `-word`: the index narrows the pages, and their text decides."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gitmem.index.segment import Array
+from gitmem.index.terms import WRITTEN, chunks_of, query_terms, stem, words_of
+from gitmem.recall.query import Query
+from gitmem.recall.scoring import look_up
+from gitmem.recall.shelves import Shelves
+
+
+class Conditions:
+    """What a query demands of a hit beyond its score."""
+
+    def __init__(self, pages: Shelves, query: Query) -> None:
+        self._pages = pages
+        self._wanted = list(map(_spaced, query.phrases))
+        self._unwanted: list[tuple[str, Array]] = []
+        self.possible = pages.recalled
+        """The rows that may meet the conditions."""
+        for phrase in query.phrases:
+            self.possible = self.possible & self._near(_exact_terms(phrase))
+        for text in query.excluded:
+            if len(words_of(text)) > 1:
+                self._unwanted.append((_spaced(text), self._near(_exact_terms(text))))
+            else:
+                terms = [term for chunk in chunks_of(text) for term in query_terms(chunk)]
+                self.possible = self.possible & ~self._near(terms[:1])
+
+    def are_met(self, row: int) -> bool:
+        unwanted = [phrase for phrase, suspects in self._unwanted if suspects[row]]
+        if not self._wanted and not unwanted:
+            return True
+        text = _spaced(f"{self._pages.view.record(row).title}\n{self._pages.content(row)}")
+        has = text.__contains__
+        return all(map(has, self._wanted)) and not any(map(has, unwanted))
+
+    def _near(self, terms: list[str]) -> Array:
+        """The rows with all the terms in one passage, or in two that adjoin."""
+        view = self._pages.view
+        together = np.ones(len(view.unit_rows), bool)
+        for term in terms:
+            units = look_up(self._pages, term).units
+            here = np.zeros(len(together), bool)
+            here[units] = True
+            # The last unit of a page does not adjoin the first of the next.
+            here[units[view.unit_rows[units - 1] == view.unit_rows[units]].clip(1) - 1] = True
+            together &= here
+        rows = np.zeros(len(self._pages.recalled), bool)
+        rows[view.unit_rows[together]] = bool(terms)
+        return rows
+
+
+def _exact_terms(phrase: str) -> list[str]:
+    # A phrase of many words could reach across three passages, so only its start is looked up.
+    words = words_of(phrase)[:12]
+    return [word if stem(word) == word else WRITTEN + word for word in words if len(word) < 40]
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words_of(text))} "

@@ -1,0 +1,83 @@
+"""Reading a query. Nothing in one is a syntax error."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from gitmem.errors import Code, GitmemError
+from gitmem.index.terms import WRITTEN, chunks_of, query_terms, stem, words_of
+from gitmem.model.limits import QUERY_BYTES, human_size
+
+_OPERATOR = re.compile(
+    r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]{1,2000}+)["”“]'
+    r'|(?<!\S)-(?P<word>[^\W\d_][^\s"]*+)'
+)
+_MOST_OPERATORS = 32
+_STOP_WORDS = """
+    a about above after again against all also am an and any are aren as at be because been before
+    being below between both but by can could couldn d did didn do does doesn doing don during each
+    for from further had hadn has hasn have haven having he her here hers herself him himself his
+    how i if in into is isn it its itself just ll m me might more most much my myself no nor not of
+    on once only or other our ours ourselves own please re s same shall she should shouldn so some
+    such t than that the their theirs them themselves then there these they this those through to
+    too until us ve very was wasn we were weren what when where which while who whom whose why will
+    with would wouldn you your yours yourself
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    """Without what it excludes."""
+    words: dict[str, str]
+    """Each term to look for, and the word as it was written."""
+    phrases: list[str]
+    excluded: list[str]
+
+
+def read_query(text: str, *, operators: bool = True) -> Query:
+    """With `operators` off, as for a prompt, quotes and dashes are only punctuation."""
+    if len(text) > QUERY_BYTES or len(text.encode(errors="replace")) > QUERY_BYTES:
+        raise GitmemError(
+            Code.TOO_LARGE,
+            f"the query is over the limit of {human_size(QUERY_BYTES)}",
+            "search for its key words",
+        )
+    phrases: list[str] = []
+    excluded: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        inner = match["phrase"] or match["word"]
+        wanted = not (match["minus"] or match["word"])
+        if words_of(inner):
+            (phrases if wanted else excluded).append(inner)
+        return f" {inner} " if wanted else " "
+
+    text = text.encode(errors="replace").decode()
+    if operators:
+        text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
+    return Query(text, distil(text), phrases, excluded)
+
+
+def distil(text: str) -> dict[str, str]:
+    """The terms of all but the stop words; of those too, if there is nothing else."""
+    every: dict[str, str] = {}
+    telling: dict[str, str] = {}
+    for chunk in dict.fromkeys(chunks_of(text)):
+        # `WHO` and `US` are names, unless the whole query is in capitals.
+        is_name = len(chunk) > 1 and chunk.isupper() and chunk not in (b"AND", b"OR", b"NOT")
+        for term, word in terms_and_words(chunk).items():
+            every.setdefault(term, word)
+            if word not in STOP_WORDS or (is_name and not text.isupper()):
+                telling.setdefault(term, word)
+    return telling or every
+
+
+def terms_and_words(chunk: bytes) -> dict[str, str]:
+    found = {}
+    for term in query_terms(chunk):
+        word = term.removeprefix(WRITTEN)
+        found[term if word == term else stem(word)] = word
+    return found

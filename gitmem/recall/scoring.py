@@ -1,0 +1,93 @@
+"""BM25F over pages and BM25 over passages, a term at a time.
+
+Statistics are whole numbers counted over the caller's pages, and each page's sum is made in the
+same order, so a score does not depend on how the index happens to be divided.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gitmem.index.document import Field
+from gitmem.index.segment import Array
+from gitmem.recall.shelves import Shelves
+
+K1 = 1.2
+FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
+"""In the order of `Field`. A heading also counts as the body text that it is."""
+LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
+PASSAGE_K1 = 0.6
+PASSAGE_WEIGHT = 0.5
+
+
+class Term(NamedTuple):
+    """A term of the query, and where it stands in the pages that may be recalled."""
+
+    text: str
+    weight: float
+    """Its inverse document frequency, less for a guessed spelling."""
+    pages: int
+    units: Array
+    counts: Array
+    rows: Array
+    """The row of each unit."""
+
+
+@dataclass(frozen=True)
+class TextScores:
+    """By row, but for `units`."""
+
+    fields: Array
+    passage: Array
+    name: Array
+    """The weight of the terms that stand in the title or an alias."""
+    units: Array
+
+
+def look_up(pages: Shelves, text: str, share: float = 1.0) -> Term:
+    units, counts = pages.view.postings(text)
+    rows = pages.view.unit_rows.take(units)
+    if not (kept := pages.recalled.take(rows)).all():
+        units, counts, rows = units[kept], counts[kept], rows[kept]
+    found = int(np.count_nonzero(rows[1:] != rows[:-1])) + bool(len(rows))
+    return Term(text, share * rarity(pages, found), found, units, counts, rows)
+
+
+def rarity(pages: Shelves, found: int) -> float:
+    """The weight of something that `found` pages have."""
+    total = pages.keep("total", lambda: int(np.count_nonzero(pages.recalled)))
+    return math.log(1 + (total - found + 0.5) / (found + 0.5))
+
+
+def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
+    view, size = pages.view, len(pages.recalled)
+    weights = pages.keep("field weights", lambda: _field_weights(pages))
+    fields, name = np.zeros(size), np.zeros(size)
+    units = np.zeros(len(view.unit_rows), np.float32)
+    for term in terms:
+        kinds = view.unit_fields.take(term.units)
+        counts = term.counts.astype(np.float32)
+        weighted = counts * weights.take(term.rows * len(Field) + kinds)
+        starts = np.flatnonzero(np.diff(term.rows, prepend=-1))
+        frequency = np.add.reduceat(weighted, starts)
+        fields[term.rows[starts]] += term.weight * (K1 + 1) * frequency / (frequency + K1)
+        name[term.rows[kinds == Field.NAME.value]] += term.weight
+        gain = np.float32(term.weight * (PASSAGE_K1 + 1)) * counts / (counts + PASSAGE_K1)
+        units[term.units] += gain * (kinds == Field.BODY.value)
+    best = np.maximum.reduceat(units, view.first_units[:-1]) if size else units
+    return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), name, units)
+
+
+def _field_weights(pages: Shelves) -> Array:
+    """What one occurrence counts for in each field of each row: less in a longer field."""
+    lengths = pages.view.field_lengths.reshape(-1, len(Field))
+    weights = np.empty(lengths.shape)
+    for field, (weight, norm) in enumerate(zip(FIELD_WEIGHTS, LENGTH_NORMS, strict=True)):
+        counted = lengths[:, field] * pages.recalled
+        mean = max(int(counted.sum(dtype=np.int64)), 1) / max(np.count_nonzero(counted), 1)
+        weights[:, field] = weight / (1 - norm + norm / mean * lengths[:, field])
+    return weights.ravel()

@@ -1,0 +1,73 @@
+"""The part of a passage to show, and the words to mark in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Set
+
+from gitmem.index.passages import mask_bookkeeping
+from gitmem.index.terms import query_terms
+from gitmem.model.text import one_line
+
+SIZE = 280
+_LEAD = 60
+_LONGEST_MARK = 4100
+_HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
+_CHUNK = re.compile(r"[\w@][\w./@+#\u0300-\u036f\u0900-\u0dff-]*(?<![./-])")
+
+
+def passage_text(content: str, start: int, end: int) -> str:
+    """A span of a page without bookkeeping, which may begin or end outside the span."""
+    first = max(start - _LONGEST_MARK, 0)
+    return mask_bookkeeping(content[first : end + _LONGEST_MARK])[start - first : end - first]
+
+
+def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
+    """One line around the most terms, and the start and end of each match in it."""
+    text = one_line(_HEADING_MARK.sub("", passage))
+    marks = list(_marks(text, terms))
+    start, end = _window(text, marks)
+    lead, tail = "…" * (start > 0), "…" * (end < len(text))
+    shift = len(lead) - start
+    inside = [[a + shift, min(b, end) + shift] for a, b, _ in marks if start <= a < end]
+    return lead + text[start:end] + tail, _merged(inside)
+
+
+def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
+    for match in _CHUNK.finditer(text):
+        chunk = match[0]
+        if terms.isdisjoint(found := query_terms(chunk.encode())) and chunk.isascii():
+            continue
+        # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
+        parts = [t for t in terms if t[0] >= "\u0e00" and t in chunk]
+        spans = [(m.start(), m.end(), t) for t in parts for m in re.finditer(re.escape(t), chunk)]
+        yield from sorted((match.start() + a, match.start() + b, term) for a, b, term in spans)
+        if not parts and (shared := terms & set(found)):
+            yield match.start(), match.end(), min(shared)
+
+
+def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
+    if len(text) <= SIZE:
+        return 0, len(text)
+
+    def terms_from(start: int) -> int:
+        return len({term for a, b, term in marks if start <= a and b <= start + SIZE - 20})
+
+    start = max([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])], key=terms_from)
+    start = min(start, len(text) - SIZE)
+    if start and (space := text.find(" ", start - 1, start + 20)) >= 0:
+        start = space + 1
+    end = start + SIZE
+    if end < len(text) and (space := text.rfind(" ", end - 20, end + 1)) >= 0:
+        end = space
+    return start, min(end, len(text))
+
+
+def _merged(spans: list[list[int]]) -> list[list[int]]:
+    merged: list[list[int]] = []
+    for start, end in spans:
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(end, merged[-1][1])
+        else:
+            merged.append([start, end])
+    return merged

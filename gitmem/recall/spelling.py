@@ -1,0 +1,41 @@
+"""The nearest spelling of a word that no page has."""
+
+from __future__ import annotations
+
+from gitmem.index.terms import WRITTEN, stem
+from gitmem.recall.scoring import look_up
+from gitmem.recall.shelves import Shelves
+
+_SHORTEST = 4
+_TWO_SLIPS_FROM = 8
+
+
+def nearest_word(pages: Shelves, word: str) -> str | None:
+    """A word of the caller's own pages that is one slip away, or two in a long word."""
+    if len(word) < _SHORTEST or not word.isalpha():
+        return None
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    slips = 1 + (len(word) >= _TWO_SLIPS_FROM)
+    near = {
+        other: distance
+        for segment in pages.view.segments
+        for other, distance, _ in process.extract(
+            word, segment.words, scorer=OSA.distance, score_cutoff=slips, limit=None
+        )
+    }
+    ranked = []
+    for other, distance in near.items():
+        # Segments also hold the words of deleted and private pages.
+        if found := _pages_with(pages, other):
+            is_bare_stem = stem(other) == other
+            ranked.append((distance, other[0] != word[0], -found, is_bare_stem, other))
+    return min(ranked)[-1] if ranked else None
+
+
+def _pages_with(pages: Shelves, word: str) -> int:
+    root = stem(word)
+    if root != word and not look_up(pages, WRITTEN + word).pages:
+        return 0
+    return look_up(pages, root).pages
