@@ -11,7 +11,8 @@ from dulwich.config import Config, ConfigFile
 from dulwich.repo import Repo
 
 from gitmem import disk
-from gitmem.git.trees import decode_path, encode_path
+from gitmem.git.gitconfig import GitConfig
+from gitmem.model.paths import decode_path, encode_path
 
 
 class Options:
@@ -31,7 +32,7 @@ class Options:
 
     def inherited(self, key: str) -> str | None:
         """A value from this repository, else from the user's or the system's files."""
-        return self.get(key) or (_value(self._stack, key) if self._stack else None)
+        return self.get(key) or _value(self._stack, key)
 
     def set(self, values: Mapping[str, str | None]) -> None:
         """Set keys in this repository's file, or remove them where `None`."""
@@ -46,11 +47,8 @@ class Options:
         disk.replace(self._file, written.getvalue(), mode=self._file.stat().st_mode & 0o777)
 
     @cached_property
-    def _stack(self) -> Config | None:
-        try:
-            return self._repo.get_config_stack()
-        except (OSError, ValueError):
-            return None
+    def _stack(self) -> Config:
+        return GitConfig(self._file.parent).stack
 
 
 def _split(key: str) -> tuple[tuple[bytes, ...], bytes]:

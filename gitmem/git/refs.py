@@ -14,7 +14,7 @@ from dulwich.repo import Repo
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Signature
-from gitmem.git.trees import decode_path, encode_path
+from gitmem.model.paths import decode_path, encode_path
 
 HEADS = "refs/heads/"
 _OPERATIONS = {

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
-from gitmem.git.trees import decode_path, encode_path
 from gitmem.model.changes import Entry
+from gitmem.model.paths import decode_path, encode_path
 
 # An entry is padded with NULs to a multiple of 8 bytes, and its name has none.
 _RECORD = re.compile(
@@ -38,7 +38,9 @@ class Staging:
         self._root = root
         self._file = git_dir / "index"
         self._records: list[bytes] = []
-        self._stamp: tuple[int, ...] | None = None
+        self._version = 2
+        self.stamp: tuple[int, ...] | None = None
+        """Tells one state of the file from another."""
         self.has_conflicts = False
 
     def load(self) -> bool:
@@ -46,13 +48,13 @@ class Staging:
         try:
             stamp = _stamp(os.stat(self._file))
         except FileNotFoundError:
-            self._records, self._stamp, self.has_conflicts = [], None, False
+            self._records, self.stamp, self.has_conflicts = [], None, False
             return False
-        if stamp != self._stamp:
+        if stamp != self.stamp:
             records = self._read()
-            self._records, self._stamp = records or [], None if records is None else stamp
+            self._records, self.stamp = records or [], None if records is None else stamp
             self.has_conflicts = any(record[60] & _STAGE for record in self._records)
-        return self._stamp is not None
+        return self.stamp is not None
 
     def entry(self, path: str) -> Entry | None:
         record = self._record(path)
@@ -76,10 +78,10 @@ class Staging:
             if staged:
                 records.append(_format(name, *staged))
         records += self._records[done:]
-        # Extensions are caches, which git rebuilds. It also lowers version 3 to 2 where it can.
-        data = b"".join([struct.pack(">4sII", b"DIRC", 3, len(records)), *records])
+        # Extensions are left out: they are caches, which git rebuilds.
+        data = b"".join([struct.pack(">4sII", b"DIRC", self._version, len(records)), *records])
         disk.replace(self._file, data + hashlib.sha1(data, usedforsecurity=False).digest())
-        self._records, self._stamp = records, _stamp(os.stat(self._file))
+        self._records, self.stamp = records, _stamp(os.stat(self._file))
 
     def _record(self, path: str) -> bytes | None:
         name = encode_path(path)
@@ -96,6 +98,7 @@ class Staging:
         records: list[bytes] = _RECORD.findall(data, 12)[:count] if version < 4 else []
         extensions = _extensions(data, 12 + sum(map(len, records)))
         if version < 4 and all(name[:1].isupper() for name in extensions):
+            self._version = version
             return records
         if not may_convert:
             raise GitmemError(

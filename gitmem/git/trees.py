@@ -14,18 +14,11 @@ from collections.abc import Callable, Iterator, Mapping
 
 from gitmem.git.objects import TREE, Objects
 from gitmem.model.changes import Change, Entry
+from gitmem.model.paths import decode_path, encode_path
 
 FOLDER = 0o40000
 _RECORD = re.compile(rb"[^\0]+\0.{20}", re.DOTALL)
 _CACHED_RECORDS = 400_000
-
-
-def encode_path(path: str) -> bytes:
-    return path.encode("utf-8", "surrogateescape")
-
-
-def decode_path(path: bytes) -> str:
-    return path.decode("utf-8", "surrogateescape")
 
 
 class Trees:

@@ -35,6 +35,19 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def ancestors(path: str) -> list[str]:
+    """The folders above a path, outermost first, without the root."""
+    return [path[:at] for at, char in enumerate(path) if char == "/"]
+
+
+def encode_path(path: str) -> bytes:
+    return path.encode("utf-8", "surrogateescape")
+
+
+def decode_path(path: bytes) -> str:
+    return path.decode("utf-8", "surrogateescape")
+
+
 def join(*parts: str) -> str:
     return "/".join(part for part in parts if part)
 

@@ -1,0 +1,69 @@
+"""The checks that a planned change passes before it becomes a commit."""
+
+from __future__ import annotations
+
+from gitmem.checks.admission import refusals
+from gitmem.errors import Code, GitmemError
+from gitmem.model.changes import REGULAR, ChangeSet, Entry
+from gitmem.model.paths import ancestors, printable
+from gitmem.model.problems import Problem
+from gitmem.replica.site import Site
+from gitmem.replica.snapshot import Snapshot
+
+
+def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry | None]:
+    """Add the blobs of the files that really change, and give their entries; or refuse them all."""
+    files: dict[str, Entry | None] = {}
+    origins = {new: old for old, new in change.moves.items()}
+    for path, data in change.files.items():
+        _refuse_if_held(site, snapshot, path)
+        current = snapshot.entry(path)
+        if data is not None and (problems := refusals(path, data, site.settings())):
+            raise refusal(problems[0])
+        former = current or snapshot.entry(origins.get(path, path))
+        mode = former.mode if former and former.is_file else REGULAR
+        entry = None if data is None else Entry(site.repository.add_blob(data), mode)
+        if entry != current:
+            files[path] = entry
+    for path, entry in files.items():
+        if entry and not snapshot.entry(path):
+            _refuse_if_unplaceable(site, snapshot, path, files)
+    return files
+
+
+def refusal(problem: Problem) -> GitmemError:
+    """A problem as an error. Its message is the cause, a semicolon, and the fix."""
+    cause, _, fix = problem.message.partition("; ")
+    where = problem.path if problem.line == 1 else f"{problem.path}:{problem.line}"
+    return GitmemError(Code(problem.code), f"{where}: {cause}; nothing was written", fix)
+
+
+def _refuse_if_held(site: Site, snapshot: Snapshot, path: str) -> None:
+    if problem := snapshot.held.get(path):
+        cause, _, fix = problem.message.partition("; ")
+    elif snapshot.head and site.staging.entry(path) != site.repository.entry(snapshot.head, path):
+        cause, fix = "it is staged in git", "commit it, or unstage it with `git restore --staged`"
+    else:
+        return
+    raise GitmemError(Code.HELD, f"{printable(path)} is held: {cause}; nothing was written", fix)
+
+
+def _refuse_if_unplaceable(
+    site: Site, snapshot: Snapshot, path: str, files: dict[str, Entry | None]
+) -> None:
+    if other := snapshot.in_the_way(path, files):
+        why: str | None = f"it would clash with {printable(other)}, as file and folder"
+    elif any(files.get(step, True) is None for step in ancestors(path)):
+        why = None
+    else:
+        why = site.folder.obstacle(path)
+    # On a disk that ignores letter case, a page that is renamed in case alone blocks itself.
+    if why and not any(old.lower() == path.lower() for old in files if files[old] is None):
+        message = f"cannot write {printable(path)}: {why}; nothing was written"
+        raise GitmemError(Code.INVALID_PATH, message, "choose another path")
+    if snapshot.scanner.rules.ignored(path):
+        raise GitmemError(
+            Code.PATH_IGNORED,
+            f"git ignores {printable(path)}, so it would never sync; nothing was written",
+            "choose a path with no leading dots, or change .gitignore",
+        )

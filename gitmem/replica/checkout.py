@@ -1,0 +1,158 @@
+"""Bringing the files, git's staging area and `seen` to a commit, never over an edit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+
+from gitmem.checks.admission import path_refusals
+from gitmem.git.staging import Staged
+from gitmem.model.changes import Change, Entry
+from gitmem.replica import remarks
+from gitmem.replica.site import Site
+from gitmem.worktree.folder import UNKNOWN, signature
+from gitmem.worktree.seen import Mark, Remark, Update
+
+_BULK = 200
+"""From this many files on, one flush of everything is quicker than one for each."""
+
+
+class Checkout:
+    """One update. The caller holds the writer's lock and `index.lock`."""
+
+    def __init__(self, site: Site, update: Update, *, by_sync: bool = False) -> None:
+        """`update` may already hold marks, which then count in place of those in `seen`."""
+        self._site = site
+        self._update = update
+        self._by_sync = by_sync
+        self._scanner = site.scanner()
+        self._now = site.clock().timestamp()
+        self._behind = {remark.path for remark in site.seen.remarks(remarks.BEHIND)}
+
+    def run(self, head: str | None, changes: Iterable[Change]) -> None:
+        """Put each change's new entry on disk, and record that the folder is at `head`."""
+        changes = sorted(changes, key=lambda change: (change.new is not None, change.path))
+        due = [change for change in changes if self._is_due(change)]
+        is_bulk = len(due) >= _BULK
+        prepared = {path: self._prepare(new, is_bulk) for path, _, new in due if new}
+        if is_bulk:
+            self._site.folder.flush(everything=True)
+        for change in due:
+            self._move(change, prepared.get(change.path))
+        self._site.folder.flush(everything=is_bulk)
+        self._stage(changes)
+        self._site.seen.record(self._update, head)
+
+    def _known(self, path: str) -> Mark | None:
+        marks = self._update.marks
+        return marks[path] if path in marks else self._site.seen.get(path)
+
+    def _is_due(self, change: Change) -> bool:
+        path, _, wanted = change
+        if path in self._behind:
+            self._update.dropped.append((remarks.BEHIND, path))
+        if refused := path_refusals(path):
+            return self._skip(path, refused[0].message) if wanted else False
+        known = self._known(path)
+        if wanted and not wanted.is_file:
+            if known:
+                return True
+            if not os.path.lexists(self._site.folder.locate(path)):
+                self._skip(path, "links and submodules are never made on disk; `git rm` it")
+            return False
+        return (known.entry if known else None) != wanted
+
+    def _prepare(self, entry: Entry, is_bulk: bool) -> bytes | None:
+        if not entry.is_file:
+            return None
+        data = self._site.repository.blob(entry.blob)
+        return self._site.folder.prepare(data, entry.mode, flush=not is_bulk)
+
+    def _move(self, change: Change, prepared: bytes | None) -> None:
+        path, folder = change.path, self._site.folder
+        wanted = change.new if prepared else None
+        known = self._known(path)
+        try:
+            status = folder.status(path)
+            found = self._scanner.look(path, known)
+            if obstacle := folder.obstacle(path) if wanted else None:
+                self._skip(path, f"{obstacle}; move it out of the way")
+            elif not found.obstacle and found.after == wanted:
+                self._update.marks[path] = wanted and Mark(wanted, found.signature)
+            elif found.obstacle or found.after != found.before:
+                self._skip(path, "")
+            else:
+                self._put(path, wanted, prepared, known, status)
+        except (FileExistsError, FileNotFoundError):
+            self._skip(path, "")
+        except OSError as error:
+            self._skip(path, f"it cannot be written ({error.strerror}); check its folder")
+
+    def _put(
+        self,
+        path: str,
+        wanted: Entry | None,
+        prepared: bytes | None,
+        known: Mark | None,
+        status: os.stat_result | None,
+    ) -> None:
+        folder = self._site.folder
+        written = os.stat(prepared) if prepared else None
+        if known and status:
+            if kept := folder.replace(path, prepared, status):
+                value = f"{kept} {known.entry.blob} {status.st_mtime_ns} {status.st_size}"
+                self._update.added.append(Remark(remarks.DISPLACED, path, self._now, value))
+            if self._by_sync and wanted:
+                self._note_arrival(path, known.entry.blob)
+        elif prepared:
+            folder.create(path, prepared)
+        now = folder.status(path) if written else None
+        is_ours = now and written and _content_stamp(now) == _content_stamp(written)
+        self._update.marks[path] = wanted and Mark(
+            wanted, signature(now) if now and is_ours else UNKNOWN
+        )
+
+    def _note_arrival(self, path: str, before: str) -> None:
+        earlier = self._site.seen.remarks(remarks.ARRIVED, path)[1 - remarks.ARRIVALS_KEPT :]
+        self._update.dropped.append((remarks.ARRIVED, path))
+        self._update.added += [*earlier, Remark(remarks.ARRIVED, path, self._now, before)]
+
+    def _skip(self, path: str, why: str) -> bool:
+        """The file keeps its old mark, so that its next snapshot merges."""
+        self._update.added.append(Remark(remarks.BEHIND, path, self._now, why))
+        return False
+
+    def _stage(self, changes: Iterable[Change]) -> None:
+        staging = self._site.staging
+        # An entry that is neither the old one nor the new is a person's staging.
+        files = {
+            path: new and self._staged(path, new)
+            for path, old, new in changes
+            if staging.entry(path) == old != new and not path_refusals(path)
+        }
+        if files:
+            staging.update(files)
+
+    def _staged(self, path: str, entry: Entry) -> Staged:
+        return staged(self._site, path, entry, self._known(path))
+
+
+def staged(site: Site, path: str, entry: Entry, known: Mark | None) -> Staged:
+    """The entry, with its file's status if git may trust that and skip reading the file."""
+    if not known or known.entry != entry or known.signature == UNKNOWN:
+        return entry, None
+    try:
+        status = os.lstat(site.folder.locate(path))
+    except OSError:
+        return entry, None
+    return entry, status if signature(status) == known.signature else None
+
+
+def restage_all(site: Site, files: Mapping[str, Entry]) -> None:
+    """Write a staging area that holds these files, in place of one that is missing or damaged."""
+    safe = {path: entry for path, entry in files.items() if not path_refusals(path)}
+    site.staging.update({p: staged(site, p, e, site.seen.get(p)) for p, e in safe.items()})
+
+
+def _content_stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -1,0 +1,38 @@
+"""Who a commit is by, and what it says."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gitmem.git import commits
+from gitmem.git.commits import Signature
+from gitmem.model.changes import Change
+from gitmem.model.paths import printable
+from gitmem.replica.site import Site
+
+OPERATOR = "operator"
+"""The actor of hand edits, and of commands that name no other."""
+_MOST_MOVES_NAMED = 1000
+
+
+def signature(site: Site, actor: str) -> Signature:
+    """An operator signs with git's identity where there is one. None needs to be set."""
+    options, name = site.repository.options, actor.partition(":")[2] or actor
+    if actor == OPERATOR and (configured := options.inherited("user.name")):
+        return Signature(configured, options.inherited("user.email") or "", site.clock())
+    return Signature(name, f"{actor.partition(':')[0]}@gitmem.invalid", site.clock())
+
+
+def trailers(actor: str, action: str, moves: Mapping[str, str]) -> list[tuple[str, str]]:
+    named = sorted(moves.items())[:_MOST_MOVES_NAMED]
+    moved = [(commits.MOVED, commits.json_value([old, new])) for old, new in named]
+    return [(commits.ACTOR, actor), (commits.ACTION, action), *moved]
+
+
+def describe_edits(changes: list[Change], moves: Mapping[str, str]) -> str:
+    if len(changes) == 2 and len(moves) == 1:
+        ((old, new),) = moves.items()
+        return f"Move {printable(old)} to {printable(new)}"
+    verbs = {"Add" if not old else "Edit" if new else "Delete" for _, old, new in changes}
+    verb = verbs.pop() if len(verbs) == 1 else "Edit"
+    return f"{verb} {printable(changes[0].path) if len(changes) == 1 else f'{len(changes)} files'}"

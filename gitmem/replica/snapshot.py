@@ -1,0 +1,220 @@
+"""Turning hand edits into the files of a commit, and holding those that must not be one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from gitmem.checks.admission import refusals
+from gitmem.config.core import HoldSettings
+from gitmem.merge.renames import find_renames
+from gitmem.merge.trees import merge_trees
+from gitmem.model.changes import Change, Entry, Progress, no_progress
+from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
+from gitmem.model.problems import Problem
+from gitmem.replica import remarks
+from gitmem.replica.site import Site
+from gitmem.worktree.scan import Edit
+from gitmem.worktree.seen import Mark, Remark, Update
+
+MASS_DELETION = "mass_deletion"
+
+
+class Snapshot:
+    """The tree at `head` with the hand edits met so far. It writes only objects.
+
+    It is also the `Tree` that a plan reads, and takes in each edit as the plan comes to it. So a
+    plan sees what is on disk, at a cost that follows what it reads.
+    """
+
+    def __init__(self, site: Site, head: str | None, *, confirmed: bool = False) -> None:
+        self.head = head
+        self.files: dict[str, Entry | None] = {}
+        """What differs from `head`."""
+        self.moves: dict[str, str] = {}
+        self.held: dict[str, Problem] = {}
+        self.update = Update()
+        self.scanner = site.scanner()
+        self._site = site
+        self._repository = site.repository
+        self._settings = site.settings()
+        self._confirmed = confirmed
+        self._met: set[str] = set()
+        self._scanned: set[str] = set()
+
+    def entry(self, path: str) -> Entry | None:
+        return self.files[path] if path in self.files else self._repository.entry(self.head, path)
+
+    def read(self, path: str) -> bytes | None:
+        self.include([path])
+        entry = self.entry(path)
+        return self._repository.blob(entry.blob) if entry and entry.is_file else None
+
+    def paths(self, folder: str = "") -> list[str]:
+        self.include([folder])
+        edited = {path: entry for path, entry in self.files.items() if is_under(path, folder)}
+        files = {**self._repository.files(self.head, folder), **edited}
+        return sorted(path for path, entry in files.items() if entry and entry.is_file)
+
+    def include(self, scope: Iterable[str], progress: Progress = no_progress) -> bool:
+        """Take in the edits at or below these paths. Returns whether that changed the tree."""
+        scope = [p for p in scope if self._scanned.isdisjoint(("", *ancestors(p), p))]
+        self._scanned.update(scope)
+        before, losses = len(self.files), []
+        suspects = [path for path in self.scanner.suspects(scope) if path not in self._met]
+        for done, path in enumerate(suspects, 1):
+            progress("Reading files", done, len(suspects))
+            if not (edit := self._edit(path)):
+                continue
+            if is_loss(edit):
+                losses.append(edit)
+            else:
+                self._take(edit)
+        if losses:
+            self._take_losses(losses)
+        self._hold_clashes()
+        return len(self.files) != before
+
+    def merge_in(self, path: str, base: Entry | None, edited: Entry | None) -> None:
+        """Apply to the tree the change that turned `base` into `edited`."""
+        current = self.entry(path)
+        if current in (base, edited):
+            self._set({path: edited})
+            return
+        if base and not self._repository.objects.find(base.blob):
+            base = None
+        merged = merge_trees(
+            [Change(path, base, current)] if base != current else [],
+            [Change(path, base, edited)] if base != edited else [],
+            self._repository.blob,
+            lambda name, data: not refusals(name, data, self._settings),
+            lambda name: base if name == path else self.entry(name),
+        )
+        for data in merged.blobs.values():
+            self._repository.add_blob(data)
+        self._set({path: base, **merged.files})
+        if merged.revived and (revived := self.entry(path)):
+            self._remark(remarks.REVIVED, path, revived.blob)
+
+    def in_the_way(self, path: str, files: Mapping[str, Entry | None]) -> str | None:
+        """The file that stops `path` being one, once `files` too are applied."""
+
+        def stands(other: str) -> bool:
+            return (files[other] if other in files else self.entry(other)) is not None
+
+        below = self._repository.files(self.head, path)
+        return next(filter(stands, (*ancestors(path), *below)), None)
+
+    def _edit(self, path: str) -> Edit | None:
+        self._met.add(path)
+        edit = self.scanner.edit(path)
+        if edit is None:
+            return None
+        committed = self._repository.entry(self.head, path)
+        if edit.obstacle:
+            if not committed or committed.is_file:
+                self.held[path] = edit.obstacle
+        elif edit.after == committed:
+            self._mark(edit)
+        elif edit.after is None and self._site.staging.is_left_out(path):
+            pass
+        elif problem := self._reason_to_hold(edit, committed):
+            self.held[path] = problem
+        else:
+            return edit
+        return None
+
+    def _reason_to_hold(self, edit: Edit, committed: Entry | None) -> Problem | None:
+        path = edit.path
+        if self.head and self._site.staging.entry(path) != committed:
+            advice = "it is staged in git; commit it, or unstage it with `git restore --staged`"
+            return Problem(printable(path), 1, "staged", advice)
+        if edit.data is None:
+            return None
+        if name := self.scanner.rules.filter_of(path):
+            advice = f"git's {name} filter applies to it; commit it with git"
+            return Problem(printable(path), 1, "unsupported_file", advice)
+        return next(iter(refusals(path, edit.data, self._settings)), None)
+
+    def _take(self, edit: Edit) -> None:
+        if edit.data is not None:
+            self._repository.add_blob(edit.data)
+        self.merge_in(edit.path, edit.before, edit.after)
+        self._mark(edit)
+        if edit.before and edit.data is not None and is_page(edit.path):
+            self._notice_stale_save(edit.path, edit.before, edit.data)
+
+    def _take_losses(self, losses: list[Edit]) -> None:
+        """Deleted and emptied pages, which are held when too many go at once."""
+        earlier = [remark.path for remark in self._site.seen.remarks(remarks.VANISHED)]
+        for edit in filter(None, map(self._edit, sorted(set(earlier) - self._met))):
+            (losses.append if is_loss(edit) else self._take)(edit)
+        self.moves |= self._renames(losses)
+        lost = [edit.path for edit in losses if edit.path not in self.moves]
+        self.update.dropped += [(remarks.VANISHED, path) for path in earlier]
+        if not self._confirmed and is_mass_deletion(self._site, len(lost)):
+            advice = (
+                f"{len(lost)} pages vanished or were emptied at once; "
+                "run `gitmem hold restore`, or `gitmem hold confirm` if that was meant"
+            )
+            for path in lost:
+                self.held[path] = Problem(printable(path), 1, MASS_DELETION, advice)
+                self._remark(remarks.VANISHED, path)
+        for edit in losses:
+            if edit.path not in self.held:
+                self._take(edit)
+
+    def _renames(self, losses: list[Edit]) -> dict[str, str]:
+        gone = [Change(edit.path, edit.before, None) for edit in losses if edit.after is None]
+        come = [
+            Change(path, None, entry)
+            for path, entry in self.files.items()
+            if entry and not self._repository.entry(self.head, path)
+        ]
+        return find_renames(gone + come, self._repository.blob) if gone and come else {}
+
+    def _hold_clashes(self) -> None:
+        """A new file may be named as a folder that the tree still has, or the other way round."""
+        for path in [path for path, entry in self.files.items() if entry and self.head]:
+            if other := self.in_the_way(path, {}):
+                advice = f"it clashes with {printable(other)}, as file and folder; rename it"
+                self.held[path] = Problem(printable(path), 1, "invalid_path", advice)
+                del self.files[path]
+                self.update.marks.pop(path, None)
+
+    def _notice_stale_save(self, path: str, before: Entry, saved: bytes) -> None:
+        since = self._site.clock().timestamp() - remarks.ARRIVAL_SECONDS
+        arrivals = self._site.seen.remarks(remarks.ARRIVED, path)
+        if not arrivals:
+            return
+        self.update.dropped.append((remarks.ARRIVED, path))
+        found = {
+            r.value: self._repository.objects.find(r.value) for r in arrivals if r.time > since
+        }
+        earlier = {blob: raw[1] for blob, raw in found.items() if raw}
+        if origin := remarks.stale_origin(saved, self._repository.blob(before.blob), earlier):
+            self._remark(remarks.STALE_SAVE, path, f"{origin} {before.blob}")
+
+    def _set(self, files: Mapping[str, Entry | None]) -> None:
+        for path, entry in files.items():
+            if entry == self._repository.entry(self.head, path):
+                self.files.pop(path, None)
+            else:
+                self.files[path] = entry
+
+    def _mark(self, edit: Edit) -> None:
+        self.update.marks[edit.path] = edit.after and Mark(edit.after, edit.signature)
+
+    def _remark(self, kind: str, path: str, value: str = "") -> None:
+        self.update.added.append(Remark(kind, path, self._site.clock().timestamp(), value))
+
+
+def is_loss(edit: Edit) -> bool:
+    """Whether a page was deleted or emptied."""
+    return edit.before is not None and is_page(edit.path) and not (edit.data or b"").strip()
+
+
+def is_mass_deletion(site: Site, lost: int) -> bool:
+    limits = site.settings().of(HoldSettings)
+    if lost <= limits.files:
+        return False
+    return lost > limits.share * sum(is_page(decode_path(p)) for p in site.seen.signatures(""))

@@ -1,0 +1,90 @@
+"""Where hand edits are, for readers, who take no lock."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from gitmem.checks.admission import refusals
+from gitmem.model.paths import is_page
+from gitmem.replica.site import Site
+from gitmem.replica.snapshot import is_loss, is_mass_deletion
+from gitmem.worktree.scan import EVERYTHING, Edit
+
+if TYPE_CHECKING:
+    from gitmem.worktree.watcher import Watcher
+
+SMALL = 400
+"""A scan of so few files takes about as long as asking a watcher."""
+_SCANS_BEFORE_WATCHING = 2
+
+
+class Survey:
+    """Scans everything at first. In a process that keeps asking, a watcher narrows the scan."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._lock = threading.Lock()
+        self._scans = 0
+        self._watcher: Watcher | None = None
+
+    @property
+    def is_small(self) -> bool:
+        return self._site.seen.count(SMALL + 1) <= SMALL
+
+    def watch(self) -> Watcher | None:
+        """Start the watcher. `None` if the system cannot watch this folder."""
+        from gitmem.worktree.watcher import Watcher
+
+        with self._lock, contextlib.suppress(OSError):
+            self._site.cache.mkdir(exist_ok=True)
+            self._watcher = self._watcher or Watcher(self._site.root, self._site.repository.git_dir)
+        return self._watcher
+
+    def suspects(self) -> list[str]:
+        """Every path that may hold a hand edit."""
+        if self.is_small:
+            return self._site.scanner().suspects(EVERYTHING)
+        self._scans += 1
+        watcher = self.watch() if self._scans == _SCANS_BEFORE_WATCHING + 1 else self._watcher
+        if watcher is None:
+            return self._site.scanner().suspects(EVERYTHING)
+        scope, mark = watcher.hints()
+        found = self._site.scanner().suspects(scope) if scope else []
+        watcher.clear(mark, found)
+        return found
+
+    def doubt(self) -> None:
+        """Make the next scan a whole one: `seen` has changed though no file has."""
+        if self._watcher:
+            self._watcher.doubt()
+
+    def edits(self, paths: Iterable[str], *, with_held: bool) -> dict[str, bytes | None]:
+        """The text of those pages that are saved and not committed; `None` for a deleted one."""
+        site, scanner = self._site, self._site.scanner()
+        found = filter(None, map(scanner.edit, paths))
+        edits = [edit for edit in found if is_page(edit.path) and not edit.obstacle]
+        if scanner.unchanged:
+            with contextlib.suppress(OSError):
+                site.seen.refresh(scanner.unchanged)
+        if is_mass_deletion(site, _lost(edits)):
+            edits = [edit for edit in edits if not is_loss(edit)]
+        settings = site.settings()
+        return {
+            edit.path: edit.data
+            for edit in edits
+            if with_held or edit.data is None or not refusals(edit.path, edit.data, settings)
+        }
+
+    def close(self) -> None:
+        with self._lock:
+            if self._watcher:
+                self._watcher.close()
+            self._watcher, self._scans = None, 0
+
+
+def _lost(edits: list[Edit]) -> int:
+    kept = {edit.after for edit in edits if edit.before is None}
+    return sum(is_loss(edit) and edit.before not in kept for edit in edits)

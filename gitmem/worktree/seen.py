@@ -1,0 +1,179 @@
+"""What each file was last read as or written from. An edit is a difference from this.
+
+It lives in SQLite, so that a write touches only its own rows. All of it may be deleted.
+"""
+
+from __future__ import annotations
+
+import errno
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem import disk
+from gitmem.model.changes import Entry
+from gitmem.model.paths import decode_path, encode_path
+
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, signature, blob, mode) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS remarks (kind, path, time, value, PRIMARY KEY (kind, path, value));
+CREATE TABLE IF NOT EXISTS head (only PRIMARY KEY, id);
+"""
+
+
+class Mark(NamedTuple):
+    entry: Entry
+    signature: int
+
+
+class Remark(NamedTuple):
+    """Something to remember about a path. The replica gives each `kind` its meaning."""
+
+    kind: str
+    path: str
+    time: float = 0
+    value: str = ""
+
+
+@dataclass
+class Update:
+    """Changes to record together. `dropped` names remarks by kind and path."""
+
+    marks: dict[str, Mark | None] = field(default_factory=dict)
+    added: list[Remark] = field(default_factory=list)
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+
+
+class Seen:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._opened_as = (0, 0)
+
+    def head(self) -> str | None:
+        """The commit that the files were last brought to; `""` before any, `None` if lost."""
+        try:
+            rows = self._select("SELECT id FROM head")
+        except OSError as error:
+            if error.errno == errno.EBADMSG:
+                return None
+            raise
+        return rows[0][0] if rows else None
+
+    def get(self, path: str) -> Mark | None:
+        query = "SELECT blob, mode, signature FROM files WHERE path = ?"
+        rows = self._select(query, encode_path(path))
+        return Mark(Entry(*rows[0][:2]), rows[0][2]) if rows else None
+
+    def signatures(self, path: str) -> dict[bytes, int]:
+        """Of the file at `path`, or of every file below it."""
+        query, name = "SELECT path, signature FROM files", encode_path(path)
+        if not path:
+            return dict(self._select(query))
+        query += " WHERE path = ? OR (path > ? AND path < ?)"
+        return dict(self._select(query, name, name + b"/", name + b"0"))
+
+    def containing(self, part: str) -> list[str]:
+        """The paths in which this text occurs."""
+        query = "SELECT path FROM files WHERE instr(path, ?)"
+        return [decode_path(name) for (name,) in self._select(query, encode_path(part))]
+
+    def count(self, most: int) -> int:
+        """How many files there are, counting no further than `most`."""
+        return int(self._select("SELECT count(*) FROM (SELECT 1 FROM files LIMIT ?)", most)[0][0])
+
+    def remarks(self, kind: str, path: str | None = None) -> list[Remark]:
+        """Oldest first."""
+        query = "SELECT path, time, value FROM remarks WHERE kind = ?"
+        if path is None:
+            rows = self._select(query + " ORDER BY time, path", kind)
+        else:
+            rows = self._select(query + " AND path = ? ORDER BY time", kind, encode_path(path))
+        return [Remark(kind, decode_path(name), time, value) for name, time, value in rows]
+
+    def record(self, update: Update, head: str | None) -> None:
+        marks = [(encode_path(path), mark) for path, mark in update.marks.items()]
+        with self._database() as database, database:
+            database.executemany(
+                "REPLACE INTO files VALUES (?, ?, ?, ?)",
+                ((name, mark.signature, *mark.entry) for name, mark in marks if mark),
+            )
+            database.executemany(
+                "DELETE FROM files WHERE path = ?", ((name,) for name, mark in marks if not mark)
+            )
+            database.executemany(
+                "DELETE FROM remarks WHERE kind = ? AND path = ?",
+                ((kind, encode_path(path)) for kind, path in update.dropped),
+            )
+            database.executemany(
+                "REPLACE INTO remarks VALUES (?, ?, ?, ?)",
+                ((r.kind, encode_path(r.path), r.time, r.value) for r in update.added),
+            )
+            database.execute("REPLACE INTO head VALUES (1, ?)", (head or "",))
+
+    def refresh(self, marks: Mapping[str, Mark]) -> None:
+        """Note new signatures of files whose content is unchanged. Needs no writer's lock."""
+        with self._database() as database, database:
+            database.executemany(
+                "UPDATE files SET signature = ? WHERE path = ? AND blob = ? AND mode = ?",
+                ((mark.signature, encode_path(path), *mark.entry) for path, mark in marks.items()),
+            )
+
+    def forget(self, remarks: Iterable[Remark]) -> None:
+        with self._database() as database, database:
+            database.executemany(
+                "DELETE FROM remarks WHERE kind = ? AND path = ? AND value = ?",
+                ((remark.kind, encode_path(remark.path), remark.value) for remark in remarks),
+            )
+
+    def reset(self) -> None:
+        with self._lock:
+            self.close()
+            for suffix in ("", "-wal", "-shm"):
+                disk.remove(f"{self._file}{suffix}")
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection and self._opened_as[0] == os.getpid():
+                self._connection.close()
+            self._connection = None
+
+    def _select(self, query: str, *values: object) -> list[Any]:
+        with self._database() as database:
+            return database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connect()
+            except sqlite3.OperationalError as error:
+                full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+                raise OSError(errno.ENOSPC if full else errno.EIO, str(error), self._file) from None
+            except sqlite3.DatabaseError as error:
+                self.reset()
+                raise OSError(errno.EBADMSG, str(error), self._file) from None
+
+    def _connect(self) -> sqlite3.Connection:
+        # The file may be deleted under a running process, and a connection must not cross a fork.
+        if self._connection is None or self._identity() != self._opened_as:
+            self.close()
+            self._file.parent.mkdir(exist_ok=True)
+            connection = sqlite3.connect(self._file, timeout=30, check_same_thread=False)
+            connection.executescript(_SCHEMA)
+            self._connection, self._opened_as = connection, self._identity()
+        return self._connection
+
+    def _identity(self) -> tuple[int, int]:
+        try:
+            return os.getpid(), os.stat(self._file).st_ino
+        except FileNotFoundError:
+            return os.getpid(), 0

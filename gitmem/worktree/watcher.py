@@ -1,0 +1,113 @@
+"""File system events, kept as hints of where to scan."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from gitmem import disk
+from gitmem.model.paths import decode_path
+
+_EVENTS: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileDeletedEvent, events.FileMovedEvent),
+    *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent),
+    *(events.FileModifiedEvent, events.FileAttribEvent, events.EventsLostEvent),
+]
+_RULE_FILES = (".gitignore", ".gitattributes")
+_MOST_HINTS = 2000
+_PATIENCE_SECONDS = 1.0
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Knows which paths may have changed. `""` stands for all, as it does after lost events."""
+
+    def __init__(self, root: Path, git_dir: Path) -> None:
+        """Raises `OSError` if the system has no watches to spare."""
+        self._root = os.fsencode(root) + b"/"
+        self._cookie = os.fsencode(git_dir / "gitmem" / f"cookie-{disk.unique_name()}-")
+        self._hints: dict[str, int] = {"": 0}
+        self._count = 0
+        self._cookies_sent = self._cookies_seen = 0
+        self._changed = threading.Condition()
+        self._process = os.getpid()
+        self.listener: Callable[[str], None] = lambda path: None
+        """Told of each path that changes, on the watcher's own thread."""
+        self._observer = Observer()
+        self._observer.schedule(self, self._root[:-1], recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
+        try:
+            self._observer.start()
+        except OSError:
+            self._observer.stop()
+            raise
+
+    def close(self) -> None:
+        if os.getpid() == self._process:
+            self._observer.stop()
+
+    def hints(self) -> tuple[list[str], int]:
+        """The paths that cover every change made before this call, and a mark for `clear`."""
+        is_current = self._catch_up()
+        with self._changed:
+            is_whole = not is_current or "" in self._hints or len(self._hints) > _MOST_HINTS
+            return [""] if is_whole else list(self._hints), self._count
+
+    def clear(self, mark: int, still_differing: Iterable[str]) -> None:
+        """Forget the hints up to `mark`, now that a scan has covered them."""
+        with self._changed:
+            self._hints = {path: count for path, count in self._hints.items() if count > mark}
+            for path in still_differing:
+                self._hint(path)
+
+    def doubt(self) -> None:
+        """Make the next scan a whole one."""
+        with self._changed:
+            self._hint("")
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.EventsLostEvent):
+            self._note("")
+            return
+        for place in map(os.fsencode, filter(None, (event.src_path, event.dest_path))):
+            if place.startswith(self._cookie):
+                with self._changed:
+                    self._cookies_seen = max(self._cookies_seen, int(place[len(self._cookie) :]))
+                    self._changed.notify_all()
+                continue
+            path = decode_path(place[len(self._root) :])
+            folder, _, name = path.rpartition("/")
+            if not f"/{path}/".count("/.git/"):
+                self._note(folder if name in _RULE_FILES else path)
+            elif path == ".git/info/exclude":
+                self._note("")
+            elif path == ".git/HEAD" or path.startswith(".git/refs/heads/"):
+                self.listener(path)
+
+    def _note(self, path: str) -> None:
+        with self._changed:
+            self._hint(path if len(self._hints) <= _MOST_HINTS else "")
+        self.listener(path)
+
+    def _hint(self, path: str) -> None:
+        self._count += 1
+        self._hints[path] = self._count
+
+    def _catch_up(self) -> bool:
+        """Events come in order: once ours for a new file is in, so are all before it."""
+        alive = os.getpid() == self._process and self._observer.is_alive()
+        if not alive or not self._cookie.startswith(self._root):
+            return False
+        with self._changed:
+            self._cookies_sent = number = self._cookies_sent + 1
+        cookie = self._cookie + b"%d" % number
+        try:
+            disk.write_new(cookie, b"", flush=False)
+            os.unlink(cookie)
+        except OSError:
+            return False
+        with self._changed:
+            return self._changed.wait_for(lambda: self._cookies_seen >= number, _PATIENCE_SECONDS)
