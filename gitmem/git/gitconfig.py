@@ -60,6 +60,18 @@ class GitConfig:
         """False if the key is absent or holds one of git's words for no."""
         return (self.text(section, name) or "").lower() not in _FALSE
 
+    def rewritten(self, url: str) -> str:
+        """The URL after the longest matching `url.BASE.insteadOf` rule."""
+        rules = [
+            (os.fsdecode(start), os.fsdecode(section[1]))
+            for section in self.stack.sections()
+            if len(section) == 2 and section[0].lower() == b"url"
+            for start in self.stack.get_multivar(section, b"insteadOf")
+        ]
+        matching = (rule for rule in rules if url.startswith(rule[0]))
+        start, base = max(matching, key=lambda rule: len(rule[0]), default=("", ""))
+        return base + url.removeprefix(start)
+
     def _is_in(self, glob: str, flags: int) -> bool:
         glob = os.path.expanduser(glob)
         whole = ("" if glob.startswith("/") else "**/") + glob + "**" * glob.endswith("/")
