@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 from gitmem import disk
+from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Commit, parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TREE, Raw
 from gitmem.git.repository import Repository
@@ -26,6 +27,9 @@ class Incomplete(Exception):
 
     def __str__(self) -> str:
         return f"git object {self.args[0]} is missing or damaged"
+
+    def as_error(self) -> GitmemError:
+        return GitmemError(Code.CORRUPT_REPOSITORY, str(self), self.hint)
 
 
 class Shallow(Incomplete):

@@ -72,8 +72,7 @@ class Remote:
             try:
                 return self._end.push(local, branch, expected, new)
             except Incomplete as error:
-                message = f"{error}; nothing was pushed"
-                raise GitmemError(Code.CORRUPT_REPOSITORY, message, error.hint) from None
+                raise error.as_error() from None
 
     def close(self) -> None:
         """Drop any connection that was kept for the next call."""

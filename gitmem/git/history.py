@@ -1,0 +1,178 @@
+"""What happened to a page, or to the whole base, and when."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+from gitmem import disk
+from gitmem.git.history_cache import HistoryCache, Lineage, Place, place_of
+from gitmem.git.refs import HEADS
+from gitmem.git.repository import Repository
+from gitmem.model.paths import decode_path, encode_path
+
+_COLUMNS = "rank, depth, id, seconds, actor, action, message"
+_PAGE = 64
+_REFLOG_LINE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) [^>\t]*> (\d+) ")
+
+_Row = tuple[Any, ...]
+"""The values of `_COLUMNS`, which sort oldest first, and then whatever else was asked for."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    commit: str
+    time: datetime
+    actor: str
+    action: str
+    message: str
+    path: str | None
+    """The page's name in this commit. `None` in the log of the whole base."""
+    blob: str | None
+    """`None` where the commit deleted the page, and in the log of the whole base."""
+    paths: list[str]
+    """All that the commit changed. In a page's log: its name, then any that it was moved from."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    day: date
+    actor: str
+    commits: int
+
+
+class History:
+    """Safe to share between threads and processes. A `head` of `None` is the empty history."""
+
+    def __init__(self, repository: Repository, cache_file: Path) -> None:
+        self._repository = repository
+        self._cache = HistoryCache(repository, cache_file)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def log(
+        self, head: str | None, path: str | None, limit: int | None, skip: int = 0
+    ) -> list[Revision]:
+        end = None if limit is None else skip + limit
+        return list(itertools.islice(self.revisions(head, path), skip, end))
+
+    def revisions(self, head: str | None, path: str | None) -> Iterator[Revision]:
+        """Newest first, across renames. A merge counts only where it differs from all parents."""
+        if head is None:
+            return
+        if path is not None:
+            rows = self._cache.query(head, functools.partial(_follow, encode_path(path)))
+            for *row, name, blob, source in rows:
+                names = [decode_path(each) for each in (name, source) if each]
+                yield _revision(tuple(row), names[0], blob, names)
+            return
+        last = None
+        while page := self._cache.query(head, functools.partial(_page_before, last)):
+            yield from (_revision(row, None, None, paths) for row, paths in page)
+            last = page[-1][0]
+
+    def ever_held(self, head: str | None, path: str, blob: str) -> bool:
+        """Whether `head` or any ancestor had this blob at this path."""
+
+        def ask(database: sqlite3.Connection, place: Place) -> bool:
+            query = "SELECT number FROM changes WHERE path = ? AND blob = ?"
+            rows = database.execute(query, (encode_path(path), blob))
+            return any(number in place.lineage for (number,) in rows)
+
+        return head is not None and self._cache.query(head, ask)
+
+    def commit_at(self, head: str | None, moment: datetime) -> str | None:
+        """What this machine's branch held then; if that is not on record, the newest ancestor."""
+        if head is None:
+            return None
+        seconds = moment.timestamp()
+        held = self._held_at(head, seconds)
+
+        def ask(database: sqlite3.Connection, place: Place) -> str | None:
+            if held and (found := place_of(database, held)) and found.number in place.lineage:
+                return held
+            query = """SELECT number, id FROM commits WHERE seconds <= ?
+                ORDER BY seconds DESC, depth DESC, id DESC"""
+            rows = database.execute(query, (seconds,))
+            return next((name for number, name in rows if number in place.lineage), None)
+
+        return self._cache.query(head, ask)
+
+    def activity(self, head: str | None, since: datetime) -> list[Activity]:
+        """Commits by day, in the zone of `since`, and by actor. Clean merges do not count."""
+
+        def ask(database: sqlite3.Connection, place: Place) -> list[Activity]:
+            query = "SELECT number, seconds, actor FROM commits WHERE seconds >= ? AND listed"
+            counts = Counter(
+                (datetime.fromtimestamp(seconds, since.tzinfo).date(), actor)
+                for number, seconds, actor in database.execute(query, (since.timestamp(),))
+                if number in place.lineage
+            )
+            return [Activity(day, actor, count) for (day, actor), count in sorted(counts.items())]
+
+        return self._cache.query(head, ask) if head else []
+
+    def _held_at(self, head: str, seconds: float) -> str | None:
+        """From the reflog. After a merge, commits' own times no longer say what was here."""
+        ref = HEADS + (self._repository.refs.checked_out() or "")
+        log = disk.read(self._repository.common_dir / "logs" / ref) or b""
+        later = head.encode()
+        for match in filter(None, map(_REFLOG_LINE.match, reversed(log.splitlines()))):
+            if int(match[3]) <= seconds:
+                # Unless the next move started here, the branch also moved off the record.
+                return later.decode() if match[2] == later else None
+            later = match[1]
+        return None
+
+
+def _follow(path: bytes, database: sqlite3.Connection, head: Place) -> list[_Row]:
+    """A page's changes under each of its names, newest first."""
+    query = f"""SELECT {_COLUMNS}, path, blob, source, number, lineage
+        FROM changes JOIN commits USING (number) WHERE path = ?"""
+    found: dict[int, _Row] = {}
+    names: list[tuple[bytes, int | None]] = [(path, None)]
+    for name, left_in in names:
+        arrivals: list[Lineage] = []
+        for row in sorted(database.execute(query, (name,)), reverse=True):
+            *_, source, number, lineage = row
+            # Before the page arrived under this name, and after it left, the name was another's.
+            if (
+                number not in head.lineage
+                or (arrivals and any(number in arrival for arrival in arrivals))
+                or (left_in and left_in in Lineage(lineage))
+            ):
+                continue
+            found.setdefault(number, row[:-2])
+            if source:
+                arrivals.append(Lineage(lineage))
+                if (source, number) not in names:
+                    names.append((source, number))
+    return sorted(found.values(), reverse=True)
+
+
+def _page_before(
+    last: _Row | None, database: sqlite3.Connection, head: Place
+) -> list[tuple[_Row, list[str]]]:
+    query = f"""SELECT {_COLUMNS}, number FROM commits WHERE (rank, depth, id) < (?, ?, ?)
+        AND listed ORDER BY rank DESC, depth DESC, id DESC"""
+    rows = database.execute(query, last[:3] if last else (head.rank, head.depth + 1, ""))
+    page = list(itertools.islice((row for row in rows if row[-1] in head.lineage), _PAGE))
+    query = "SELECT path FROM changes WHERE number = ? ORDER BY path"
+    return [
+        (row, [decode_path(path) for (path,) in database.execute(query, row[-1:])]) for row in page
+    ]
+
+
+def _revision(row: _Row, path: str | None, blob: str | None, paths: list[str]) -> Revision:
+    commit, seconds, actor, action, message = row[2:7]
+    time = datetime.fromtimestamp(seconds, UTC)
+    return Revision(commit, time, actor, action, message, path, blob, paths)

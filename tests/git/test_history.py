@@ -1,0 +1,190 @@
+import itertools
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitmem.git.commits import ACTION, ACTOR, MOVED, Signature, json_value
+from gitmem.git.history import Activity, History
+from gitmem.model.changes import blob_id
+from tests.programs import git
+from tests.remotes import commit, new_repository
+
+PROSE = "Drain the queue first, then stop the workers, and only then deploy the new build.\n"
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return new_repository(tmp_path / "kb")
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "cache" / "history.sqlite"
+
+
+@pytest.fixture
+def history(repository, cache):
+    return History(repository, cache)
+
+
+@pytest.fixture(scope="module")
+def long_lived(tmp_path_factory):
+    """One cache for all examples, so that it is full of commits that a head does not reach."""
+    folder = tmp_path_factory.mktemp("history")
+    repository = new_repository(folder / "kb")
+    return repository, History(repository, folder / "history.sqlite")
+
+
+def chain(repository, *changes):
+    commits = [None]
+    for files in changes:
+        commits.append(commit(repository, commits[-1], files))
+    return commits[1:]
+
+
+def log(history, head, path):
+    return [(revision.commit, revision.path) for revision in history.log(head, path, None)]
+
+
+def at(seconds):
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+steps = st.tuples(
+    st.lists(st.integers(0, 20), min_size=1, max_size=2),
+    st.dictionaries(st.sampled_from(["a.md", "b/c.md"]), st.sampled_from("xyz")),
+    st.integers(1, 5),
+)
+
+
+@given(st.lists(steps, min_size=1, max_size=8))
+def test_any_graph_with_any_clocks(long_lived, plan):
+    repository, history = long_lived
+    made = [commit(repository, None, {"a.md": "x"}, seconds=3)]
+    for picks, files, seconds in plan:
+        parents = list(dict.fromkeys(made[-1 - pick % len(made)] for pick in picks))
+        made.append(commit(repository, parents, files, seconds=seconds))
+
+    def ancestors(name):
+        return {name}.union(*map(ancestors, repository.commit(name).parents))
+
+    head = made[-1]
+    for path in ("a.md", "b/c.md"):
+        listed = [name for name, _ in log(history, head, path)]
+        assert sorted(listed) == sorted(
+            name
+            for name in ancestors(head)
+            if repository.entry(name, path)
+            not in [repository.entry(p, path) for p in repository.commit(name).parents or [None]]
+        )
+        whole = history.log(head, None, None)
+        assert listed == [revision.commit for revision in whole if path in revision.paths]
+        assert not any(a in ancestors(b) for a, b in itertools.combinations(listed, 2))
+        held = {repository.read(name, path) for name in ancestors(head)}
+        for text in (b"x", b"y", b"z"):
+            assert history.ever_held(head, path, blob_id(text)) == (text in held)
+
+
+def test_a_revision_says_who_did_what(repository, history):
+    trailers = [(ACTOR, "agent:ada"), (ACTION, "memoize")]
+    first = commit(repository, None, {"é.md": "1"}, trailers=trailers, message="Why", seconds=9)
+    gone, made = history.log(commit(repository, first, {"é.md": None}), "é.md", 10)
+    assert (made.time, made.actor, made.action) == (at(9), "agent:ada", "memoize")
+    assert (made.message, made.blob) == ("Why", blob_id(b"1"))
+    assert (gone.actor, gone.blob) == ("human:Test", None)
+    assert history.log(None, None, 10) == history.log(first, "absent.md", 10) == []
+
+
+def test_limit_and_skip_cross_pages(repository, history):
+    commits = chain(repository, *({"a.md": str(number)} for number in range(70)))[::-1]
+    for path in ("a.md", None):
+        assert [each.commit for each in history.log(commits[0], path, 8, 60)] == commits[60:68]
+
+
+def test_renames_are_followed_as_git_follows_them(repository, history):
+    commits = chain(
+        repository,
+        {"a.md": PROSE},
+        {"a.md": None, "b.md": PROSE},
+        {"a.md": "Another page takes the old name."},
+        {"b.md": None, "c/d.md": PROSE + "Then watch.\n"},
+    )
+    found = log(history, commits[3], "c/d.md")
+    assert found == [(commits[3], "c/d.md"), (commits[1], "b.md"), (commits[0], "a.md")]
+    by_git = git(repository.root, "log", "--follow", "--format=%H", commits[3], "--", "c/d.md")
+    assert [name for name, _ in found] == by_git.split()
+
+
+def test_a_stated_move_is_followed_there_and_back(repository, history):
+    first = commit(repository, None, {"a.md": "one"})
+    there, back = ([(MOVED, json_value(pair))] for pair in (["a.md", "b.md"], ["b.md", "a.md"]))
+    second = commit(repository, first, {"a.md": None, "b.md": "two"}, trailers=there)
+    third = commit(repository, second, {"b.md": None, "a.md": "three"}, trailers=back)
+    assert log(history, third, "a.md") == [(third, "a.md"), (second, "b.md"), (first, "a.md")]
+    assert history.log(third, "a.md", 1)[0].paths == ["a.md", "b.md"]
+
+
+def test_an_edit_made_elsewhere_under_the_old_name_is_listed(repository, history):
+    first, moved = chain(repository, {"a.md": PROSE}, {"a.md": None, "b.md": PROSE})
+    edited = commit(repository, first, {"a.md": PROSE + "More."})
+    merged = commit(repository, [moved, edited], {"b.md": PROSE + "More."})
+    assert {name for name, _ in log(history, merged, "b.md")} == {first, moved, edited, merged}
+
+
+def test_the_past_is_what_this_machine_held(repository, history):
+    first = commit(repository, None, {"a.md": "1"}, seconds=100)
+    ours = commit(repository, first, {"b.md": "2"}, seconds=200)
+    theirs = commit(repository, first, {"c.md": "3"}, seconds=250)
+    merged = commit(repository, [ours, theirs], {"c.md": "3"}, seconds=251)
+    assert [history.commit_at(merged, at(t)) for t in (99, 100, 300)] == [None, first, merged]
+
+    for old, new, seconds in ((None, ours, 200), (ours, merged, 400)):
+        repository.refs.swap("refs/heads/main", old, new, Signature("A", "a", at(seconds)), "test")
+    assert [history.commit_at(merged, at(t)) for t in (150, 300, 400)] == [first, ours, merged]
+    assert history.commit_at(theirs, at(300)) == theirs
+
+
+def test_activity_counts_by_local_day_and_actor(repository, history):
+    head = None
+    for hour, actor in ((1, "agent:a"), (12, "agent:a"), (13, "agent:a"), (23, "agent:b")):
+        head = commit(repository, head, {}, seconds=hour * 3600, trailers=[(ACTOR, actor)])
+    since = at(7200).astimezone(timezone(timedelta(hours=2)))
+    assert history.activity(head, since) == [
+        Activity(date(1970, 1, 1), "agent:a", 2),
+        Activity(date(1970, 1, 2), "agent:b", 1),
+    ]
+
+
+def outdate(cache):
+    with closing(sqlite3.connect(cache)) as database:
+        database.execute("PRAGMA user_version = 0")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda cache: cache.unlink(),
+        lambda cache: cache.write_bytes(b"not a database" * 99),
+        lambda cache: cache.write_bytes(cache.read_bytes()[:9000]),
+        lambda cache: (cache.unlink(), cache.mkdir()),
+        outdate,
+    ],
+)
+def test_a_lost_or_damaged_cache_changes_no_answer(repository, history, cache, damage):
+    commits = chain(repository, {"a.md": "1"}, {"a.md": "2"})
+    before = log(history, commits[1], "a.md")
+    damage(cache)
+    assert log(history, commits[1], "a.md") == before
+    history.close()
+
+
+def test_several_users_share_one_file(repository, cache):
+    commits = chain(repository, *({"a.md": str(number)} for number in range(24)))
+    with ThreadPoolExecutor(6) as pool:
+        logs = pool.map(lambda head: log(History(repository, cache), head, "a.md"), commits)
+    assert [len(each) for each in logs] == list(range(1, 25))
