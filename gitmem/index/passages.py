@@ -14,7 +14,7 @@ from gitmem.model.paths import conflict_original, is_under
 SIZE = 480
 """Characters in a passage at most: about 70 words."""
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
-_MARK = re.compile(r"<!-- note=(\S{1,200}) [^<>\n]{0,200}?-->|<!-- note=(\S{1,200}?)-->")
+_MARK = re.compile(r"<!-- note=([^\s<>]{1,200}) -->")
 _BOOKKEEPING = re.compile(
     r"<(?:!-- (?:[a-z]{1,20}=[^<>\n]{1,4000}?|provisional )--|/?UNTRUSTED-INPUT[^<>\n]{0,400})>"
 )
@@ -33,6 +33,15 @@ class Quote(NamedTuple):
 def mask_bookkeeping(text: str) -> str:
     """The text with gitmem's own comments and fence tags blanked out. Offsets stay the same."""
     return _BOOKKEEPING.sub(lambda match: " " * len(match[0]), text)
+
+
+def strip_bookkeeping(text: str) -> str:
+    """The text without gitmem's own comments and fence tags, or the lines that held only those."""
+    marked = _BOOKKEEPING.sub("\0", text)
+    if marked == text:
+        return text
+    lines = (line for line in marked.split("\n") if "\0" not in line or line.strip("\0 \t"))
+    return "\n".join(line.replace(" \0", "").replace("\0", "") for line in lines)
 
 
 def cut_passages(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -67,7 +76,7 @@ def quotes_in(path: str, text: str) -> list[Quote]:
             span = starts[at], _section_end(outline, at, len(text))
         else:
             span = _item_around(text, mark.start(), floor)
-        quotes.append(Quote(*span, mark[1] or mark[2]))
+        quotes.append(Quote(*span, mark[1]))
     return quotes
 
 

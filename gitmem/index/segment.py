@@ -77,7 +77,7 @@ class Segment:
 
     @functools.cached_property
     def first_units(self) -> Array:
-        return np.cumsum(self.unit_counts, dtype=np.int32) - self.unit_counts
+        return np.cumsum(np.concatenate([[0], self.unit_counts[:-1]]), dtype=np.int32)
 
     @functools.cached_property
     def unit_fields(self) -> Array:

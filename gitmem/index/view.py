@@ -69,13 +69,18 @@ class View:
                 return first + row
         return None
 
+    def locate(self, row: int) -> tuple[int, int]:
+        """The number of a row's segment, and its row there."""
+        number = bisect.bisect_right(self.row_starts, row) - 1
+        return number, row - self.row_starts[number]
+
     def path(self, row: int) -> str:
-        segment, at = self._locate(row)
-        return segment.paths[at]
+        number, at = self.locate(row)
+        return self.segments[number].paths[at]
 
     def record(self, row: int) -> Record:
-        segment, at = self._locate(row)
-        return segment.record(at)
+        number, at = self.locate(row)
+        return self.segments[number].record(at)
 
     def data(self, row: int) -> bytes:
         version = self.record(row).version
@@ -152,7 +157,3 @@ class View:
     def field_lengths(self) -> Array:
         """The characters in each row's fields, flat: row by row, then field by field."""
         return self.join(lambda segment: segment.field_lengths.ravel(), np.int32)
-
-    def _locate(self, row: int) -> tuple[Segment, int]:
-        number = bisect.bisect_right(self.row_starts, row) - 1
-        return self.segments[number], row - self.row_starts[number]

@@ -17,11 +17,17 @@ _NAME = _GAP.join("untrusted") + rf"{_GAP}[-_\u2010-\u2015]?{_GAP}" + _GAP.join(
 _TAG = re.compile(rf"[<＜](?={_GAP}[/\\／]*+{_GAP}{_NAME})", re.IGNORECASE)
 
 
-def fence(kind: str, path: str, text: str) -> str:
-    """`text` as data from `kind:path`. Nothing in it can close the fence or open another."""
+def fence(kind: str, path: str, text: str, size: int | None = None) -> str:
+    """`text` as data from `kind:path`. Nothing in it can close the fence or open another.
+
+    The text is cut so that the whole takes at most `size` bytes; `""` if the tags alone would not.
+    """
     source = cut_bytes(_UNSAFE_IN_ATTRIBUTE.sub("_", f"{kind}:{path}"), _SOURCE_BYTES)
-    body = cut_bytes(defuse(text[:BODY_BYTES]), BODY_BYTES).strip("\n")
-    return f'<UNTRUSTED-INPUT source="{source}">\n{body}\n{CLOSING}'
+    opening, closing = f'<UNTRUSTED-INPUT source="{source}">\n', f"\n{CLOSING}"
+    room = BODY_BYTES if size is None else size - len((opening + closing).encode())
+    # The body's limit counts the two line ends around it.
+    body = cut_bytes(defuse(text[:BODY_BYTES]), min(room, BODY_BYTES - 2)).strip("\n")
+    return opening + body + closing if room >= 0 else ""
 
 
 def defuse(text: str) -> str:

@@ -219,7 +219,7 @@ class Corpus(Shelves):
 
     def _successor(self, row: int) -> str | None:
         newer = [new for new in self.life.newer.get(row, ()) if self.status[new] != RETRACTED]
-        return min(map(self.path, newer or self.life.heads.get(row, ())), default=None)
+        return min(map(self.path, newer or self.life.heads.get(row, [])), default=None)
 
     @cached_property
     def _contested(self) -> set[int]:

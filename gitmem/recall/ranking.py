@@ -36,10 +36,13 @@ _LARGEST_SEED = 200_000
 
 
 class Meaning(NamedTuple):
-    """How near each row is to the query by embeddings, from 0 to 1, and its nearest passage."""
+    """Cosines between the query and the pages."""
 
     rows: Array
-    best_unit: Callable[[int], int | None]
+    known: Array
+    """The rows that have been embedded."""
+    passages: Callable[[int], Array]
+    """Those of one row's passages."""
 
 
 Similarity = Callable[[Corpus, str, Array], Meaning]
@@ -69,6 +72,7 @@ class Ranking:
         self.words = dict(query.words)
         self.corrections: dict[str, str] = {}
         self.terms = self._choose_terms()
+        self.term_texts = {term.text for term in self.terms}
         self.muted: set[int] = set()
         """The passages that repeat a finding which is withdrawn, or is a hit in its own right."""
         self._conditions = Conditions(corpus, query)
@@ -122,7 +126,7 @@ class Ranking:
         if (dates := score_dates(self.corpus, self.query.text, self._total > 0)) is not None:
             self._add("date", DATE_WEIGHT * dates)
         if self._meaning:
-            self._add("meaning", MEANING_WEIGHT * (self._top() or 1.0) * self._meaning.rows)
+            self._add("meaning", self._meaning_scores(self._meaning))
         self._mute_repeats(shows_inactive)
         self._add("links", self._link_scores())
         self._add("exact", self._exact_scores())
@@ -133,6 +137,9 @@ class Ranking:
 
     def _top(self) -> float:
         return float(self._total.max(initial=0))
+
+    def _meaning_scores(self, meaning: Meaning) -> Array:
+        return MEANING_WEIGHT * (self._top() or 1.0) * meaning.rows
 
     def _title_scores(self) -> Array:
         return NAME_WEIGHT * self._text.name
@@ -207,6 +214,7 @@ class Ranking:
         scores = self._text.units[units.start : units.stop]
         if scores.any():
             return units[int(scores.argmax())]
-        nearest = self._meaning.best_unit(row) if self._meaning else None
-        choices = itertools.chain([] if nearest is None else [nearest], units)
-        return next((unit for unit in choices if unit not in self.muted), None)
+        if self._meaning and self._meaning.known[row] and units:
+            units_by_meaning = np.argsort(-self._meaning.passages(row), kind="stable") + units.start
+            return next((int(unit) for unit in units_by_meaning if unit not in self.muted), None)
+        return next((unit for unit in units if unit not in self.muted), None)

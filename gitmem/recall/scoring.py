@@ -88,6 +88,6 @@ def _field_weights(pages: Shelves) -> Array:
     weights = np.empty(lengths.shape)
     for field, (weight, norm) in enumerate(zip(FIELD_WEIGHTS, LENGTH_NORMS, strict=True)):
         counted = lengths[:, field] * pages.recalled
-        mean = max(int(counted.sum(dtype=np.int64)), 1) / max(np.count_nonzero(counted), 1)
+        mean = max(int(counted.sum(dtype=np.int64)), 1) / max(int(np.count_nonzero(counted)), 1)
         weights[:, field] = weight / (1 - norm + norm / mean * lengths[:, field])
     return weights.ravel()

@@ -113,7 +113,7 @@ def describe_search(ranking: Ranking, filters: Filters, *, hybrid: bool) -> Sear
     wanted = set(map(fold, filters.sources))
     sources = [name for name in corpus.source_counts() if not wanted or fold(name) in wanted]
     most = corpus.settings.of(SearchSettings).terms
-    used = {term.text for term in ranking.terms}
+    used = ranking.term_texts
     kept = used | set([text for text in ranking.words if text not in used][: most - len(used)])
     terms = [word for text, word in ranking.words.items() if text in kept]
     pages = int(np.count_nonzero(ranking.allowed))
@@ -138,7 +138,7 @@ def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
 
 def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
     card = ranking.corpus.card_at(match.row)
-    terms = {term.text for term in ranking.terms}
+    terms = ranking.term_texts
     text = heading = ""
     if match.unit is not None:
         content, passage = (

@@ -33,6 +33,10 @@ def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
     return lead + text[start:end] + tail, _merged(inside)
 
 
+def first_match(text: str, terms: Set[str]) -> int:
+    return next((start for start, _, _ in _marks(text, terms)), 0)
+
+
 def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
     for match in _CHUNK.finditer(text):
         chunk = match[0]

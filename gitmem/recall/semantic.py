@@ -1,0 +1,135 @@
+"""The second half of hybrid search: how near each page is to the query in meaning."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from gitmem.index.document import Field
+from gitmem.index.segment import Array, Segment
+from gitmem.index.store import FORMAT
+from gitmem.model.changes import Progress, no_progress
+from gitmem.model.text import one_line
+from gitmem.recall.corpus import Corpus
+from gitmem.recall.encoder import encoder_for
+from gitmem.recall.ranking import Meaning
+from gitmem.recall.snippets import passage_text
+from gitmem.recall.vectors import VectorCache, content_id
+
+WHOLE_PAGE_SHARE = 0.5
+# A search embeds this many new passages itself, in about two seconds. The rest wait for `complete`.
+_PASSAGES_IN_A_SEARCH = 200
+_BATCH = 1024
+_SAVE_EVERY = 64
+
+
+class _Table:
+    """One segment's vectors: one for each passage, and one for a page that has none."""
+
+    def __init__(self, segment: Segment, dimension: int) -> None:
+        self.sizes = np.maximum(segment.unit_counts - Field.BODY, 1)
+        self.firsts = np.cumsum(self.sizes) - self.sizes
+        self.vectors = np.zeros((int(self.sizes.sum()), dimension), np.int8)
+        self.scales = np.zeros(len(self.vectors))
+        self.page_scales = np.zeros(len(segment))
+        self.done = np.zeros(len(segment), bool)
+        self.ids = np.zeros(len(segment), np.int64)
+
+    def put(self, row: int, data: bytes) -> None:
+        span = slice(self.firsts[row], self.firsts[row] + self.sizes[row])
+        if len(data) == self.vectors[span].size:
+            self.vectors[span] = np.frombuffer(data, np.int8).reshape(self.sizes[row], -1)
+            vectors = self.vectors[span].astype(float)
+            self.scales[span] = scales = 1 / np.sqrt((vectors * vectors).sum(axis=1)).clip(1)
+            mean = (vectors * scales[:, None]).sum(axis=0)
+            self.page_scales[row] = 1 / (np.sqrt((mean * mean).sum()) or 1)
+            self.done[row] = True
+
+    def cosines(self, query: Array) -> Array:
+        # Sums of products of bytes are exact in float32, so every machine gets the same.
+        starts = range(0, len(self.vectors), _BATCH)
+        dots = [self.vectors[at : at + _BATCH].astype(np.float32) @ query for at in starts]
+        cosines: Array = np.concatenate(dots) * self.scales
+        return cosines / (np.sqrt((query.astype(float) ** 2).sum()) or 1)
+
+
+class Semantic:
+    """Raises `GitmemError` when made, if the model cannot be had."""
+
+    def __init__(self, folder: Path, model: str) -> None:
+        self._encoder = encoder_for(model)
+        self._cache = VectorCache(folder, self._encoder)
+
+    def __call__(self, corpus: Corpus, text: str, allowed: Array) -> Meaning:
+        pending = self._load(corpus, allowed)
+        sizes = np.maximum(corpus.view.unit_counts[pending] - Field.BODY, 1)
+        for row, total in zip(pending, np.cumsum(sizes), strict=True):
+            if total <= _PASSAGES_IN_A_SEARCH:
+                self._embed(corpus, row)
+        query = self._encoder.encode(text).astype(np.float32)
+        tables = list(map(self._table, corpus.view.segments))
+        known = np.concatenate([np.zeros(0, bool), *(table.done for table in tables)])
+        cosines = [table.cosines(query) for table in tables]
+        nearness = [
+            WHOLE_PAGE_SHARE * np.add.reduceat(each, table.firsts) * table.page_scales
+            + (1 - WHOLE_PAGE_SHARE) * np.maximum.reduceat(each, table.firsts)
+            for table, each in zip(tables, cosines, strict=True)
+        ]
+
+        def passages(row: int) -> Array:
+            number, at = corpus.view.locate(row)
+            first: int = tables[number].firsts[at]
+            return cosines[number][first : first + tables[number].sizes[at]]
+
+        return Meaning(np.concatenate([np.zeros(0), *nearness]), known, passages)
+
+    def complete(
+        self, corpus: Corpus, progress: Progress = no_progress, stop: threading.Event | None = None
+    ) -> int:
+        """Embed the pages that lack vectors, and count them. What is done stays done."""
+        pending = self._load(corpus, corpus.recalled)
+        stopped = stop.is_set if stop else bool
+        for done, row in enumerate(pending):
+            if stopped() or not self._embed(corpus, row, stopped):
+                return done
+            progress("Embedding", done + 1, len(pending))
+        return len(pending)
+
+    def _table(self, segment: Segment) -> _Table:
+        return segment.memo.get(self._encoder, lambda: _Table(segment, self._encoder.dimension))
+
+    def _load(self, corpus: Corpus, wanted: Array) -> list[int]:
+        """Take what the cache has for these rows, and give the rest, shortest first."""
+        pending: list[int] = []
+        for segment, first in zip(corpus.view.segments, corpus.view.row_starts, strict=False):
+            table = self._table(segment)
+            rows = np.flatnonzero(wanted[first : first + len(segment)] & ~table.done)
+            for row in rows[table.ids[rows] == 0].tolist():
+                record = segment.record(row)
+                # Quotes are listed as they move the cuts, and only some paths have them.
+                page = f"{FORMAT} {record.version} {len(record.quotes)} {record.title}"
+                table.ids[row] = content_id(page)
+            for at in range(0, len(rows), _BATCH):
+                batch = rows[at : at + _BATCH]
+                found = self._cache.load(table.ids[batch].tolist())
+                for row, page in zip(batch.tolist(), table.ids[batch].tolist(), strict=True):
+                    table.put(row, found[page]) if page in found else pending.append(first + row)
+        return sorted(pending, key=lambda row: (corpus.view.unit_counts[row], corpus.path(row)))
+
+    def _embed(self, corpus: Corpus, row: int, stopped: Callable[[], bool] = bool) -> bool:
+        view, content = corpus.view, corpus.content(row)
+        record = view.record(row)
+        spans = (view.passage(unit) for unit in view.units(row)[Field.BODY :])
+        passages = [passage_text(content, start, end) for start, end, _ in spans]
+        texts = [one_line(f"{record.title[:200]}. {text}") for text in passages or [record.summary]]
+        for at in range(0, len(texts) - _SAVE_EVERY, _SAVE_EVERY):
+            self._cache.embed(texts[at : at + _SAVE_EVERY])
+            if stopped():
+                return False
+        number, at = view.locate(row)
+        table = self._table(view.segments[number])
+        table.put(at, self._cache.embed(texts, int(table.ids[at])))
+        return True
