@@ -27,8 +27,12 @@ _FORMS = (
     (re.compile(rf"{layout.FACTS}/.+"), Form.FACTS),
     (re.compile(r"(.*/)?MEMORY|notes|pinned|notes/archive/notes-overflow"), Form.NOTES),
     (re.compile(rf"{layout.PERSONAL}/[^/]+"), Form.NOTES),
+    # Filed notes and the sweep's tables, which two machines may build from different batches.
+    (re.compile(rf"{layout.KNOWLEDGE}/[^/]+/\d{{4}}-\d\d-\d\d-[^/]+-[0-9a-f]{{8}}"), Form.NOTES),
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d)?")
+# All that differs when two machines take one retried append, or two duplicates of one note.
+_INCIDENTAL = re.compile(rf'{_DATE.pattern}|\]\([^()]*+\) \([^()]*+\)| source="[^"]*+"')
 
 Place = tuple[str, int]
 """Names an entry within one merge: where it first stood, and at which position."""
@@ -51,7 +55,8 @@ def merge_entries(path: str, base: str, ours: str, theirs: str) -> str:
             if nodes[0].level and not nodes[0].gap:
                 nodes[0].gap = "\n"  # It may no longer be first.
     title = _lift_title(versions)
-    merged = render([*title, *_merge_level(*versions, form=_form(path) or Form.NOTES)])
+    old, left, right = versions
+    merged = render([*title, *_merge_level(old, left, right, _form(path) or Form.NOTES)])
     start = min(changed(*(body[: len(body) - len(body.lstrip("\n"))] for body in bodies)))
     return start + merged.lstrip("\n")
 
@@ -178,8 +183,7 @@ def _settle(base: Node | None, ours: Node, theirs: Node, form: Form) -> list[Nod
         # A model's untouched text can be had again; any other text may be a person's.
         return [min(ours, theirs, key=lambda node: (is_sealed(node.text), short_hash(node.text)))]
     lines = sorted(changed(base.line if base else None, ours.line, theirs.line))
-    # An append that was retried on another machine differs only in its time.
-    if len({_DATE.sub("", line).rstrip() if ours.mark else line.rstrip() for line in lines}) == 1:
+    if len({(line if base else _INCIDENTAL.sub("", line)).rstrip() for line in lines}) == 1:
         lines = lines[:1]
     children = _merge_level(base.children if base else [], ours.children, theirs.children, form)
     others = [replace(ours, line=line, children=[]) for line in lines[:-1]]

@@ -27,10 +27,12 @@ class Form(Enum):
 
 def key_of(node: Node, form: Form) -> Hashable:
     """What stays the same when an entry's content changes."""
-    if form is Form.LESSONS and node.rank == 0 and (lesson := read_lesson(node)):
+    if form is Form.LESSONS and not node.mark and (lesson := read_lesson(node)):
         return "lesson", gist(lesson.text)
     if form is Form.FACTS and (fact := read_fact(node)):
         return "fact", fact.predicate
+    if node.line.startswith("<UNTRUSTED-INPUT "):
+        return "<UNTRUSTED-INPUT>"
     found = node.mark
     return (*found, node.level) if found else node.line.rstrip()
 
@@ -85,7 +87,7 @@ def _identities(added: dict[int, Node], form: Form) -> Iterable[tuple[int, Hasha
     for place, node in added.items():
         key = key_of(node, form)
         continues = place - 1 in added and (is_log or not (node.gap or node.is_bullet))
-        own = node.text if _is_event(node, form) else node.line.rstrip()
+        own = node.text if _is_event(node, form) else str(key)
         run = short_hash(run if continues and not node.level else "", own, size=32)
         yield place, run if isinstance(key, str) else key
 
@@ -134,7 +136,6 @@ def _pair_similar(
 
 
 def _content(node: Node) -> set[str]:
-    if node.mark:
-        return set()
-    lesson = read_lesson(node) if "signals=" in node.line else None
-    return {unit.id for unit in lesson.units} if lesson else {below.line for below in node.walk()}
+    if "signals=" in node.line and (lesson := read_lesson(node)):
+        return {unit.id for unit in lesson.units}
+    return set() if node.mark else {below.line for below in node.walk()}

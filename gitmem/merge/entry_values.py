@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TypeVar
 
+from gitmem.model.entries import short_hash
 from gitmem.model.facts import FactEntry, Value
 from gitmem.model.lessons import CONFIDENCES, KINDS, SOURCES, LessonEntry
 from gitmem.model.text import split_lines
@@ -26,6 +27,11 @@ def settle_lesson(base: LessonEntry | None, ours: LessonEntry, theirs: LessonEnt
         return changed(getattr(base, name, None), getattr(ours, name), getattr(theirs, name))
 
     units = _merge_sets(base.units if base else frozenset(), ours.units, theirs.units)
+    if ours.is_models and theirs.is_models:
+        first = min(ours, theirs, key=lambda lesson: short_hash(lesson.text))
+        ours, theirs = (
+            replace(x, text=first.text, comments=first.comments) for x in (ours, theirs)
+        )
     wordings = sorted(values("text"))
     # Two wordings of a new lesson have one gist. Two rewordings of an old one are people's work.
     reworded = "".join(f"  - also worded: {text}\n" for text in wordings[1:]) if base else ""
@@ -50,7 +56,7 @@ def relearned(base: LessonEntry, kept: LessonEntry) -> LessonEntry | None:
     if (kept.text, kept.below, kept.comments) != (base.text, base.below, base.comments):
         return kept
     fresh = kept.units - base.units
-    return replace(kept, units=fresh, carried=0.0, provisional=True).promoted() if fresh else None
+    return replace(kept, units=fresh, carried=0.0).awaiting(kept.needs) if fresh else None
 
 
 def settle_fact(base: FactEntry | None, ours: FactEntry, theirs: FactEntry) -> FactEntry:

@@ -11,11 +11,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from gitmem.model.markdown import fenced_spans
 from gitmem.model.text import split_lines
 
 _HEADING = re.compile(r"(#{1,6})[ \t]")
 _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 _MARK = re.compile(r"<!-- (note|key|summary)=([^\s<>]{1,200}) -->")
 _SEAL = re.compile(r" ?<!-- model=([0-9a-f]{8}) -->")
 _DEEPEST = 64
@@ -63,23 +63,22 @@ class Node:
 
 def outline(body: str) -> list[Node]:
     """The top entries of a body. Blank lines at its end are left out."""
+    body = body if body.endswith("\n") else body + "\n"
+    spans = dict(fenced_spans(body))
     root = Node("", _ROOT)
-    stack, gap, fence = [root], [], ""
-    for line in split_lines(body if body.endswith("\n") else body + "\n"):
+    stack, gap, offset, code_end = [root], [], 0, 0
+    for line in split_lines(body):
+        start, offset = offset, offset + len(line)
         if not line.strip():
             gap.append(line)
             continue
-        if fence:
-            closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
-            stack[-1].children.append(Node(line, _CLOSING_FENCE if closes else 0, "".join(gap)))
-            if closes:
-                fence = ""
-                stack.pop()
+        if start < code_end:
+            rank = _CLOSING_FENCE if offset > code_end else 0
+            stack[-1].children.append(Node(line, rank, "".join(gap)))
         else:
-            opening = _FENCE.match(line)
-            fence = opening[1] if opening else ""
-            node = Node(line, _rank(line), "".join(gap), opens_code=bool(fence))
-            while stack[-1].rank >= node.rank:
+            code_end = spans.get(start, 0)
+            node = Node(line, _rank(line), "".join(gap), opens_code=start in spans)
+            while stack[-1].rank >= node.rank or stack[-1].opens_code:
                 stack.pop()
             stack[-1].children.append(node)
             stack.append(node)

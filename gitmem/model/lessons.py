@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from gitmem.model.entries import Node, render
+from gitmem.model.entries import Node, render, short_hash
 
 KINDS = {"preference": 1, "do-more": 2, "do-less": 2, "correction": 3, "constraint": 4}
 """Each kind, with its worth when a store is full."""
@@ -60,6 +60,15 @@ class LessonEntry:
     @property
     def evidence(self) -> float:
         return max(round(self.carried + sum(unit.weight for unit in sorted(self.units)), 4), 0.0)
+
+    @property
+    def is_models(self) -> bool:
+        """Whether a model worded it, and nobody has since."""
+        return f"<!-- model={short_hash(self.text)} -->" in self.comments
+
+    def awaiting(self, evidence: float) -> LessonEntry:
+        """Provisional until it has that much evidence, or a person's word."""
+        return replace(self, provisional=True, needs=evidence).promoted()
 
     def promoted(self) -> LessonEntry:
         """Active, if its evidence now suffices."""

@@ -1,0 +1,62 @@
+"""The journal: dated entries that are only ever added to, and the rollup of its retrospectives."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+
+from gitmem.config.memory import JournalSettings
+from gitmem.memory.draft import Draft, body_at
+from gitmem.memory.quoting import counted, inert, inline, required
+from gitmem.model import layout
+from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.entries import mark, marks, short_hash
+from gitmem.model.sections import Section, append_block, join_sections, split_sections
+
+_RETROSPECTIVE = re.compile(
+    r"(weekly) +(\d{4}-W\d\d)\b|(monthly) +(\d{4}-\d\d)\b(?!-)", re.IGNORECASE
+)
+
+
+def plan_journal_entry(
+    tree: Tree, text: str, author: str, now: datetime, *, title: str = "", key: str = ""
+) -> ChangeSet:
+    """Append an entry. With a `key` that this author has used before, nothing changes."""
+    content, title = inert(required(text, "the entry's text"), 2), inline(title)
+    body = body_at(tree, layout.JOURNAL)
+    # The author is part of it, so that one agent's key cannot silence another's entry.
+    name = short_hash(author, key, size=16)
+    draft = Draft(tree)
+    if not key or name not in marks(body, "key"):
+        dated = " ".join(filter(None, [f"{now:%Y-%m-%d %H:%M}", title, f"({inline(author)})"]))
+        lines = [f"## {title if _RETROSPECTIVE.match(title) else dated}"]
+        lines += [mark("key", name)] if key else []
+        entry = "\n".join([*lines, "", content])
+        draft.set_body(layout.JOURNAL, append_block(body or "# Journal\n", entry))
+    return draft.changes("journal-add", "Add a journal entry")
+
+
+def journal_entries(tree: Tree) -> list[Section]:
+    return [part for part in split_sections(body_at(tree, layout.JOURNAL), 2) if part.level == 2]
+
+
+def plan_rollup(tree: Tree, keep: JournalSettings) -> tuple[ChangeSet, list[str]]:
+    """Drop repeated and outdated retrospectives, and name them; daily entries stay."""
+    sections = split_sections(body_at(tree, layout.JOURNAL), 2)
+    periods = {i: period for i, section in enumerate(sections) if (period := _period(section))}
+    last = {period: i for i, period in periods.items()}
+    kept = set()
+    for kind, count in (("WEEKLY", keep.weekly), ("MONTHLY", keep.monthly)):
+        kept |= {last[period] for period in sorted(p for p in last if p[0] == kind)[-count:]}
+    dropped = periods.keys() - kept
+    draft = Draft(tree)
+    if dropped:
+        rest = (section for i, section in enumerate(sections) if i not in dropped)
+        draft.set_body(layout.JOURNAL, join_sections(rest))
+    message = f"Roll up the journal, dropping {counted(len(dropped), 'retrospective')}"
+    return draft.changes("journal-rollup", message), [sections[i].title for i in sorted(dropped)]
+
+
+def _period(section: Section) -> tuple[str, ...]:
+    found = _RETROSPECTIVE.match(section.title) if section.level == 2 else None
+    return tuple(part.upper() for part in found.groups() if part) if found else ()
