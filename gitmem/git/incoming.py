@@ -6,7 +6,7 @@ import contextlib
 import mmap
 import zlib
 from collections.abc import Callable, Collection, Iterable
-from typing import IO
+from typing import BinaryIO
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_format import SHA1
@@ -45,23 +45,14 @@ _DAMAGE = (
 )
 
 
-def take_pack(
-    repository: Repository,
-    chunks: Iterable[bytes],
-    heads: Collection[str],
-    *,
-    most_bytes: int | None = None,
-) -> None:
+def take_pack(repository: Repository, chunks: Iterable[bytes], heads: Collection[str]) -> None:
     """Store and flush a pack, if it completes the history of `heads`.
 
     So a commit in the store is proof of all that it reaches. Raises `ProtocolError` otherwise.
     """
     folder = repository.common_dir / "objects"
     with temporary_file(folder) as file:
-        for chunk in chunks:
-            if most_bytes is not None and file.tell() + len(chunk) > most_bytes:
-                raise ProtocolError(f"the pack is larger than {human_size(most_bytes)}")
-            file.write(chunk)
+        file.writelines(chunks)
         file.flush()
         try:
             entries, checksum = _index(file, repository)
@@ -103,7 +94,7 @@ def _check(
     return {name: kind for name, kind in needed.items() if name in sent}
 
 
-def _index(file: IO[bytes], repository: Repository) -> tuple[list[IndexEntry], bytes]:
+def _index(file: BinaryIO, repository: Repository) -> tuple[list[IndexEntry], bytes]:
     """Name each object. A thin pack gains the bases that it left out."""
 
     def base(name: bytes) -> Raw:
@@ -116,16 +107,16 @@ def _index(file: IO[bytes], repository: Repository) -> tuple[list[IndexEntry], b
         indexer = PackIndexer(None, SHA1.hash_func, resolve_ext_ref=base, object_format=SHA1)
         indexer.set_pack_data(data)
         _scan(file, len(data), indexer)
-        entries = [(bytes(name), offset, crc or 0) for name, offset, crc in indexer]
+        entries = [(name, offset, crc or 0) for name, offset, crc in indexer]
     if len({entry[0] for entry in entries}) != len(entries):
         raise ProtocolError("the pack holds an object twice")
     outside = set(indexer.ext_refs()).difference(entry[0] for entry in entries)
     checksum, added = extend_pack(file, outside, base, object_format=SHA1)
     file.flush()
-    return entries + [(bytes(name), offset, crc) for name, offset, crc in added], checksum
+    return entries + added, checksum
 
 
-def _scan(file: IO[bytes], count: int, indexer: PackIndexer) -> None:
+def _scan(file: BinaryIO, count: int, indexer: PackIndexer) -> None:
     """Find each record, refusing one that would inflate past the limit before it does."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         offset = _HEADER_BYTES
@@ -133,7 +124,12 @@ def _scan(file: IO[bytes], count: int, indexer: PackIndexer) -> None:
             size = _varints(contents[offset : offset + 10])[0]
             # The first byte gives three of its bits to the kind.
             _check_size(size >> 7 << 4 | size & 15)
-            unpacked, offset = unpack_object_at(contents, offset, SHA1.hash_func)
+            unpacked = None
+            # While this error lives it holds a view of the mapping, which then cannot close.
+            with contextlib.suppress(zlib.error):
+                unpacked, offset = unpack_object_at(contents, offset, SHA1.hash_func)
+            if unpacked is None:
+                raise ValueError("an object does not inflate")
             if unpacked.pack_type_num in DELTA_TYPES:
                 _check_size(_varints(b"".join(unpacked.decomp_chunks)[:20])[1])
             indexer.record(unpacked)

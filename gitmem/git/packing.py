@@ -14,9 +14,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from dulwich.object_format import SHA1
+from dulwich.objects import RawObjectID
 from dulwich.pack import OFS_DELTA, pack_object_header, write_pack_index
 
 from gitmem import disk
@@ -31,7 +32,7 @@ _LONGEST_CHAIN = 40
 _BASES_BYTES = 32 * MIB
 _CHUNK = 64 * KIB
 
-IndexEntry = tuple[bytes, int, int]
+IndexEntry = tuple[RawObjectID, int, int]
 """An object's binary id, its offset in the pack, and the CRC of its record."""
 
 
@@ -87,10 +88,10 @@ class PackStream:
         return _encode(kind, None, content)
 
 
-def binary_id(kind: int, content: bytes) -> bytes:
+def binary_id(kind: int, content: bytes) -> RawObjectID:
     digest = hashlib.sha1(b"%s %d\0" % (_WORDS[kind], len(content)), usedforsecurity=False)
     digest.update(content)
-    return digest.digest()
+    return RawObjectID(digest.digest())
 
 
 def delta(base: bytes, target: bytes) -> bytes | None:
@@ -107,7 +108,7 @@ def delta(base: bytes, target: bytes) -> bytes | None:
 
 
 @contextmanager
-def temporary_file(objects_dir: Path) -> Iterator[IO[bytes]]:
+def temporary_file(objects_dir: Path) -> Iterator[BinaryIO]:
     """A file under a name that `git fsck` passes and housekeeping clears, gone unless renamed."""
     (objects_dir / "pack").mkdir(exist_ok=True)
     path = objects_dir / "pack" / f"tmp_pack_{disk.unique_name()}"
@@ -126,7 +127,7 @@ def store_pack(objects_dir: Path, stream: PackStream) -> Path:
 
 
 def install_pack(
-    objects_dir: Path, pack: IO[bytes], entries: Iterable[IndexEntry], checksum: bytes
+    objects_dir: Path, pack: BinaryIO, entries: Iterable[IndexEntry], checksum: bytes
 ) -> Path:
     path = objects_dir / "pack" / f"pack-{checksum.hex()}.pack"
     with temporary_file(objects_dir) as index:

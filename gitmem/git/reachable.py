@@ -12,6 +12,7 @@ from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Commit, parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TREE, Raw
+from gitmem.git.packing import PackStream
 from gitmem.git.repository import Repository
 
 _RECORD = re.compile(rb"[0-7]{5,6} [^\0]++\0.{20}", re.DOTALL)
@@ -115,6 +116,12 @@ class Graph:
                     stack += self._open(tree, before, found)
             found[name] = COMMIT
         return found
+
+    def pack(self, commits: Iterable[str], *, deltas: bool) -> PackStream:
+        """Newest first, so that the versions read most are the ones stored whole."""
+        needed = self.objects(commits)
+        objects = ((kind, self.read(name, kind)) for name, kind in reversed(needed.items()))
+        return PackStream(objects, len(needed), deltas=deltas)
 
     def _open(
         self, tree: str, before: list[str], found: dict[str, int]

@@ -14,7 +14,6 @@ from gitmem.git.channels import Channel, Connect
 from gitmem.git.incoming import take_pack
 from gitmem.git.local_hub import all_refs
 from gitmem.git.packets import ProtocolError
-from gitmem.git.packing import PackStream
 from gitmem.git.reachable import Graph
 from gitmem.git.refs import HEADS
 from gitmem.git.repository import Repository
@@ -71,9 +70,8 @@ class WireRemote:
                 return head == new
             graph = Graph.of(local)
             known = [head] if head else list(greeting.refs.values())[:_MOST_HAVES]
-            needed = graph.objects(graph.between([new], list(filter(local.has_commit, known))))
-            objects = ((kind, graph.read(name, kind)) for name, kind in reversed(needed.items()))
-            pack = PackStream(objects, len(needed), deltas="ofs-delta" in greeting.capabilities)
+            commits = graph.between([new], list(filter(local.has_commit, known)))
+            pack = graph.pack(commits, deltas="ofs-delta" in greeting.capabilities)
             refusal = wire.send_update(channel, greeting, (head, new, ref), pack, self._patience)
         return refusal is None or self._after(refusal, ref, expected, new)
 
@@ -86,7 +84,8 @@ class WireRemote:
             with self._talk("receive-pack") as (_, greeting):
                 if (head := greeting.refs.get(ref)) != expected:
                     return head == new
-        reason = "\n".join(filter(None, (refusal.reason, refusal.said)))
+        repeats = refusal.said.startswith(refusal.reason)
+        reason = refusal.said if repeats else f"{refusal.reason}\n{refusal.said}".strip()
         if locked:
             hint = "local commits are safe; sync again, and if this lasts, look at the remote"
             raise unreachable(self._url, f"its branch cannot be moved now: {reason}", hint)
