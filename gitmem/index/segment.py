@@ -77,7 +77,8 @@ class Segment:
 
     @functools.cached_property
     def first_units(self) -> Array:
-        return np.cumsum(np.concatenate([[0], self.unit_counts[:-1]]), dtype=np.int32)
+        ends: Array = np.cumsum(self.unit_counts, dtype=np.int32)
+        return ends - self.unit_counts
 
     @functools.cached_property
     def unit_fields(self) -> Array:

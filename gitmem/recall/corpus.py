@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,7 +16,7 @@ from gitmem.index.document import Flag, meta_key, title_key
 from gitmem.index.segment import Array
 from gitmem.model import fields
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import conflict_original, fold, join, name_of, slug_of
+from gitmem.model.paths import conflict_original, fold, is_page, join, name_of, slug_of
 from gitmem.model.problems import Problem
 from gitmem.recall import lifecycle
 from gitmem.recall.backlinks import rows_linking_to
@@ -83,8 +84,8 @@ class Corpus(Shelves):
 
     def cards(self, folder: str = "", filters: Filters = ALL_PAGES) -> list[Card]:
         """The pages at any depth below a folder, in order of path."""
-        rows = np.flatnonzero(self.under(folder) & self.matching(filters)).tolist()
-        return sorted(map(self.card_at, rows), key=lambda card: card.path)
+        filters = dataclasses.replace(filters, folder=folder or filters.folder)
+        return list(map(self.card_at, self.rows_matching(filters)))
 
     def paths(self, folder: str = "") -> list[str]:
         return sorted(map(self.path, np.flatnonzero(self.under(folder)).tolist()))
@@ -167,6 +168,8 @@ class Corpus(Shelves):
 
     def matching(self, filters: Filters) -> Array:
         mask = self.under(filters.folder) if filters.folder else self.readable
+        if is_page(filters.folder) and (row := self.row(filters.folder)) is not None:
+            mask[row] = True
         if filters.status.lower() != ANY:
             mask = mask & (self.status == fields.STATUSES.index(filters.status.lower()))
         if filters.sources:
@@ -174,6 +177,9 @@ class Corpus(Shelves):
         for key, value in (*filters.where, *(("tags", tag) for tag in filters.tags)):
             mask = mask & self._where(key.strip().lower(), value)
         return mask
+
+    def rows_matching(self, filters: Filters) -> list[int]:
+        return sorted(np.flatnonzero(self.matching(filters)).tolist(), key=self.path)
 
     def page_at(self, row: int) -> Page:
         return parse_page(self.path(row), self.data(row))

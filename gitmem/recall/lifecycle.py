@@ -15,7 +15,7 @@ from gitmem.index.document import Flag
 from gitmem.index.segment import Array
 from gitmem.model import layout
 from gitmem.model.fields import STATUSES, TRUST_LEVELS
-from gitmem.model.links import Link, root_of
+from gitmem.model.links import Link, root_of, target_of
 from gitmem.model.paths import is_under, join, name_of
 from gitmem.recall.shelves import Shelves
 
@@ -58,6 +58,17 @@ def work_out(pages: Shelves) -> Lifecycle:
     return life
 
 
+def claimed_path(pages: Shelves, source: str, claim: str) -> str | None:
+    """The page that a value of `supersedes` in the page `source` names."""
+    target, root = target_of(claim), root_of(source)
+    path = pages.resolver.resolve(source, Link("supersedes", target))
+    if path is None and is_under(target, join(root_of(target), layout.INBOX)):
+        # The note has been consolidated since.
+        path = pages.resolver.resolve(source, Link("supersedes", name_of(target)))
+    leaves_mount = path and root.startswith(layout.MOUNT_PREFIX) and root_of(path) != root
+    return None if leaves_mount else path
+
+
 def reach(edges: Mapping[int, list[int]], starts: Iterable[int]) -> set[int]:
     """Every row that one or more steps from `starts` lead to."""
     seen: set[int] = set()
@@ -87,8 +98,8 @@ def _entries(pages: Shelves) -> Array:
 
 
 def _claim(pages: Shelves, life: Lifecycle, row: int, target: str) -> None:
-    old = _target_row(pages, row, target)
-    if old is None:
+    path = claimed_path(pages, pages.path(row), target)
+    if path is None or (old := pages.row(path)) is None:
         message = (
             f"`supersedes` names {target[:200]}, which is not a page here; correct or remove it"
         )
@@ -105,17 +116,6 @@ def _claim(pages: Shelves, life: Lifecycle, row: int, target: str) -> None:
     elif old not in life.older.setdefault(row, []):
         life.older[row].append(old)
         life.newer.setdefault(old, []).append(row)
-
-
-def _target_row(pages: Shelves, row: int, target: str) -> int | None:
-    source = pages.path(row)
-    path = pages.resolver.resolve(source, Link("supersedes", target))
-    if path is None and is_under(target, join(root_of(target), layout.INBOX)):
-        # The note has been consolidated since.
-        path = pages.resolver.resolve(source, Link("supersedes", name_of(target)))
-    if path is None or (pages.shelf(row).is_mount and root_of(path) != root_of(source)):
-        return None
-    return pages.row(path)
 
 
 def _settle(life: Lifecycle) -> None:

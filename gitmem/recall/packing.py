@@ -74,7 +74,8 @@ def scope_of(card: Card) -> str:
 def pack(heading: str, blocks: Sequence[Block], size: int) -> Packed:
     """The heading and as many blocks as get a useful share, in at most `size` bytes in all."""
     room = size - size_of(heading)
-    chosen, wants, floors = [], [], []
+    chosen, wants = [], []
+    floors: list[int] = []
     for block in blocks:
         want = size_of(block.render()) + len(GAP)
         floor = min(want, block.overhead + _LEAST_TEXT + len(GAP))

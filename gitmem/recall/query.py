@@ -13,6 +13,7 @@ _OPERATOR = re.compile(
     r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]{1,2000}+)["”“]'
     r'|(?<!\S)-(?P<word>[^\W\d_][^\s"]*+)'
 )
+_HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?:-[a-z]++)++\.?")
 _MOST_OPERATORS = 32
 _STOP_WORDS = """
     a about above after again against all also am an and any are aren as at be because been before
@@ -33,6 +34,8 @@ class Query:
     """Without what it excludes."""
     words: dict[str, str]
     """Each term to look for, and the word as it was written."""
+    parts: dict[str, list[str]]
+    """For each identifier, the terms that are in the query only as its parts."""
     phrases: list[str]
     excluded: list[str]
 
@@ -58,7 +61,7 @@ def read_query(text: str, *, operators: bool = True) -> Query:
     text = text.encode(errors="replace").decode()
     if operators:
         text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
-    return Query(text, distil(text), phrases, excluded)
+    return Query(text, distil(text), _parts(text), phrases, excluded)
 
 
 def distil(text: str) -> dict[str, str]:
@@ -68,14 +71,25 @@ def distil(text: str) -> dict[str, str]:
     for chunk in dict.fromkeys(chunks_of(text)):
         # `WHO` and `US` are names, unless the whole query is in capitals.
         is_name = len(chunk) > 1 and chunk.isupper() and chunk not in (b"AND", b"OR", b"NOT")
-        for term, word in terms_and_words(chunk).items():
+        for term, word in _terms_and_words(chunk).items():
             every.setdefault(term, word)
             if word not in STOP_WORDS or (is_name and not text.isupper()):
                 telling.setdefault(term, word)
     return telling or every
 
 
-def terms_and_words(chunk: bytes) -> dict[str, str]:
+def _parts(text: str) -> dict[str, list[str]]:
+    parts: dict[str, list[str]] = {}
+    alone: set[str] = set()
+    for chunk in dict.fromkeys(chunks_of(text)):
+        terms = list(_terms_and_words(chunk))
+        if len(terms) > 1 and chunk.isascii() and not _HYPHENATED.fullmatch(chunk):
+            parts[terms[0]] = terms[1:]
+        alone.update(terms[:1] if terms[:1] and terms[0] in parts else terms)
+    return {whole: [term for term in terms if term not in alone] for whole, terms in parts.items()}
+
+
+def _terms_and_words(chunk: bytes) -> dict[str, str]:
     found = {}
     for term in query_terms(chunk):
         word = term.removeprefix(WRITTEN)

@@ -25,9 +25,10 @@ from gitmem.recall.scoring import Term, look_up, score_text
 from gitmem.recall.spelling import nearest_word
 
 GUESS_WEIGHT = 0.5
-NAME_WEIGHT = 0.0
+PARTS_WEIGHT = 0.5
+NAME_WEIGHT = 0.2
 DATE_WEIGHT = 1.0
-LINK_WEIGHT = 0.4
+LINK_WEIGHT = 0.45
 LINK_SEEDS = 1
 MEANING_WEIGHT = 0.7
 _MOST_GUESSES = 4
@@ -109,13 +110,20 @@ class Ranking:
         terms = [look_up(corpus, text) for text in self.words]
         unknown = [term.text for term in terms if not term.pages]
         terms = [term for term in terms if term.pages]
+        shares = {
+            part: PARTS_WEIGHT / len(parts)
+            for term in terms
+            if (parts := self.query.parts.get(term.text))
+            for part in parts
+        }
+        terms = [term.scaled(shares[term.text]) if term.text in shares else term for term in terms]
         if settings.spelling and len(self.words) <= settings.terms:
             for text in unknown[:_MOST_GUESSES]:
                 if guess := nearest_word(corpus, self.words[text]):
                     self.corrections[self.words[text]] = guess
                     if (root := stem(guess)) not in self.words:
                         self.words[root] = guess
-                        terms.append(look_up(corpus, root, GUESS_WEIGHT))
+                        terms.append(look_up(corpus, root).scaled(GUESS_WEIGHT))
         return sorted(terms, key=lambda term: (-term.weight, term.text))[: settings.terms]
 
     def _add_signals(self, *, shows_inactive: bool) -> None:

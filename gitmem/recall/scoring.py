@@ -20,8 +20,7 @@ K1 = 1.2
 FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 """In the order of `Field`. A heading also counts as the body text that it is."""
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
-PASSAGE_K1 = 0.6
-PASSAGE_WEIGHT = 0.5
+PASSAGE_WEIGHT = 0.4
 
 
 class Term(NamedTuple):
@@ -29,12 +28,17 @@ class Term(NamedTuple):
 
     text: str
     weight: float
-    """Its inverse document frequency, less for a guessed spelling."""
+    """Its inverse document frequency, times `share`."""
+    share: float
+    """Less than 1 for a guessed spelling, and for a part of an identifier."""
     pages: int
     units: Array
     counts: Array
     rows: Array
     """The row of each unit."""
+
+    def scaled(self, share: float) -> Term:
+        return self._replace(weight=self.weight * share, share=self.share * share)
 
 
 @dataclass(frozen=True)
@@ -44,17 +48,17 @@ class TextScores:
     fields: Array
     passage: Array
     name: Array
-    """The weight of the terms that stand in the title or an alias."""
+    """The terms in the title or an alias, each by its rarity among titles."""
     units: Array
 
 
-def look_up(pages: Shelves, text: str, share: float = 1.0) -> Term:
+def look_up(pages: Shelves, text: str) -> Term:
     units, counts = pages.view.postings(text)
     rows = pages.view.unit_rows.take(units)
     if not (kept := pages.recalled.take(rows)).all():
         units, counts, rows = units[kept], counts[kept], rows[kept]
     found = int(np.count_nonzero(rows[1:] != rows[:-1])) + bool(len(rows))
-    return Term(text, share * rarity(pages, found), found, units, counts, rows)
+    return Term(text, rarity(pages, found), 1.0, found, units, counts, rows)
 
 
 def rarity(pages: Shelves, found: int) -> float:
@@ -75,8 +79,9 @@ def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
         starts = np.flatnonzero(np.diff(term.rows, prepend=-1))
         frequency = np.add.reduceat(weighted, starts)
         fields[term.rows[starts]] += term.weight * (K1 + 1) * frequency / (frequency + K1)
-        name[term.rows[kinds == Field.NAME.value]] += term.weight
-        gain = np.float32(term.weight * (PASSAGE_K1 + 1)) * counts / (counts + PASSAGE_K1)
+        named = term.rows[kinds == Field.NAME.value]
+        name[named] += term.share * rarity(pages, len(named))
+        gain = np.float32(term.weight * (K1 + 1)) * counts / (counts + K1)
         units[term.units] += gain * (kinds == Field.BODY.value)
     best = np.maximum.reduceat(units, view.first_units[:-1]) if size else units
     return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), name, units)

@@ -127,6 +127,11 @@ def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
         f"No page has '{word}', so '{guess}' was searched for."
         for word, guess in ranking.corrections.items()
     ]
+    readable = ranking.corpus.source_counts()
+    for name in filters.sources:
+        if fold(name) not in map(fold, readable):
+            known = ", ".join(readable) or "none"
+            notices.append(f"No source '{name[:80]}' has pages here; those that do: {known}.")
     if not found:
         rows = ranking.matched_outside()
         others = ranking.corpus.matching(dataclasses.replace(filters, status=ANY))[rows]

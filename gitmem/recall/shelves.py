@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,7 +117,8 @@ class Shelves:
         for shelf in self.shelves:
             inner = folder[len(shelf.prefix) :].lstrip("/")
             if not folder or root_of(folder) == shelf.prefix:
-                masks.append(shelf.view.under(inner))
+                forms = {inner, nfc(inner), unicodedata.normalize("NFD", inner)}
+                masks.append(np.logical_or.reduce([shelf.view.under(form) for form in forms]))
             else:
                 masks.append(np.zeros(len(shelf.view.live), bool))
         return cast(Array, np.concatenate(masks) & self.readable)
@@ -185,3 +187,20 @@ class Shelves:
 
     def _joined(self) -> View:
         return View.joined([shelf.view for shelf in self.shelves])
+
+
+@dataclass(frozen=True)
+class ShelfTree:
+    """The readable pages of one repository, as a `Tree`."""
+
+    pages: Shelves
+    prefix: str
+
+    def read(self, path: str) -> bytes | None:
+        row = self.pages.row(join(self.prefix, path))
+        return None if row is None else self.pages.data(row)
+
+    def paths(self, folder: str = "") -> list[str]:
+        rows = np.flatnonzero(self.pages.under(join(self.prefix, folder))).tolist()
+        ours = (row for row in rows if self.pages.shelf(row).prefix == self.prefix)
+        return sorted(map(self.pages.view.path, ours))
