@@ -112,19 +112,19 @@ class HistoryCache:
             raise error.as_error() from None
         for start in range(0, len(new), _BATCH):
             # Read before the file is locked, so that other processes wait only for the writing.
-            commits = map(self._repository.commit, new[start : start + _BATCH])
-            batch = [(commit, self._changes(commit)) for commit in commits]
+            commits = map(graph.commit, new[start : start + _BATCH])
+            batch = [(commit, self._changes(commit, graph)) for commit in commits]
             with database:
                 database.execute("BEGIN IMMEDIATE")
                 for commit, changes in batch:
                     _insert(database, commit, changes)
         return _known(database, head)
 
-    def _changes(self, commit: Commit) -> list[_Changed]:
+    def _changes(self, commit: Commit, graph: Graph) -> list[_Changed]:
         """Each path that differs from every parent."""
-        first, *others = commit.parents or (None,)
-        changes = self._repository.diff(first, commit.id)
-        for parent in others:
+        first = graph.commit(commit.parents[0]).tree if commit.parents else None
+        changes = self._repository.diff_trees(first, commit.tree)
+        for parent in commit.parents[1:]:
             entry = self._repository.entry
             changes = [change for change in changes if entry(parent, change.path) != change.new]
         sources = {new: encode_path(old) for old, new in self._moves(commit, changes).items()}

@@ -150,5 +150,5 @@ class Graph:
         content = self.read(name, COMMIT)
         if not re.match(rb"tree [0-9a-f]{40}\n", content):
             raise Incomplete(name)
-        commit = replace(parse_commit(name, content), text="")
+        commit = parse_commit(name, content)
         return replace(commit, parents=()) if name in self.shallow else commit
