@@ -37,7 +37,7 @@ class Rehearsal:
         self._ask = ask
         self._deadline = time.monotonic() + seconds
         self._answers: dict[str, str] = {}
-        self.failure: GitmemError | None = None
+        self.failure: str | None = None
 
     def ask(self, prompt: str) -> str | None:
         is_open = not self.failure and time.monotonic() < self._deadline
@@ -46,7 +46,7 @@ class Rehearsal:
                 answer = _THINKING.sub("", unix_lines(self._ask(prompt)))
                 self._answers[prompt] = redact(answer).strip()
             except GitmemError as error:
-                self.failure = error
+                self.failure = error.message
         return self.replay(prompt)
 
     def replay(self, prompt: str) -> str | None:

@@ -20,7 +20,7 @@ from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.links import Link, Resolver, target_of
 from gitmem.model.page import Page
-from gitmem.model.paths import name_of
+from gitmem.model.paths import fold, name_of
 from gitmem.model.problems import Problem
 
 _ENTRY_NAME = re.compile(r"(\d{4}-\d\d-\d\d|undated)-.*([0-9a-f]{8})\.md")
@@ -127,10 +127,13 @@ class _Clerk:
         return self._draft.changes(action, message)
 
     def _personal_file(self, agent: str) -> PersonalFile:
-        if agent not in self._personal:
+        """One file for `Ada` and `ada`, as some disks could not hold two."""
+        path = layout.personal_file(agent)
+        if fold(path) not in self._personal:
+            known = (old for old in self._draft.paths(layout.PERSONAL) if fold(old) == fold(path))
             title = f"# Personal Memory: {agent}\n"
-            self._personal[agent] = PersonalFile(self._draft, layout.personal_file(agent), title)
-        return self._personal[agent]
+            self._personal[fold(path)] = PersonalFile(self._draft, next(known, path), title)
+        return self._personal[fold(path)]
 
     def _forget_corrected(self) -> None:
         """People read the digest and the personal files too, so what was corrected leaves them."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from gitmem.checks.secrets import redact
 from gitmem.memory.advice import Advice, bullets, prompt_for
 from gitmem.memory.draft import Draft, body_at
 from gitmem.memory.notes import Note
@@ -45,7 +46,8 @@ def digest_item(note: Note, entry: str, advice: Advice) -> str:
         return head  # The digest has an agent's trust, which this text must not gain.
     source = fence("note", note.page.path, f"{note.title}\n\n{note.text[:_READ_CHARS]}")
     written = bullets(advice(prompt_for(_SUMMARISE, source)))
-    points = [inline(point, _POINT_CHARS) for point in written or key_points(note.text)]
+    # Joined or cut, harmless lines may come to look like a secret, which would stop the commit.
+    points = [redact(inline(point, _POINT_CHARS)) for point in written or key_points(note.text)]
     points = [point for point in points if point.rstrip(".") != note.title][:_POINTS]
     item = head + "".join(f"  - {inert(point, 6)}\n" for point in points)
     return seal(item) if written else item

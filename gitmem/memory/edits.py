@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from gitmem.errors import Code, GitmemError
+from gitmem.memory.draft import Draft, body_at
 from gitmem.memory.quoting import inline
+from gitmem.model import frontmatter
+from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import try_date, try_end
 from gitmem.model.entries import Node, outline, render
+from gitmem.model.limits import FRONTMATTER_DEPTH
 from gitmem.model.paths import fold
-from gitmem.model.sections import Section, append_block, ended, split_sections
+from gitmem.model.sections import Section, append_block, close_fence, ended, split_sections
+from gitmem.model.text import decode
+from gitmem.model.yaml_write import set_nested
 
 _STAMP = re.compile(
     r"\s*\S+\s+(?:\[[ xX]\]\s+)?[\[*(]{0,2}"
@@ -29,6 +36,22 @@ class UnknownSectionError(GitmemError):
         message = f"the page has no section {inline(name)!r}; nothing was written"
         super().__init__(Code.UNKNOWN_SECTION, message, hint)
         self.available = available
+
+
+def plan_edit(tree: Tree, path: str, edit: Callable[[str], str]) -> ChangeSet:
+    """Apply one of the edits below to a page's body."""
+    draft = Draft(tree)
+    draft.set_body(path, edit(body_at(tree, path)))
+    return draft.changes("section-edit", f"Edit a section of {path}")
+
+
+def plan_frontmatter(tree: Tree, path: str, keys: Mapping[str, Any]) -> ChangeSet:
+    data = tree.read(path)
+    if data is None:
+        raise GitmemError(Code.NOT_FOUND, f"{path} was removed meanwhile; nothing was written")
+    text = decode(data)
+    files = {path: text.encode(merge_frontmatter(text.content, keys))}
+    return ChangeSet("frontmatter-edit", f"Edit the frontmatter of {path}", files)
 
 
 def section_names(body: str) -> list[str]:
@@ -79,6 +102,30 @@ def clear_before(body: str, name: str, cutoff: str) -> str:
     return _edit(body, name, edit)
 
 
+def merge_frontmatter(content: str, keys: Mapping[str, Any]) -> str:
+    """The page with these keys set, or removed where `None`. Mappings are merged key by key."""
+    for key, value in keys.items():
+        parts = frontmatter.split(content)
+        written, error = frontmatter.read(parts)
+        is_mapping = isinstance(value, Mapping) and isinstance(written.get(key), dict)
+        if is_mapping and not (error or parts.is_toml):
+            data = parts.data
+            for names, leaf in _leaves([key], value):
+                data = set_nested(data, names, leaf)
+            content = str(replace(parts, data=data))
+        else:
+            content = frontmatter.set_keys(content, {key: value})
+    return content
+
+
+def _leaves(names: list[str], value: Any) -> Iterator[tuple[list[str], Any]]:
+    if isinstance(value, Mapping) and len(names) < FRONTMATTER_DEPTH:
+        for key, inner in value.items():
+            yield from _leaves([*names, str(key)], inner)
+    else:
+        yield names, value
+
+
 def _without(entries: list[Node], dropped: set[int]) -> str:
     pieces, gap = [], ""
     for node in entries:
@@ -99,6 +146,7 @@ def _edit(body: str, name: str, edit: Callable[[str], str]) -> str:
     content = edit(section.content)
     if content.strip("\n") == section.content.strip("\n"):
         return body
+    content = close_fence(content)
     spacing = "\n" if place + 1 < len(sections) else ""
     sections[place] = replace(section, head=ended(section.head), content=content + spacing)
     return "".join(map(str, sections))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from gitmem.checks.secrets import redact
 from gitmem.errors import GitmemError
 from gitmem.memory.categories import is_reusable
 from gitmem.memory.draft import Draft
@@ -16,10 +17,11 @@ from gitmem.model import frontmatter, layout
 from gitmem.model.changes import Tree, blob_id
 from gitmem.model.links import target_of
 from gitmem.model.markdown import mask_fences
-from gitmem.model.paths import cut_bytes, is_under, name_of, slug_of, slugify
+from gitmem.model.paths import cut_bytes, name_of, slug_of, slugify
 from gitmem.model.sections import close_fence
 
 FULL_NOTE = "Full note"
+_IN_INBOX = re.compile(rf"(?:@[^/]+/)?{layout.INBOX}/")
 _PARAGRAPH_CHARS = 600
 _CARRIED = ("memory_type", "confidence", "importance", "valid_from", "valid_to", "origin")
 _CARRIED_LISTS = ("tags", "keywords", "ask_examples", "related")
@@ -73,7 +75,7 @@ def first_paragraph(text: str) -> str:
             line for line in block.split("\n") if not re.match(r" {0,3}#{1,6}\s|[\s=-]*$", line)
         ]
         if lines:
-            return shorten(unmarked("\n".join(lines).strip()), _PARAGRAPH_CHARS)
+            return redact(shorten(unmarked("\n".join(lines).strip()), _PARAGRAPH_CHARS))
     return ""
 
 
@@ -87,7 +89,7 @@ def _archive_path(tree: Tree, note: Note, data: bytes) -> str:
 def _lasting_targets(note: Note) -> list[str]:
     """A note in the inbox is named by its file alone, which finds it in the archive too."""
     return [
-        name_of(target_of(value)) if is_under(target_of(value), layout.INBOX) else value
+        name_of(target_of(value)) if _IN_INBOX.match(target_of(value)) else value
         for value in note.page.values("supersedes")
     ]
 

@@ -10,7 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from gitmem.checks.admission import refusals
+from gitmem.checks.secrets import redact
 from gitmem.config.settings import Settings
+from gitmem.errors import Code, GitmemError
 from gitmem.memory.draft import page_paths
 from gitmem.memory.quoting import inline, required
 from gitmem.model import frontmatter, layout
@@ -56,7 +58,7 @@ class Note:
     def author(self) -> str:
         """`agent`, else the file name's prefix."""
         prefix = _AUTHOR_IN_NAME.match(slug_of(self.name))
-        written = self.page.value("agent") or self.page.value("author")
+        written = self.page.value("agent")
         return inline(written.removeprefix("agent:") or (prefix[1] if prefix else "unknown"), 100)
 
     @cached_property
@@ -94,8 +96,7 @@ class Note:
 
 def is_pinned(page: Page) -> bool:
     """By `inbox pin`, or by `pin`, which leaves human trust and full importance."""
-    by_pin = page.value("trust") == "human" and page.fraction("importance") == 1
-    return by_pin or page.flag("pinned")
+    return page.flag("pinned") or _is_vouched_for(page)
 
 
 def plan_note(
@@ -110,7 +111,9 @@ def plan_note(
     meta |= {"created": iso(now), **given, "trust": trust}
     stem = "-".join(filter(None, [slugify(author, 40), meta["date"], slugify(title, 40), name[:8]]))
     data = to_utf8(frontmatter.compose(meta, body), "the note")
-    return ChangeSet("note", f"Note: {inline(title, 60)}", {f"{layout.INBOX}/{stem}.md": data})
+    return ChangeSet(
+        "note", f"Note: {inline(redact(title), 60)}", {f"{layout.INBOX}/{stem}.md": data}
+    )
 
 
 def read_inbox(
@@ -119,16 +122,44 @@ def read_inbox(
     """The notes, oldest first, and what is wrong with each of the files that cannot be filed."""
     notes, problems = [], []
     for path in page_paths(tree, layout.INBOX):
-        if (data := tree.read(path)) is None:
-            continue
-        page = parse_page(path, data)
-        if fault := _fault(page, data, settings):
-            line, message = fault
-            problems.append(Problem(path, line, "invalid_note", message, "warning"))
-        else:
-            notes.append(Note(page, data, page.date or dating(path)))
+        found = _note_at(tree, path, settings, dating)
+        notes += [found] if isinstance(found, Note) else []
+        problems += [found] if isinstance(found, Problem) else []
     notes.sort(key=lambda note: (note.day, note.page.value("created"), note.page.path))
     return notes, problems
+
+
+def read_note(tree: Tree, path: str, settings: Settings, dating: Dating = undated) -> Note:
+    found = _note_at(tree, path, settings, dating)
+    if isinstance(found, Problem):
+        cause, _, fix = found.message.partition("; ")
+        raise GitmemError(Code.INVALID_FRONTMATTER, f"{path}:{found.line}: {cause}", fix)
+    if not found:
+        raise GitmemError(Code.NOT_FOUND, f"{path} has left the inbox", "`gitmem inbox` lists them")
+    return found
+
+
+def plan_pin(note: Note, pinned: bool) -> ChangeSet:
+    """Keep a note in the inbox, or let it be consolidated again."""
+    keys: dict[str, bool | None] = {"pinned": pinned or None}
+    if not pinned and _is_vouched_for(note.page):
+        keys["importance"] = None
+    action = "pin" if pinned else "unpin"
+    files = {note.page.path: frontmatter.update(note.data, keys)}
+    return ChangeSet(f"inbox-{action}", f"{action.title()} {note.name}", files)
+
+
+def _is_vouched_for(page: Page) -> bool:
+    return page.value("trust") == "human" and page.fraction("importance") == 1
+
+
+def _note_at(tree: Tree, path: str, settings: Settings, dating: Dating) -> Note | Problem | None:
+    if (data := tree.read(path)) is None:
+        return None
+    page = parse_page(path, data)
+    if fault := _fault(page, data, settings):
+        return Problem(path, fault[0], "invalid_note", fault[1], "warning")
+    return Note(page, data, page.date or dating(path))
 
 
 def _fault(page: Page, data: bytes, settings: Settings) -> tuple[int, str] | None:
@@ -160,6 +191,7 @@ def _opening_words(body: str) -> str:
     first = next(headings(start), None)
     if first and first.start == 0:
         return first.text
-    lines = (line.lstrip("#>-*+ \t").replace("**", "") for line in mask_fences(start).split("\n"))
+    prose = redact(mask_fences(start))
+    lines = (line.lstrip("#>-*+ \t").replace("**", "") for line in prose.split("\n"))
     line = next(filter(str.strip, lines), "")
     return inline(_SENTENCE_END.split(line)[0].rstrip(". "), _TITLE_CHARS)

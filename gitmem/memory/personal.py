@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from datetime import date, timedelta
 
+from gitmem.checks.secrets import redact
 from gitmem.config.memory import PersonalSettings
 from gitmem.memory.advice import Advice, bullets, json_list, numbered, positions, prompt_for
 from gitmem.memory.draft import Draft, body_at, page_paths
@@ -24,7 +25,7 @@ from gitmem.model.sections import (
     split_sections,
 )
 
-_AGENT_ID = re.compile(r"\w[\w.@-]{0,63}")
+_AGENT_ID = re.compile(r"(?!.*\.\.)\w[\w .@+-]{0,63}")
 _CORRECTS = re.compile(
     r"\b(?:correction|corrects|actually|no longer|instead|was wrong|outdated|obsolete)\b",
     re.IGNORECASE,
@@ -50,7 +51,7 @@ def personal_owner(note: Note, listed: Collection[str]) -> str | None:
     if note.trust in ("human", "external") or agent == "unknown" or agent.startswith("temp-"):
         return None
     is_known = not listed or agent in map(fold, listed)
-    return agent if is_known and _AGENT_ID.fullmatch(agent) else None
+    return note.author if is_known and _AGENT_ID.fullmatch(note.author) else None
 
 
 class PersonalFile:
@@ -66,7 +67,7 @@ class PersonalFile:
             return
         if _CORRECTS.search(f"{note.title} {note.text[:_SECTION_CHARS]}"):
             self._reconcile(note, advice)
-        text = inert(shorten(note.text, _SECTION_CHARS) or note.title, 3)
+        text = inert(shorten(redact(note.text), _SECTION_CHARS) or note.title, 3)
         head = f"### {note.day}: {note.title}\n{mark('note', note.key)}\n"
         place = place_by_day(self._sections, note.day)
         insert_section(self._sections, place, f"{head}{fence('note', source, text)}\n")

@@ -99,6 +99,10 @@ def marks(text: str, kind: str) -> list[str]:
     return [name for found, name in _MARK.findall(text) if found == kind]
 
 
+def unmark(text: str) -> str:
+    return _MARK.sub("", text)
+
+
 def short_hash(*parts: str, size: int = 8) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:size]
 
