@@ -10,8 +10,9 @@ from typing import Any
 from gitmem.config.memory import InboxSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.kb.callers import checked_name
+from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
-from gitmem.kb.readable import ReadableTree, existing_page, readable_trees
+from gitmem.kb.readable import ReadableTree, readable_trees
 from gitmem.kb.session import Part, Session, Written
 from gitmem.kb.store import Store
 from gitmem.kb.upkeep import Upkeep, own_stores, placed
@@ -194,7 +195,7 @@ def _corrected(session: Session, given: str) -> str:
     if is_under(path, layout.INBOX) and tree.read(path) is None:
         filed = [old for old in tree.paths(layout.ARCHIVE) if name_of(old) == name_of(path)]
         given = tree.full(filed[-1]) if filed else given
-    return existing_page(session, given)
+    return Lookup(session).existing(given)
 
 
 def _listed(note: Note, path: str) -> InboxNote:

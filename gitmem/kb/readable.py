@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.errors import Code, GitmemError
 from gitmem.kb.session import Session
-from gitmem.model.paths import join, page_path, printable
+from gitmem.model.paths import join
 
 
 class ReadableTree:
@@ -25,15 +24,3 @@ class ReadableTree:
 def readable_trees(session: Session) -> list[ReadableTree]:
     """The shared repository, then the caller's private one. A mount holds no memory of ours."""
     return [ReadableTree(session, store.prefix) for store in session.stores() if not store.is_mount]
-
-
-def existing_page(session: Session, given: str) -> str:
-    """The full path of a page that the caller may read, or an error with suggestions."""
-    wanted = page_path(given)
-    places = (wanted, join(session.access.default_folder, wanted))
-    corpus = session.corpus(only=places)
-    if card := next(filter(None, map(corpus.card, places)), None):
-        return card.path
-    similar = " or ".join(corpus.similar_paths(wanted))
-    hint = f"did you mean {similar}?" if similar else "`gitmem ls` lists the pages"
-    raise GitmemError(Code.NOT_FOUND, f"there is no page {printable(wanted)}", hint)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
-from gitmem.kb.readable import existing_page
 from gitmem.kb.session import Part, Written
 from gitmem.memory import edits
 from gitmem.memory.draft import body_at
 from gitmem.memory.quoting import inert, required
+from gitmem.model.paths import is_page
 
 
 class Sections(Part):
@@ -20,7 +21,7 @@ class Sections(Part):
     """
 
     def ls(self, path: str) -> list[str]:
-        prefix, inner = split(existing_page(self._session, path))
+        prefix, inner = self._locate(path)
         return edits.section_names(body_at(self._session.tree(prefix), inner))
 
     def append(
@@ -45,17 +46,24 @@ class Sections(Part):
 
     def merge_frontmatter(self, path: str, keys: Mapping[str, Any]) -> Written:
         """Set these keys, or remove those that are `None`. Mappings are merged key by key."""
-        prefix, inner = split(existing_page(self._session, path))
+        prefix, inner = self._locate(path)
         return self._session.write(
             lambda tree: edits.plan_frontmatter(tree, inner, keys), prefix, path=inner
         )
+
+    def _locate(self, given: str) -> tuple[str, str]:
+        lookup = Lookup(self._session)
+        path = lookup.existing(given)
+        if not is_page(path):
+            raise lookup.missing(given)
+        return split(path)
 
     def _given(self, text: str) -> str:
         text = required(text, "the text")
         return inert(text, 2) if self._session.caller.is_agent else text
 
     def _edit(self, path: str, edit: Callable[[str], str]) -> Written:
-        prefix, inner = split(existing_page(self._session, path))
+        prefix, inner = self._locate(path)
         return self._session.write(
             lambda tree: edits.plan_edit(tree, inner, edit), prefix, path=inner
         )

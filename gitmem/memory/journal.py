@@ -22,7 +22,11 @@ def plan_journal_entry(
     tree: Tree, text: str, author: str, now: datetime, *, title: str = "", key: str = ""
 ) -> ChangeSet:
     """Append an entry. With a `key` that this author has used before, nothing changes."""
-    content, title = inert(required(text, "the entry's text"), 2), inline(title)
+    text = required(text, "the entry's text")
+    first, _, rest = text.partition("\n")
+    if not title and first.startswith("## ") and _RETROSPECTIVE.match(first[3:]):
+        title, text = first[3:], rest
+    content, title = inert(text, 2), inline(title)
     body = body_at(tree, layout.JOURNAL)
     # The author is part of it, so that one agent's key cannot silence another's entry.
     name = short_hash(author, key, size=16)

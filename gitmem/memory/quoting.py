@@ -20,7 +20,7 @@ _STRUCTURE = re.compile(r"( {0,3})(?:(#{1,6})(?:\s|$)|(?:=++|-{2,}+)[ \t]*$)")
 
 
 def inert(text: str, level: int) -> str:
-    """Text to go under a heading of that level. Deeper headings, and code, stay as they are."""
+    """Text to go under a heading of that level. Its own headings move below that level."""
     text = close_fence(unmarked(unix_lines(text))).strip("\n")
     spans = dict(fenced_spans(text))
     lines: list[str] = []
@@ -34,7 +34,8 @@ def inert(text: str, level: int) -> str:
         underlines = bool(lines and lines[-1].strip())
         offset += len(line)
         if found and not is_code and (len(found[2]) <= level if found[2] else underlines):
-            line = f"{found[1]}\\{line[len(found[1]) :]}"
+            sign = "#" * (level + 1 - len(found[2])) if found[2] and level < 6 else "\\"
+            line = found[1] + sign + line[len(found[1]) :]
         lines.append(line)
     return "".join(lines)
 

@@ -17,9 +17,10 @@ def test_entries_are_dated_sections():
     add(folder, "One.")
     add(folder, "Two.", title="Deploy")
     add(folder, "Three.", title="Weekly 2026-W23")
+    add(folder, "## Monthly 2026-06\nFour.")
     assert folder.text(JOURNAL) == (
         "# Journal\n\n## 2026-06-07 10:00 (ada)\n\nOne.\n\n## 2026-06-07 10:00 Deploy (ada)\n\n"
-        "Two.\n\n## Weekly 2026-W23\n\nThree.\n"
+        "Two.\n\n## Weekly 2026-W23\n\nThree.\n\n## Monthly 2026-06\n\nFour.\n"
     )
 
 
