@@ -47,7 +47,7 @@ def size_refusals(path: str, size: int) -> list[Problem]:
     if size <= limit:
         return []
     message = (
-        f"it is {size:,} bytes, past the limit of {human_size(limit)} for {kind}; "
+        f"it is past the limit of {human_size(limit)} for {kind}; "
         "split it, or list it in .gitignore"
     )
     return [Problem(printable(path), 1, Code.TOO_LARGE.value, message)]

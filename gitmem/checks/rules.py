@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gitmem.checks.secrets import redact
 from gitmem.config.core import ValidateSettings
 from gitmem.config.settings import Settings
 from gitmem.errors import Code
@@ -68,7 +69,8 @@ def page_problems(page: Page, settings: Settings) -> list[Problem]:
     if is_ignored(page.path, settings):
         return []
     if page.error:
-        return list(page.problems)
+        # The advice quotes the line at fault.
+        return [replace(problem, message=redact(problem.message)) for problem in page.problems]
     broken = []
     for glob, written in (DEFAULT_RULES | validate.rules).items():
         if matches(glob, page.path):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from gitmem.errors import GitmemError
 from gitmem.merge.keys import merge_keys
-from gitmem.merge.lines import common_lines, merge_lines
+from gitmem.merge.lines import common_lines, ended, merge_lines
 from gitmem.merge.pages import merge_page
 from gitmem.merge.sets import pick
 from gitmem.model import layout
@@ -35,7 +35,7 @@ def merge_file(
         return theirs if ours == base else ours
     # Every tie below goes to the first, so this order is what makes the merge symmetric.
     old, first, second = _decode(base or b"", *sorted((ours, theirs), key=blob_id))
-    start, one, other = (_ended(text.content) for text in (old, first, second))
+    start, one, other = (ended(text.content) for text in (old, first, second))
     if path == layout.CONFIG:
         merged = merge_keys(start, one, other, settle=settle)
     elif is_page(path):
@@ -62,14 +62,6 @@ def _merge_attachment(path: str, base: str | None, first: str, second: str) -> s
     return merged
 
 
-def _ended(content: str) -> str:
-    return content + "\n" if _lacks_newline(content) else content
-
-
-def _lacks_newline(content: str) -> bool:
-    return content[-1:] not in ("", "\n")
-
-
 def _decode(*versions: bytes) -> list[Text]:
     texts = [decode(data) for data in versions]
     guessed = [data for data, text in zip(versions, texts, strict=True) if text.is_guessed]
@@ -85,7 +77,9 @@ def _decode(*versions: bytes) -> list[Text]:
 def _encode(content: str, base: Text, first: Text, second: Text) -> bytes:
     """Encoding, line ends and the final newline each follow the side that changed them."""
     texts = (base, first, second)
-    if pick(*(_lacks_newline(text.content) for text in texts)) and not content.endswith("\n\n"):
+    if pick(*(ended(text.content) != text.content for text in texts)) and not content.endswith(
+        "\n\n"
+    ):
         content = content.removesuffix("\n")
     encoding, mark = pick(*((text.encoding, text.mark) for text in texts))
     keeps_ends = "\n" not in first.content or first.newline == base.newline

@@ -39,6 +39,11 @@ def merge_lines(base: str, ours: str, theirs: str, *, may_touch: bool = True) ->
     return "".join([*pieces, *old[done:]])
 
 
+def ended(text: str) -> str:
+    """The text with a newline after its last line."""
+    return text if text[-1:] in ("", "\n") else text + "\n"
+
+
 def common_lines(ours: str, theirs: str) -> str:
     """What two texts share, which stands in for a base where they have none."""
     lines = split_lines(ours)
