@@ -1,1 +1,27 @@
-"""Memory for AI agents and their operators: Markdown pages, kept and synced in git."""
+"""Memory for AI agents and their operators: Markdown pages, kept and synced in git.
+
+What this module exports is public, as is `gitmem.integrations`. All else may change.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from gitmem.errors import Code, GitmemError
+
+if TYPE_CHECKING:
+    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.kb.writing import NewPage
+
+__all__ = ["Code", "GitmemError", "KnowledgeBase", "NewPage"]
+
+# Loaded on first use, so that `gitmem --help` and the prompt hook start at once.
+_HOMES = {"KnowledgeBase": "gitmem.kb.knowledge_base", "NewPage": "gitmem.kb.writing"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
+    import importlib
+
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,11 +1,18 @@
+import io
+import json
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.programs import LONG
+from gitmem import KnowledgeBase
+from gitmem.cli import entry
+from tests.bases import FakeClock
+from tests.programs import LONG, git
 
 settings.register_profile(
     "gitmem",
@@ -34,6 +41,56 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(config))
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def kb(tmp_path):
+    """A new, empty base, as its operator."""
+    with KnowledgeBase.init(tmp_path / "kb") as base:
+        yield base
+
+
+@pytest.fixture
+def hub(tmp_path):
+    git(tmp_path, "init", "--bare", "hub.git")
+    return tmp_path / "hub.git"
+
+
+@pytest.fixture
+def machines(tmp_path, hub):
+    """`a, b = machines(2)` gives bases that are in step through `hub`."""
+    with ExitStack() as stack:
+
+        def make(count, **options):
+            first = stack.enter_context(KnowledgeBase.init(tmp_path / "machine-0", **options))
+            first.remote(hub)
+            first.sync()
+            folders = (tmp_path / f"machine-{number}" for number in range(1, count))
+            clones = (KnowledgeBase.clone(hub, folder, **options) for folder in folders)
+            return [first, *map(stack.enter_context, clones)]
+
+        yield make
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Runs a command line in this process, which is quick: `cli("-C", kb.root, "ls").out`."""
+
+    def run(*args, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        monkeypatch.setenv("GITMEM_DEBUG", "1")
+        capsys.readouterr()
+        code = entry.run([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        parsed = json.loads(out) if "--json" in args else None
+        return SimpleNamespace(code=code, out=out, err=err, json=parsed)
+
+    return run
 
 
 def pytest_sessionfinish(session):

@@ -47,28 +47,28 @@ def inbox_ls(run: Run) -> None:
     run.show(run.kb.inbox.ls(), _print_inbox)
 
 
-@command("pin", "gitmem inbox pin ada-cold-cache", inbox)
+@command("pin", "gitmem inbox pin cold-cache", inbox)
 @click.argument("name", type=PAGE)
 def inbox_pin(run: Run, name: str) -> None:
     """Keep a note in the inbox."""
     run.show(run.kb.inbox.pin(name), lambda written: print_written(written, "Pinned"))
 
 
-@command("unpin", "gitmem inbox unpin ada-cold-cache", inbox)
+@command("unpin", "gitmem inbox unpin cold-cache", inbox)
 @click.argument("name", type=PAGE)
 def inbox_unpin(run: Run, name: str) -> None:
     """Let a note be consolidated again."""
     run.show(run.kb.inbox.unpin(name), lambda written: print_written(written, "Unpinned"))
 
 
-@command("persist", "gitmem inbox persist ada-cold-cache", inbox)
+@command("persist", "gitmem inbox persist cold-cache", inbox)
 @click.argument("name", type=PAGE)
 def inbox_persist(run: Run, name: str) -> None:
     """Copy a note, whole, into notes.md."""
     run.show(run.kb.inbox.persist(name), _print_curated)
 
 
-@command("promote", "gitmem inbox promote ada-cold-cache conventions", inbox)
+@command("promote", "gitmem inbox promote cold-cache conventions", inbox)
 @click.argument("name", type=PAGE)
 @click.argument("category", type=TEXT)
 def inbox_promote(run: Run, name: str, category: str) -> None:

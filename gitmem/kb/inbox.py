@@ -87,6 +87,8 @@ class Swept:
 
 
 class Inbox(Part):
+    """A note is named by its path, its file name, or words of that name that no other has."""
+
     def ls(self) -> InboxListing:
         """The waiting notes, oldest first."""
         settings = self._session.settings
@@ -101,7 +103,7 @@ class Inbox(Part):
     __call__ = ls
 
     def pin(self, name: str) -> Written:
-        """Keep a note in the inbox. `name` is its path or its file name."""
+        """Keep a note in the inbox."""
         return self._set_pinned(name, pinned=True)
 
     def unpin(self, name: str) -> Written:
@@ -140,11 +142,18 @@ class Inbox(Part):
         return Curated(filed.entry or "", filed.title, filed.category, filed.archived, done.commit)
 
     def _find(self, name: str) -> tuple[Store, str]:
-        wanted = nfc(slug_of(name))
-        for store in own_stores(self._session, "curate the inbox"):
-            for path in page_paths(self._session.tree(store.prefix), layout.INBOX):
-                if wanted in (nfc(slug_of(store.full(path))), nfc(slug_of(name_of(path)))):
-                    return store, path
+        notes = {
+            nfc(slug_of(store.full(path))): (store, path)
+            for store in own_stores(self._session, "curate the inbox")
+            for path in page_paths(self._session.tree(store.prefix), layout.INBOX)
+        }
+        found = [slug for slug in notes if nfc(slug_of(name)) in (slug, name_of(slug))]
+        found = found or [slug for slug in notes if f"-{nfc(name)}-" in f"-{name_of(slug)}-"]
+        if len(found) == 1:
+            return notes[found[0]]
+        if found:
+            message = f"{len(found)} notes match {inline(name)!r}; nothing was written"
+            raise GitmemError(Code.INVALID_ARGUMENT, message, f"give one path, such as {found[0]}")
         message = f"there is no note {inline(name)!r} in the inbox; nothing was written"
         raise GitmemError(Code.NOT_FOUND, message, "`gitmem inbox` lists them")
 

@@ -193,4 +193,4 @@ def _full_inbox(store: Store, settings: Settings) -> str:
 
 
 def _file(store: Store) -> Path:
-    return store.site.local / "jobs.json"
+    return store.site.cache / "jobs.json"

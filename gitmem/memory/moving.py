@@ -53,7 +53,9 @@ def _after(
 
     def found(key: str) -> list[str]:
         if key.startswith("alias="):
-            return [moves.get(path, path) for path in find(key)]
+            # An alias that is just the file's old name, as a default title is, does not move.
+            kept = (p for p in find(key) if p not in moves or f"name={key[6:]}" not in keys_of(p))
+            return [moves.get(path, path) for path in kept]
         return [path for path in find(key) if path not in moves] + arrived.get(key, [])
 
     return found

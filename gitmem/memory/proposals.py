@@ -67,7 +67,9 @@ def parse(path: str, data: bytes) -> Draft | None:
     blocks = iter(_BLOCK.findall(page.body))
     try:
         items = page.meta["files"]
-        files = {i["path"]: None if i["delete"] == "true" else _content(next(blocks)) for i in items}
+        files = {
+            i["path"]: None if i["delete"] == "true" else _content(next(blocks)) for i in items
+        }
         moves = {item["from"]: item["path"] for item in items if item["from"]}
         change = ChangeSet(page.value("action"), page.title, files, moves)
         bases = {item["path"]: item["base"] for item in items}

@@ -44,7 +44,9 @@ UNRECALLED = (PROPOSALS, SIGNALS)
 """Stored and synced, but never a search hit or a part of a context."""
 
 _DAILY_NOTE = re.compile(r"memory/\d{4}-\d\d-\d\d\.md")
-_OWNED = re.compile(r"(?:agents|policies/agents)/([^/]+)/.+|knowledge/agents/([^/]+)")
+_OWNED = re.compile(
+    r"(?:agents|policies/agents|signals/agents)/([^/]+)/.+|knowledge/agents/([^/]+)"
+)
 
 
 def personal_file(agent: str) -> str:
@@ -73,7 +75,7 @@ def is_recalled(path: str) -> bool:
 
 
 def owning_agent(path: str) -> str | None:
-    """The agent, in folded form, whose source, personal file or lessons this is."""
+    """The agent, in folded form, whose source, personal file, lessons or signal this is."""
     match = _OWNED.fullmatch(fold(path))
     if not match:
         return None

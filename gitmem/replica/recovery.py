@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from gitmem import disk
 from gitmem.checks.admission import path_refusals
 from gitmem.git.ancestry import is_ancestor
-from gitmem.git.ignore import ensure_excludes
 from gitmem.git.refs import HEADS
 from gitmem.model.changes import Change, Entry
 from gitmem.replica import remarks
@@ -51,7 +50,7 @@ def finish(site: Site, intent: Intent, update: Update | None = None) -> None:
 
 def rebuild_seen(site: Site, head: str | None) -> None:
     """Start `seen` afresh, deleting nothing that history does not hold."""
-    ensure_excludes(site.repository.git_dir)
+    site.exclude_private_files()
     files = site.repository.files(head)
     update = Update({p: Mark(e, UNKNOWN) for p, e in files.items() if _belongs_on_disk(p, e)})
     if site.is_new:

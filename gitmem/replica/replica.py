@@ -66,12 +66,14 @@ class Replica:
 
         return self.transact(attempt)
 
-    def commit_edits(self, *, confirmed: bool = False, progress: Progress = no_progress) -> Outcome:
+    def commit_edits(
+        self, *, confirmed: bool = False, action: str = "edit", progress: Progress = no_progress
+    ) -> Outcome:
         """Commit every hand edit that is not held. `confirmed` lets a mass deletion through."""
 
         def attempt() -> Outcome:
             snapshot = self._snapshot(confirmed, progress)
-            head = self._add_edits(snapshot)
+            head = self._add_edits(snapshot, action=action)
             self._move(snapshot.head, head, snapshot.update)
             self.retry_behind()
             return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
@@ -144,7 +146,7 @@ class Replica:
                     self.transact(lambda: None, timeout=0)
                 if self.site.seen.head() is None:
                     return {}
-            suspects = self.site.scanner().suspects(paths) if paths else self.survey.suspects()
+            suspects = self.survey.suspects(paths)
             return self.survey.edits(suspects, with_held=with_held) if suspects else {}
         except OSError:
             # A base that cannot be written to is still read, as of its last commit.
@@ -163,13 +165,13 @@ class Replica:
             self.site.seen.refresh(snapshot.scanner.unchanged)
         return snapshot
 
-    def _add_edits(self, snapshot: Snapshot, message: str = "") -> str | None:
+    def _add_edits(self, snapshot: Snapshot, message: str = "", action: str = "edit") -> str | None:
         if not snapshot.files:
             return snapshot.head
         entry = self.repository.entry
         changes = [Change(p, entry(snapshot.head, p), e) for p, e in snapshot.files.items()]
         message = message or messages.describe_edits(changes, snapshot.moves)
-        change = ChangeSet("edit", message, moves=snapshot.moves)
+        change = ChangeSet(action, message, moves=snapshot.moves)
         return self._add_commit(snapshot.head, snapshot.files, change, messages.OPERATOR)
 
     def _add_commit(

@@ -10,7 +10,7 @@ from gitmem.clock import Clock
 from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.history import History
-from gitmem.git.ignore import Rules
+from gitmem.git.ignore import Rules, ensure_excludes
 from gitmem.git.refs import HEADS
 from gitmem.git.repository import Repository
 from gitmem.git.staging import Staging
@@ -44,6 +44,10 @@ class Site:
         has_modes = (self.repository.options.get("core.filemode") or "").lower() != "false"
         rules = Rules(self.root, self.repository.git_dir)
         return Scanner(self.folder, self.seen, rules, has_modes=has_modes)
+
+    def exclude_private_files(self) -> None:
+        """Keep private sources, dot-files and editors' scratch files from a person's git too."""
+        ensure_excludes(self.repository.git_dir)
 
     @property
     def is_new(self) -> bool:

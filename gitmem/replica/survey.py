@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.checks.admission import refusals
@@ -32,7 +32,10 @@ class Survey:
 
     @property
     def is_small(self) -> bool:
-        return self._site.seen.count(SMALL + 1) <= SMALL
+        try:
+            return self._site.seen.count(SMALL + 1) <= SMALL
+        except OSError:
+            return True
 
     def watch(self) -> Watcher | None:
         """Start the watcher. `None` if the system cannot watch this folder."""
@@ -43,8 +46,10 @@ class Survey:
             self._watcher = self._watcher or Watcher(self._site.root, self._site.repository.git_dir)
         return self._watcher
 
-    def suspects(self) -> list[str]:
-        """Every path that may hold a hand edit."""
+    def suspects(self, scope: Sequence[str] | None = None) -> list[str]:
+        """Every path that may hold a hand edit, or those at or below the paths in `scope`."""
+        if scope is not None:
+            return self._site.scanner().suspects(scope) if scope else []
         if self.is_small:
             return self._site.scanner().suspects(EVERYTHING)
         self._scans += 1

@@ -1,0 +1,3 @@
+from gitmem.cli.entry import main
+
+main()

@@ -1,0 +1,100 @@
+"""Printing. Colour appears only on a terminal, and no page's text can steer one."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitmem.errors import GitmemError
+from gitmem.plain import plain
+
+if TYPE_CHECKING:
+    from gitmem.kb.session import Written
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class Styled(str):
+    """Text that `say` prints as it is."""
+
+
+def style(text: object, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    if os.environ.get("NO_COLOR"):
+        return Styled(_safe(text))
+    return Styled(click.style(_safe(text), fg=colour, bold=bold or None, dim=dim or None))
+
+
+def say(*pieces: object, err: bool = False, sep: str = " ") -> None:
+    """Print a line of plain pieces, and of pieces from `style`."""
+    click.echo(sep.join(map(_safe, pieces)), err=err)
+
+
+def print_json(result: Any) -> None:
+    text = json.dumps(plain(result), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    click.echo(text)
+
+
+def print_text(text: str) -> None:
+    """A page or a context: exactly as it is into a pipe, and defused on a terminal."""
+    if sys.stdout.isatty():
+        say(text.replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        sys.stdout.write(text)
+
+
+def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
+    """Columns that line up. The last may be as long as it likes."""
+    cells = [[_safe(cell) for cell in row] for row in rows]
+    widths = [
+        max(len(click.unstyle(cell)) for cell in column) for column in zip(*cells, strict=True)
+    ]
+    for row in cells:
+        pads = (" " * (w - len(click.unstyle(cell))) for cell, w in zip(row, widths, strict=True))
+        click.echo(indent + "  ".join(map(str.__add__, row, pads)).rstrip())
+
+
+def print_diff(diff: str) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(diff)
+        return
+    for line in diff.removesuffix("\n").split("\n"):
+        is_header = line.startswith(("--- a/", "+++ b/"))
+        say(style(line, None if is_header else _DIFF_COLOURS.get(line[:1]), bold=is_header))
+
+
+def print_written(written: Written, verb: str = "Wrote") -> None:
+    if written.proposal:
+        say(style("Not yet stored:", "yellow"), f"{written.path} awaits its owner's approval.")
+        hint(f"the owner runs `gitmem proposal approve {written.proposal}`")
+    elif written.changed:
+        say(verb, style(written.path, bold=True), style((written.commit or "")[:8], dim=True))
+    else:
+        say(style(written.path, bold=True), "is unchanged")
+
+
+def hint(text: str) -> None:
+    say(style("hint:", dim=True), text, err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def fail(error: GitmemError, *, as_json: bool) -> None:
+    if as_json:
+        print_json({"error": error.to_dict()})
+        return
+    say(style("error:", "red", bold=True), error.message, err=True)
+    if error.hint:
+        hint(error.hint)
+
+
+def _safe(piece: object) -> str:
+    return piece if isinstance(piece, Styled) else _CONTROL.sub("\ufffd", str(piece))

@@ -1,0 +1,13 @@
+"""Every setting there is."""
+
+from __future__ import annotations
+
+from gitmem.config import core, memory, recall
+from gitmem.config.schema import Spec
+from gitmem.config.settings import specs_of
+
+SPECS: dict[str, Spec] = {
+    key: spec
+    for section in (*core.SECTIONS, *recall.SECTIONS, *memory.SECTIONS)
+    for key, spec in specs_of(section).items()
+}

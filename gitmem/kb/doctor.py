@@ -1,0 +1,7 @@
+"""Diagnosis and repair."""
+
+from gitmem.kb.session import Part
+
+
+class Doctoring(Part):
+    pass

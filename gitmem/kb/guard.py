@@ -1,0 +1,157 @@
+"""The rules that every caller's write passes, whichever interface it came through."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gitmem.checks.admission import refusals, secret_refusals
+from gitmem.checks.rules import page_problems
+from gitmem.config.settings import Settings
+from gitmem.errors import Code, GitmemError
+from gitmem.kb.access import Access
+from gitmem.kb.places import split
+from gitmem.memory.proposals import Draft
+from gitmem.model import frontmatter, layout
+from gitmem.model.changes import ChangeSet, Tree, blob_id
+from gitmem.model.page import Page, parse_page
+from gitmem.model.paths import fold, is_page, join
+from gitmem.model.problems import Problem
+from gitmem.model.text import to_utf8
+from gitmem.replica.admission import refusal
+
+_KEEPS_FAULTS = ("import", "revert", "restore")
+"""Actions that bring back or bring in what an author wrote, valid or not."""
+
+
+class NeedsApprovalError(Exception):
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft.id)
+        self.draft = draft
+
+
+@dataclass(frozen=True)
+class Guard:
+    """For one write to the repository at `prefix`, to which the change's paths are relative."""
+
+    access: Access
+    settings: Settings
+    prefix: str
+    granted: Callable[[], set[str]]
+    outranking: Callable[[Page, str], list[str]]
+    """The pages of higher trust than the given one that a page claims to supersede."""
+
+    def check(self, tree: Tree, change: ChangeSet, *, confirmed: bool) -> ChangeSet:
+        """The change as it may be committed. Raises `NeedsApprovalError` if it has to wait."""
+        for path in change.files:
+            self.access.require_writable(join(self.prefix, path))
+        before = {path: tree.read(path) for path in change.files}
+        files = {path: data for path, data in change.files.items() if data != before[path]}
+        origins = {new: old for old, new in change.moves.items()}
+        if not (confirmed and self.access.caller.is_operator):
+            _keep_journal(files, before)
+        retired: dict[str, bytes | None] = {}
+        for path, data in list(files.items()):
+            if data is not None and is_page(path):
+                earlier = before[origins.get(path, path)]
+                old = None if earlier is None else parse_page(path, earlier)
+                page = parse_page(path, data)
+                self._require_valid(page, old, change.action)
+                if self.access.caller.is_agent:
+                    files[path] = self._capped(page, old, data)
+                    retired |= self._retired(tree, page, old)
+        change = dataclasses.replace(change, files={**retired, **files})
+        before |= {path: tree.read(path) for path in retired}
+        waiting = [path for path in files if not self._is_direct(path, before[path], files[path])]
+        if retired or (waiting and not self._is_granted(waiting, files)):
+            raise NeedsApprovalError(self._draft(change, before))
+        return change
+
+    def _require_valid(self, page: Page, old: Page | None, action: str) -> None:
+        errors = self._errors(page)
+        was_invalid = old is not None and bool(self._errors(old))
+        is_rewritten = action == "memoize" and old is not None and old.parts.data != page.parts.data
+        if errors and action not in _KEEPS_FAULTS and (is_rewritten or not was_invalid):
+            is_known = errors[0].code == Code.TOO_LARGE
+            code = errors[0].code if is_known else Code.INVALID_FRONTMATTER.value
+            raise refusal(dataclasses.replace(errors[0], code=code))
+
+    def _errors(self, page: Page) -> list[Problem]:
+        return [p for p in page_problems(page, self.settings) if p.severity == "error"]
+
+    def _capped(self, page: Page, old: Page | None, data: bytes) -> bytes:
+        """Whatever an agent writes ends at its own trust or lower, and under no other's name."""
+        name, keys = self.access.caller.name, {}
+        if layout.trust_rank(layout.trust_of(page)) > layout.trust_rank("agent"):
+            keys["trust"] = "agent"
+        if old and layout.trust_of(old) == "external" != layout.trust_of(page):
+            keys["trust"] = "external"
+        if page.meta.get("agent") not in (None, name, old and old.meta.get("agent")):
+            keys["agent"] = name
+        if page.value("origin") == "seeded" and not (old and old.value("origin") == "seeded"):
+            keys["origin"] = "memoized"
+        capped = frontmatter.update(data, keys) if keys else data
+        after = parse_page(page.path, capped)
+        if any(after.value(key) != value for key, value in keys.items()):
+            raise GitmemError(
+                Code.INVALID_FRONTMATTER,
+                f"{page.path}: the agent's trust cannot be recorded in it; nothing was written",
+                "mend the page's frontmatter, or leave out `trust` and `agent`",
+            )
+        return capped
+
+    def _retired(self, tree: Tree, page: Page, old: Page | None) -> dict[str, bytes | None]:
+        """A claim on a page of higher trust has no effect, so the approver is asked to retire it."""
+        claims = page.values("supersedes")
+        if not claims or (old and old.values("supersedes") == claims):
+            return {}
+        retired: dict[str, bytes | None] = {}
+        for prefix, path in map(split, self.outranking(page, self.prefix)):
+            if prefix != self.prefix:
+                raise GitmemError(
+                    Code.FORBIDDEN,
+                    f"{join(prefix, path)} has higher trust, so an agent cannot supersede it here",
+                    "write the new page to that page's source, where it becomes a proposal",
+                )
+            retired[path] = frontmatter.update(tree.read(path) or b"", {"status": "superseded"})
+        return retired
+
+    def _is_direct(self, path: str, old: bytes | None, new: bytes | None) -> bool:
+        full = join(self.prefix, path)
+        return self.access.writes_directly(full, is_new=old is None, is_deletion=new is None)
+
+    def _is_granted(self, waiting: list[str], files: dict[str, bytes | None]) -> bool:
+        if not self.access.caller.thread or any(not files[path] for path in waiting):
+            return False
+        scopes = {self.access.grant_scope(join(self.prefix, path)) for path in waiting}
+        return scopes <= self.granted()
+
+    def _draft(self, change: ChangeSet, before: dict[str, bytes | None]) -> Draft:
+        files, bases = {}, {}
+        for path, data in change.files.items():
+            if data is not None and (problems := refusals(path, data, self.settings)):
+                raise refusal(problems[0])
+            full, old = join(self.prefix, path), before[path]
+            files[full], bases[full] = data, "" if old is None else blob_id(old)
+        moves = {join(self.prefix, a): join(self.prefix, b) for a, b in change.moves.items()}
+        change = dataclasses.replace(change, files=files, moves=moves)
+        return Draft(self.access.caller.actor, self.access.caller.thread, change, bases)
+
+
+def require_clean_message(change: ChangeSet, settings: Settings) -> None:
+    """A commit's message is pushed too."""
+    what = "the commit message"
+    if problems := secret_refusals(what, to_utf8(change.message, what), settings):
+        raise refusal(problems[0])
+
+
+def _keep_journal(files: dict[str, bytes | None], before: dict[str, bytes | None]) -> None:
+    for path, data in files.items():
+        old = before[path]
+        if fold(path) == layout.JOURNAL and old and not (data and data.startswith(old)):
+            raise GitmemError(
+                Code.APPEND_ONLY,
+                f"{path} can only be appended to; nothing was written",
+                "use `gitmem journal add`; an operator may edit the file on disk",
+            )

@@ -1,0 +1,155 @@
+"""The facade. Each group of its methods has a module of its own."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from gitmem import clock as system
+from gitmem.clock import Clock
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.base import Base, find_root
+from gitmem.kb.checking import Checking
+from gitmem.kb.configuring import Configuring
+from gitmem.kb.doctor import Doctoring
+from gitmem.kb.importing import Importing
+from gitmem.kb.lifecycle import Lifecycle
+from gitmem.kb.reading import Reading
+from gitmem.kb.recalling import Recalling
+from gitmem.kb.remembering import Remembering
+from gitmem.kb.session import Session
+from gitmem.kb.syncing import Syncing
+from gitmem.kb.versions import Versioning
+from gitmem.kb.writing import Writing
+from gitmem.model.changes import Progress, no_progress
+
+Folder = str | os.PathLike[str]
+
+
+class KnowledgeBase(
+    Writing,
+    Reading,
+    Recalling,
+    Versioning,
+    Lifecycle,
+    Importing,
+    Syncing,
+    Remembering,
+    Checking,
+    Configuring,
+    Doctoring,
+):
+    """A folder of Markdown pages in git, used as one caller.
+
+    It follows the branch wherever another process moves it, and is safe to share between threads.
+    `actor` is `human:NAME`, `agent:ID` or `guest`; by default, the operator. `user` puts an agent
+    in private with that person, and `thread` names the conversation.
+    """
+
+    _owns_base = True
+
+    @classmethod
+    @os_errors()
+    def open(
+        cls,
+        path: Folder | None = None,
+        *,
+        actor: str | None = None,
+        user: str | None = None,
+        thread: str | None = None,
+        clock: Clock = system.now,
+    ) -> Self:
+        """Open the base at or above `path`; by default `GITMEM_DIR`, else the current folder."""
+        return cls(Session(Base(find_root(path), clock), actor, user, thread))
+
+    @classmethod
+    @os_errors()
+    def init(
+        cls,
+        path: Folder = ".",
+        *,
+        from_: Folder | None = None,
+        yes: bool = False,
+        actor: str | None = None,
+        user: str | None = None,
+        thread: str | None = None,
+        clock: Clock = system.now,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """Make a base, or adopt a folder or repository without changing a page.
+
+        `from_` copies a folder's pages in. Adopting a repository of source code needs `yes`.
+        """
+        from gitmem.kb import setup
+
+        if from_ is not None and not Path(from_).expanduser().is_dir():
+            raise GitmemError(Code.INVALID_ARGUMENT, f"{from_} is not a folder", "check the path")
+        root = Path(path).expanduser().resolve()
+        base = setup.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
+        if from_ is not None:
+            cls(Session(base, None, None, None)).import_(from_, progress=progress)
+        return cls(Session(base, actor, user, thread))
+
+    @classmethod
+    @os_errors()
+    def clone(
+        cls,
+        url: Folder,
+        path: Folder,
+        *,
+        actor: str | None = None,
+        user: str | None = None,
+        thread: str | None = None,
+        clock: Clock = system.now,
+        progress: Progress = no_progress,
+    ) -> Self:
+        """Copy a remote into a new folder, and index it."""
+        from gitmem.kb import setup
+
+        base = setup.clone(os.fspath(url), Path(path).expanduser().resolve(), clock, progress)
+        return cls(Session(base, actor, user, thread))
+
+    def acting_as(
+        self, actor: str | None, *, user: str | None = None, thread: str | None = None
+    ) -> Self:
+        """This base as another caller. It is cheap, and needs no closing."""
+        self._session.require_operator("act as another caller")
+        other = type(self)(Session(self._session.base, actor, user, thread))
+        other._owns_base = False
+        return other
+
+    @property
+    def root(self) -> Path:
+        return self._session.base.root
+
+    @property
+    def head(self) -> str | None:
+        """The shared repository's latest commit."""
+        return self._session.base.shared.head()
+
+    @property
+    def actor(self) -> str:
+        return self._session.caller.actor
+
+    @property
+    def default_source(self) -> str:
+        """The source that this caller's new pages go to."""
+        access = self._session.access
+        return access.source_of(f"{access.default_folder}/page.md".lstrip("/"))
+
+    def close(self) -> None:
+        if self._owns_base:
+            self._session.base.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.close()

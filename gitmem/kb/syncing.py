@@ -1,0 +1,5 @@
+from gitmem.kb.session import Part
+
+
+class Syncing(Part):
+    pass

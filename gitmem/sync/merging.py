@@ -1,0 +1,68 @@
+"""Merge commits. Each is a function of its two parents alone."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from gitmem.checks.admission import refusals
+from gitmem.config.core import SecretSettings
+from gitmem.config.settings import Settings, parse_settings
+from gitmem.git import commits
+from gitmem.git.ancestry import diverge
+from gitmem.git.commits import Signature
+from gitmem.git.repository import Repository
+from gitmem.merge.trees import merge_trees
+from gitmem.model import layout
+from gitmem.model.yaml_read import YamlError
+
+_MOST_REVIVED_NAMED = 1000
+
+
+def merge_commit(repository: Repository, ours: str, theirs: str) -> str:
+    """Add the commit that merges two. Histories with nothing in common merge from an empty base."""
+    # Sorted, and signed by no one at the later parent's time, so that two machines merging the
+    # same pair make the same commit. Otherwise each would merge the other's merge for ever.
+    parents = sorted([ours, theirs])
+    base = _one_base(repository, diverge(repository, *parents).bases)
+    tree, revived = merged_tree(repository, base, *parents)
+    seconds = max(repository.commit(parent).seconds for parent in parents)
+    signature = Signature("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
+    trailers = [(commits.ACTOR, "gitmem"), (commits.ACTION, "merge")]
+    trailers += [(commits.REVIVED, commits.json_value(p)) for p in revived[:_MOST_REVIVED_NAMED]]
+    return repository.add_commit(tree, parents, signature, "Merge", trailers)
+
+
+def merged_tree(
+    repository: Repository, base: str | None, ours: str | None, theirs: str | None
+) -> tuple[str, list[str]]:
+    """The tree with both sides' changes to `base`, and the paths where an edit beat a deletion."""
+    sides = [settings_at(repository, side) for side in (ours, theirs)]
+    allowed = sorted({mark for side in sides for mark in side.of(SecretSettings).allow})
+    rules = [Settings({**side.shared, "secrets": {"allow": allowed}}) for side in sides]
+    merged = merge_trees(
+        repository.diff(base, ours),
+        repository.diff(base, theirs),
+        repository.blob,
+        lambda path, data: not any(refusals(path, data, settings) for settings in rules),
+        lambda path: repository.entry(base, path),
+    )
+    for data in merged.blobs.values():
+        repository.add_blob(data)
+    return repository.edit(base, merged.files), sorted(merged.revived)
+
+
+def settings_at(repository: Repository, commit: str | None) -> Settings:
+    """The shared settings that a commit holds, untouched by this machine's."""
+    with contextlib.suppress(YamlError):
+        return Settings(parse_settings(repository.read(commit, layout.CONFIG)))
+    return Settings()
+
+
+def _one_base(repository: Repository, bases: Sequence[str]) -> str | None:
+    """Several best ancestors are merged into one, as git does."""
+    base = bases[0] if bases else None
+    for other in bases[1:]:
+        base = merge_commit(repository, base or other, other)
+    return base

@@ -1,0 +1,153 @@
+"""Taking a fetched commit into the branch. It needs no network, and runs as the only writer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gitmem.config.settings import require_known_format
+from gitmem.errors import Code, GitmemError
+from gitmem.git import commits
+from gitmem.git.ancestry import Divergence, diverge, is_ancestor
+from gitmem.merge.renames import find_renames
+from gitmem.model import layout
+from gitmem.model.changes import Entry
+from gitmem.model.paths import is_page
+from gitmem.replica import messages, remarks
+from gitmem.replica.replica import Replica
+from gitmem.replica.snapshot import is_mass_deletion
+from gitmem.sync.gate import own_changes
+from gitmem.sync.merging import merge_commit, merged_tree, settings_at
+from gitmem.worktree.seen import Remark, Update
+
+Decision = Literal["join", "adopt", "republish", "squash", "confirm", "restore"]
+"""A person's answer to a hold."""
+
+_BEFORE_REWRITE = "refs/gitmem/before-rewrite"
+
+
+class MassDeletionError(GitmemError):
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(
+            Code.HELD,
+            f"the remote deletes or empties {len(paths)} pages at once, so nothing was pulled",
+            "run `gitmem hold restore` to keep them, or `gitmem hold confirm` if that was meant",
+        )
+        self.paths = paths
+
+
+@dataclass(frozen=True)
+class Pull:
+    replica: Replica
+    theirs: str | None
+    last: str | None
+    """The remote's commit that was merged last."""
+    decision: Decision | None = None
+
+    def run(self) -> int:
+        """Returns how many commits came in."""
+        repository, ours = self.replica.repository, self.replica.site.head()
+        if self.decision == "republish":
+            return 0
+        require_known_format(settings_at(repository, self.theirs).shared, "the remote")
+        apart = diverge(repository, ours, self.theirs)
+        if self.decision == "adopt" and self.theirs:
+            self._rewrite(ours, self._replayed(ours, self.theirs))
+            return len(apart.behind)
+        if self.decision != "join":
+            self._require_related(ours, apart)
+        if self.theirs and apart.behind:
+            new = (
+                merge_commit(repository, ours, self.theirs) if ours and apart.ahead else self.theirs
+            )
+            self.replica.advance(ours, self._settle_deletions(ours, new, apart))
+            self._notice_revivals([*apart.behind, repository.commit(new)])
+        if self.decision == "squash" and apart.ahead and (head := self.replica.site.head()):
+            tree = repository.commit(head).tree
+            self._rewrite(head, self._commit(tree, self.theirs, "Squash unpushed work"))
+        return len(apart.behind)
+
+    def _require_related(self, ours: str | None, apart: Divergence) -> None:
+        if not is_ancestor(self.replica.repository, self.last, self.theirs):
+            raise GitmemError(
+                Code.REMOTE_REWRITTEN,
+                "the remote was force-pushed or replaced, so sync has stopped; "
+                "the pages here are intact",
+                "`gitmem sync --adopt` takes the remote's history and replays unpushed work on it; "
+                "`gitmem sync --republish` puts this history back; `--join` merges the two",
+            )
+        if ours and self.theirs and not apart.bases:
+            raise GitmemError(
+                Code.UNRELATED_HISTORY,
+                "the remote shares no history with this base; nothing was changed",
+                "check the URL; to merge the two sets of pages, run `gitmem sync --join`",
+            )
+
+    def _replayed(self, ours: str | None, theirs: str) -> str:
+        repository = self.replica.repository
+        base = next(iter(diverge(repository, ours, self.last or theirs).bases), None)
+        tree, _ = merged_tree(repository, base, ours, theirs)
+        if not repository.trees.entry(tree, layout.CONFIG):
+            # Without its settings the folder would no longer be a base.
+            tree = repository.trees.edit(
+                tree, {layout.CONFIG: repository.entry(ours, layout.CONFIG)}
+            )
+        if tree == repository.tree_of(theirs):
+            return theirs
+        return self._commit(tree, theirs, "Replay unpushed work on the remote's new history")
+
+    def _rewrite(self, old: str | None, new: str) -> None:
+        self.replica.advance(old, new)
+        if old and self.decision == "adopt":
+            self.replica.set_ref(_BEFORE_REWRITE, old)
+
+    def _settle_deletions(self, ours: str | None, new: str, apart: Divergence) -> str:
+        lost = self._lost_pages(ours, new, apart)
+        if not is_mass_deletion(self.replica.site, len(lost)):
+            return new
+        repository = self.replica.repository
+        if self.decision == "confirm":
+            message = f"Confirm the deletion of {len(lost)} pages"
+            return self._commit(repository.commit(new).tree, new, message, confirms=new)
+        if self.decision == "restore":
+            message = f"Restore {len(lost)} deleted pages"
+            return self._commit(repository.edit(new, lost), new, message, confirms=new)
+        raise MassDeletionError(sorted(lost))
+
+    def _lost_pages(self, ours: str | None, new: str, apart: Divergence) -> dict[str, Entry]:
+        """Those that plain git removed. What gitmem commits has passed this hold where it began."""
+        repository = self.replica.repository
+        confirmed = [name for c in apart.behind for name in c.trailers(commits.CONFIRMS)]
+        confirmed = [name for name in confirmed if repository.resolve(name, None) == name]
+        foreign = [
+            commit
+            for commit in apart.behind
+            if not commit.is_ours
+            and not any(is_ancestor(repository, commit.id, name) for name in confirmed)
+        ]
+        changes = repository.diff(ours, new) if foreign and ours else []
+        lost = {
+            path: old
+            for path, old, now in changes
+            if old and is_page(path) and not ((now and repository.read(new, path)) or b"").strip()
+        }
+        if not is_mass_deletion(self.replica.site, len(lost)):
+            return {}
+        touched = {change.path for commit in foreign for change in own_changes(repository, commit)}
+        renamed = find_renames(changes, repository.blob)
+        return {path: old for path, old in lost.items() if path in touched and path not in renamed}
+
+    def _notice_revivals(self, merged: list[commits.Commit]) -> None:
+        site = self.replica.site
+        head, now = site.head(), site.clock().timestamp()
+        entries = {path: site.repository.entry(head, path) for c in merged for path in c.revived}
+        added = [Remark(remarks.REVIVED, path, now, e.blob) for path, e in entries.items() if e]
+        if added and self.last:
+            site.seen.record(Update(added=added), site.seen.head())
+
+    def _commit(self, tree: str, parent: str | None, message: str, confirms: str = "") -> str:
+        trailers = messages.trailers(messages.OPERATOR, self.decision or "sync", {})
+        trailers += [(commits.CONFIRMS, confirms)] if confirms else []
+        signature = messages.signature(self.replica.site, messages.OPERATOR)
+        parents = [parent] if parent else []
+        return self.replica.repository.add_commit(tree, parents, signature, message, trailers)
