@@ -16,8 +16,10 @@ from gitmem.plain import plain
 
 if TYPE_CHECKING:
     from gitmem.kb.session import Written
+    from gitmem.model.problems import Problem
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MOST_PROBLEMS_SHOWN = 10
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -77,6 +79,18 @@ def print_written(written: Written, verb: str = "Wrote") -> None:
         say(verb, style(written.path, bold=True), style((written.commit or "")[:8], dim=True))
     else:
         say(style(written.path, bold=True), "is unchanged")
+
+
+def print_problems(heading: str, problems: Sequence[Problem]) -> None:
+    if not problems:
+        return
+    say()
+    say(style(heading, bold=True))
+    for problem in problems[:_MOST_PROBLEMS_SHOWN]:
+        code = style(f"{problem.code}:", "red" if problem.severity == "error" else "yellow")
+        say(f"  {problem.path}:{problem.line}:", code, problem.message)
+    if rest := problems[_MOST_PROBLEMS_SHOWN:]:
+        say(style(f"  and {len(rest):,} more; --json lists them all", dim=True))
 
 
 def hint(text: str) -> None:

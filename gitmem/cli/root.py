@@ -17,7 +17,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "History": {"read": "history diff", "lifecycle": "revert retract restore pin"},
     "Machines": {"setup": "clone", "sync": "remote hold", "conflicts": "conflicts resolve"}
     | {"daemon": "watch"},
-    "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today"},
+    "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today jobs"},
     "Sharing": {"sources": "source proposal"},
     "Agents and servers": {"agents": "connect mcp hook service", "server": "serve token"},
     "Upkeep": {"check": "check secrets", "hooks": "hooks", "doctor": "doctor"}

@@ -13,6 +13,7 @@ class SyncSettings(Section):
     section = "sync"
     interval: float = setting(30.0, "Seconds between the daemon's syncs.", low=0.1)
     timeout: float = setting(30.0, "Seconds of silence before a remote counts as away.", low=0.1)
+    mounts: float = setting(600.0, "Seconds between the daemon's refreshes of mounts.", low=0.1)
     attempts: int = setting(8, "Tries at a push that other machines keep winning.", low=1)
 
 

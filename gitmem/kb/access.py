@@ -49,7 +49,7 @@ class Access:
         return caller.home or (join(layout.AGENTS, caller.name) if caller.is_agent else "")
 
     def require_writable(self, path: str) -> None:
-        """Refuse what not even an approval could allow. It says nothing of whether a page exists."""
+        """Refuse what not even an approval could allow. It never tells whether a page exists."""
         prefix, inner = split(path)
         if self.caller.role is Role.GUEST:
             why, hint = "a guest writes nothing", "act as a member or an agent"

@@ -44,7 +44,7 @@ class Configuring(Part):
     def config(
         self, key: str, value: Any = None, *, local: bool = False, unset: bool = False
     ) -> Setting:
-        """Read a setting, or set it: in `gitmem.yaml` for all machines, or if `local`, for this one.
+        """Read a setting, or set it: for all machines, or if `local`, for this one.
 
         Commands, URLs and keys are always kept on this machine.
         """

@@ -102,7 +102,7 @@ class Guard:
         return capped
 
     def _retired(self, tree: Tree, page: Page, old: Page | None) -> dict[str, bytes | None]:
-        """A claim on a page of higher trust has no effect, so the approver is asked to retire it."""
+        """A claim on a page of higher trust has no effect, so its owner is asked to retire it."""
         claims = page.values("supersedes")
         if not claims or (old and old.values("supersedes") == claims):
             return {}

@@ -5,25 +5,28 @@ from __future__ import annotations
 import os
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from gitmem import clock as system
 from gitmem.clock import Clock
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.base import Base, find_root
-from gitmem.kb.checking import Checking
 from gitmem.kb.configuring import Configuring
 from gitmem.kb.doctor import Doctoring
 from gitmem.kb.importing import Importing
 from gitmem.kb.lifecycle import Lifecycle
 from gitmem.kb.reading import Reading
 from gitmem.kb.recalling import Recalling
-from gitmem.kb.remembering import Remembering
 from gitmem.kb.session import Session
 from gitmem.kb.syncing import Syncing
 from gitmem.kb.versions import Versioning
 from gitmem.kb.writing import Writing
 from gitmem.model.changes import Progress, no_progress
+
+if TYPE_CHECKING:
+    from gitmem.kb.holds import Holds
+    from gitmem.kb.proposals import Proposals
+    from gitmem.kb.sources import Sources
 
 Folder = str | os.PathLike[str]
 
@@ -36,8 +39,6 @@ class KnowledgeBase(
     Lifecycle,
     Importing,
     Syncing,
-    Remembering,
-    Checking,
     Configuring,
     Doctoring,
 ):
@@ -119,6 +120,24 @@ class KnowledgeBase(
         other = type(self)(Session(self._session.base, actor, user, thread))
         other._owns_base = False
         return other
+
+    @property
+    def source(self) -> Sources:
+        from gitmem.kb.sources import Sources
+
+        return Sources(self._session)
+
+    @property
+    def proposal(self) -> Proposals:
+        from gitmem.kb.proposals import Proposals
+
+        return Proposals(self._session)
+
+    @property
+    def hold(self) -> Holds:
+        from gitmem.kb.holds import Holds
+
+        return Holds(self._session)
 
     @property
     def root(self) -> Path:

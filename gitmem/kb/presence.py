@@ -23,7 +23,7 @@ class DaemonInfo:
 
 
 class Presence:
-    """The lock is the truth, as the system frees it when its holder dies. The card only names it."""
+    """The lock is the truth, as the system frees it when its holder dies. The card names it."""
 
     def __init__(self, folder: Path) -> None:
         self._lock = folder / "daemon.lock"

@@ -60,7 +60,7 @@ class Store:
         return join(self.prefix, path)
 
     def changed(self) -> None:
-        """Note a new commit. Now and then that starts upkeep, on a thread that no write waits for."""
+        """Note a new commit. Now and then that starts upkeep, which no write waits for."""
         self._changes += 1
         is_idle = self._upkeep is None or not self._upkeep.is_alive()
         if self._changes >= _CHANGES_BETWEEN_UPKEEP and is_idle:
@@ -68,7 +68,7 @@ class Store:
             self._upkeep.start()
 
     def keep_up(self, progress: Progress = no_progress) -> None:
-        """Fold the index and pack loose objects, where due. Neither is needed for a right answer."""
+        """Fold the index and pack loose objects, where due. No answer depends on either."""
         from gitmem.git import housekeeping
 
         self._changes = 0

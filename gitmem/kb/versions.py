@@ -86,7 +86,7 @@ class Past:
         return found
 
     def of(self, path: str) -> Iterator[Version]:
-        """A page's versions, newest first, as far back as it had a name that the caller may read."""
+        """A page's versions, newest first, under those of its names that the caller may read."""
         store = self._store(path)
         for revision in store.site.history.revisions(store.head(), split(path)[1]) if store else ():
             if store and self._access.can_read(store.full(revision.path or "")):

@@ -96,7 +96,7 @@ class Writing(Part):
     def append(
         self, path: str, text: str, *, key: str = "", source: str | None = None, message: str = ""
     ) -> Written:
-        """Add text to the end of a page. A daily note and the journal begin with their first append.
+        """Add text to the end of a page. A daily note, or the journal, is made if need be.
 
         Appending again with the same `key` changes nothing, so that a retry is harmless.
         """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitmem import disk
@@ -13,6 +14,7 @@ from gitmem.replica import remarks
 from gitmem.replica.checkout import Checkout, restage_all
 from gitmem.replica.journal import Intent
 from gitmem.replica.site import Site
+from gitmem.replica.snapshot import is_loss
 from gitmem.worktree.folder import UNKNOWN
 from gitmem.worktree.scan import EVERYTHING
 from gitmem.worktree.seen import Mark, Update
@@ -96,6 +98,15 @@ def retry_behind(site: Site, head: str | None) -> None:
     paths = {remark.path for remark in site.seen.remarks(remarks.BEHIND)}
     if paths:
         Checkout(site, Update()).run(head, [_unchanged(site, head, path) for path in paths])
+
+
+def put_back(site: Site, paths: Iterable[str]) -> None:
+    head, scanner, update = site.head(), site.scanner(), Update()
+    for path in paths:
+        update.dropped.append((remarks.VANISHED, path))
+        if (edit := scanner.edit(path)) and not edit.obstacle and is_loss(edit):
+            update.marks[path] = edit.after and Mark(edit.after, edit.signature)
+    Checkout(site, update).run(head, [_unchanged(site, head, path) for path in update.marks])
 
 
 def repair_staging(site: Site, head: str | None) -> None:

@@ -91,6 +91,15 @@ class Replica:
 
         return self.transact(attempt)
 
+    def put_back(self, paths: Iterable[str]) -> None:
+        """Write these deleted or emptied pages to disk again, as they were committed."""
+
+        def attempt() -> None:
+            with self._git_kept_out():
+                recovery.put_back(self.site, paths)
+
+        self.transact(attempt)
+
     def advance(self, old: str | None, new: str) -> None:
         """Within `transact`: move the branch to a commit that came from elsewhere."""
         self._move(old, new, Update(), by_sync=True)

@@ -27,7 +27,7 @@ _WIKI = "wiki"
 _FETCHED = "refs/gitmem/mounted"
 
 
-def refresh(replica: Replica, url: str, ref: str | None) -> bool:
+def snapshot_wiki(replica: Replica, url: str, ref: str | None) -> bool:
     """Bring a mount up to date. Returns whether anything changed."""
     folder = local_path(url)
     is_repository = folder and (ref or url.startswith("file:") or (folder / "objects").is_dir())

@@ -1,0 +1,57 @@
+"""The `watch` command."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import threading
+
+import click
+
+from gitmem.cli.frame import Run, command
+
+interval_option = click.option(
+    "--interval",
+    type=click.FloatRange(min=0.1),
+    metavar="SECONDS",
+    help="Between syncs; by default the setting sync.interval.",
+)
+
+
+@command("watch", "gitmem watch --interval 10")
+@interval_option
+def watch(run: Run, interval: float | None) -> None:
+    """Commit hand edits, index, sync and run jobs, until stopped."""
+    from gitmem.daemon.daemon import Daemon
+
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    log = log_to_stderr()
+    with Daemon(run.kb, interval=interval).running():
+        log.info("watching %s (pid %d)", run.kb.root, os.getpid())
+        stop.wait()
+    run.show({"stopped": True, "head": run.kb.head}, lambda _: log.info("stopped"))
+
+
+def log_to_stderr() -> logging.Logger:
+    """One line for each event. Under journald, which adds its own times, with its priorities."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Journald() if "JOURNAL_STREAM" in os.environ else _Timed())
+    log = logging.getLogger("gitmem")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    return log
+
+
+class _Timed(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)-7s %(message)s", "%Y-%m-%d %H:%M:%S")
+
+
+class _Journald(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        priority = {logging.INFO: 6, logging.WARNING: 4}.get(record.levelno, 3)
+        return f"<{priority}>{super().format(record)}"

@@ -1,0 +1,139 @@
+"""Commands that keep machines in step, and say how that is going."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem.cli.frame import PAGE, Run, command, group
+from gitmem.cli.output import count, hint, print_json, print_problems, print_table, say, style
+from gitmem.errors import Code, GitmemError
+
+if TYPE_CHECKING:
+    from gitmem.kb.status import Status
+    from gitmem.kb.syncing import Committed, RemoteInfo, Synced
+
+_COLOURS = dict.fromkeys(("synced", "local"), "green") | dict.fromkeys(("held", "error"), "red")
+
+
+@command("commit", "gitmem commit")
+def commit(run: Run) -> None:
+    """Commit the files that were edited by hand."""
+
+    def for_people(done: Committed) -> None:
+        if done.changed:
+            what = done.paths[0] if len(done.paths) == 1 else count(len(done.paths), "file")
+            say("Committed", what, style((done.commit or "")[:8], dim=True))
+        else:
+            say("Nothing to commit")
+        print_problems("Held", done.held)
+
+    with run.progress() as progress:
+        done = run.kb.commit(progress=progress)
+    run.show(done, for_people)
+
+
+@command("remote", "gitmem remote git@example.com:team/memory.git")
+@click.argument("url", required=False)
+@click.option("--unset", is_flag=True, help="Stop syncing.")
+def remote(run: Run, url: str | None, unset: bool) -> None:
+    """Show or set the remote to sync with."""
+    run.show(run.kb.remote(url, unset=unset), print_remote)
+
+
+@command("sync", "gitmem sync")
+@click.option("--join", is_flag=True, help="Merge with a remote that has an unrelated history.")
+@click.option("--adopt", is_flag=True, help="After a force-push: replay our work on the remote's.")
+@click.option("--republish", is_flag=True, help="After a force-push: force our history back.")
+@click.option("--squash", is_flag=True, help="Make unpushed commits one, to drop a secret.")
+def sync(run: Run, **options: bool) -> None:
+    """Commit hand edits, then pull, merge and push."""
+
+    def for_people(done: Synced) -> None:
+        if done.state == "local" and not (done.pulled or done.pushed):
+            say("Committed here; no remote is set")
+            hint("`gitmem remote URL` sets one")
+        elif done.pulled or done.pushed:
+            say(f"Pulled {count(done.pulled, 'commit')}, pushed {done.pushed:,}")
+        else:
+            say("Already in step")
+        print_problems("Held", done.held)
+        if done.conflicts:
+            hint(f"{count(len(done.conflicts), 'conflict')}; see `gitmem conflicts`")
+
+    kb = run.kb
+    try:
+        run.show(kb.sync(**options), for_people)
+    except GitmemError as error:
+        if not run.json or error.code in (Code.FORBIDDEN, Code.INVALID_ARGUMENT):
+            raise
+        now = kb.status()
+        known = {"state": now.state, "head": now.head, "conflicts": now.conflicts, "held": now.held}
+        print_json({**known, "pulled": 0, "pushed": 0, "error": error.to_dict()})
+        run.fail()
+
+
+@command("status", "gitmem status")
+def status(run: Run) -> None:
+    """Show the base's health at a glance."""
+    run.show(run.kb.status(), _print_status)
+
+
+hold = group(
+    "hold",
+    "Answer a mass deletion, or a flagged save.\n\nWhen most pages vanish at once, on disk or in a "
+    "pull, gitmem waits for one of these. With a PATH they answer what `status` flags for it.",
+    "gitmem hold restore",
+)
+
+
+@command("confirm", "gitmem hold confirm", hold)
+@click.argument("path", type=PAGE, required=False)
+def confirm(run: Run, path: str | None) -> None:
+    """It was meant: let it through."""
+    done = run.kb.hold.confirm(path)
+    run.show(done, lambda done: say("Confirmed for", count(len(done.paths), "page")))
+
+
+@command("restore", "gitmem hold restore", hold)
+@click.argument("path", type=PAGE, required=False)
+def restore(run: Run, path: str | None) -> None:
+    """It was a mistake: bring the pages or lines back."""
+    done = run.kb.hold.restore(path)
+    run.show(done, lambda done: say("Restored", count(len(done.paths), "page")))
+
+
+def print_remote(remote: RemoteInfo) -> None:
+    say(remote.url or "No remote is set")
+
+
+def _print_status(status: Status) -> None:
+    state = style(status.state, _COLOURS.get(status.state, "yellow"), bold=True)
+    say(state, f"{count(status.pages, 'page')} on {status.branch} at {(status.head or '')[:8]}")
+    daemon = status.daemon and f"gitmem {status.daemon.command}, pid {status.daemon.pid}"
+    waiting = f"{status.ahead:,} to push, {status.behind:,} to pull"
+    rows = {
+        "remote": status.remote and f"{status.remote} ({waiting})",
+        "last sync": status.synced_at,
+        "daemon": daemon or "not running",
+        "uncommitted": status.uncommitted and ", ".join(status.uncommitted[:5]),
+        "proposals": status.proposals and f"{status.proposals} waiting; see `gitmem proposal ls`",
+    }
+    for other in status.repositories:
+        rows[other.source] = (
+            f"{other.state} {other.last_error['message'] if other.last_error else ''}"
+        )
+    print_table(([style(name, dim=True), text] for name, text in rows.items() if text), "  ")
+    if error := status.last_error:
+        say()
+        say(style(error["message"], "red"))
+        say(style("hint:", dim=True), error["hint"])
+    if status.conflicts:
+        say()
+        say(
+            style("Conflicts", bold=True), "(both versions are kept; `gitmem resolve PATH` settles)"
+        )
+        print_table(([conflict.path, conflict.copy.path] for conflict in status.conflicts), "  ")
+    print_problems("Held", status.held)
+    print_problems("Problems", status.problems)
