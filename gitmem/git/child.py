@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import os
 import selectors
@@ -63,6 +64,8 @@ class Child:
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
         os.set_blocking(self._input.fileno(), False)
+        # A daemon that is told to stop does not wait for a sync's thread.
+        atexit.register(self._end_session)
 
     def __enter__(self) -> Self:
         return self
@@ -71,6 +74,7 @@ class Child:
         self._input.close()
         if failure or self.wait(_GRACE) is None:
             self._end_session()
+        atexit.unregister(self._end_session)
         self._output.close()
         self._errors.close()
 

@@ -6,7 +6,7 @@ import base64
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 from urllib.parse import unquote, urljoin, urlsplit
@@ -43,7 +43,9 @@ class HttpHost:
     def connect(self, service: str) -> Iterator[Channel]:
         try:
             with ExitStack() as cleanup:
-                yield _Exchange(self, f"git-{service}", cleanup)
+                exchange = _Exchange(self, f"git-{service}", cleanup)
+                yield exchange
+                exchange.finish()
         except (exceptions.HTTPError, TimeoutError) as error:
             # Not chained: a traceback in a log would show the request.
             raise self._explain(error) from None
@@ -63,7 +65,7 @@ class HttpHost:
             location = response.get_redirect_location()
             if not location:
                 return response
-            _release(response)
+            _finish(response)
             self._move_to(urljoin(self._base + tail, location), tail)
         raise unreachable(self._url, "it redirects in a circle")
 
@@ -111,7 +113,7 @@ class HttpHost:
         self._credential = self._helpers.fill(self._base, username) or self._given
         if self._credential is None:
             return response
-        _release(response)
+        _finish(response)
         response = self._request(method, tail, headers, body)
         if response.status in (200, 401):
             self._helpers.report(self._credential, accepted=response.status == 200)
@@ -183,11 +185,13 @@ class _Exchange:
         self._host = host
         self._service = service
         self._cleanup = cleanup
+        self._response: BaseHTTPResponse | None = None
         self.greeting = self._reader(host.get(f"/info/refs?service={service}"))
         # It begins with the service's name and a flush.
         list(self.greeting.packets())
 
     def send(self, request: Iterable[bytes]) -> Reader:
+        self.finish()
         # Spooled, so that it has a length and can be sent again with credentials.
         with tempfile.SpooledTemporaryFile(8 * MIB) as body:
             for chunk in request:
@@ -197,12 +201,24 @@ class _Exchange:
     def quote(self, said: bytes | str) -> str:
         return self._host.quote(said)
 
+    def finish(self) -> None:
+        if self._response:
+            _finish(self._response)
+
     def _reader(self, response: BaseHTTPResponse) -> Reader:
+        self._response = response
         self._cleanup.callback(_release, response)
         kind = response.headers.get("Content-Type", "")
         if response.status != 200 or not kind.startswith(f"application/x-{self._service}-"):
             raise self._host.refusal(response, self._service)
         return Reader(lambda: response.read1(_CHUNK, decode_content=True))
+
+
+def _finish(response: BaseHTTPResponse) -> None:
+    """Read the little that is left, so that the connection can serve the next request."""
+    with suppress(exceptions.HTTPError):
+        response.read(_CHUNK)
+    _release(response)
 
 
 def _release(response: BaseHTTPResponse) -> None:

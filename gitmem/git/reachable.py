@@ -40,6 +40,11 @@ class Shallow(Incomplete):
         return f"the history is that of a shallow clone, which ends at {self.args[0]}"
 
 
+def records_of(tree: bytes) -> list[bytes]:
+    """Each is `mode name NUL id`."""
+    return _RECORD.findall(tree)
+
+
 class Graph:
     """Objects, as commits and what they name. `shallow` commits count as having no parents."""
 
@@ -144,7 +149,7 @@ class Graph:
         content = self.read(tree, TREE)
         if not _WHOLE_TREE.fullmatch(content):
             raise Incomplete(tree)
-        return frozenset(_RECORD.findall(content))
+        return frozenset(records_of(content))
 
     def _read_commit(self, name: str) -> Commit:
         content = self.read(name, COMMIT)

@@ -10,7 +10,7 @@ import pytest
 from gitmem.errors import Code, GitmemError
 from gitmem.git.repository import Repository
 from gitmem.git.transport import Fetched, Remote
-from tests.programs import git
+from tests.programs import git, require
 from tests.remotes import add_hook, bare_hub, commit, new_repository, running_sshd, set_branch
 
 
@@ -59,11 +59,8 @@ def failure(call, *arguments):
 
 
 def is_running(pid_file):
-    stat = subprocess.run(["ps", "-o", "stat=", "-p", pid_file.read_text().strip()], **CAPTURE)
-    return stat.stdout.strip()[:1] not in ("", "Z")
-
-
-CAPTURE = {"capture_output": True, "text": True}
+    command = [require("ps"), "-o", "stat=", "-p", pid_file.read_text().strip()]
+    return subprocess.run(command, capture_output=True).stdout.strip()[:1] not in (b"", b"Z")
 
 
 def test_commits_travel_both_ways_and_small_ones_leave_no_packs(url, hub, ours, theirs):
@@ -274,3 +271,19 @@ def test_a_missing_ssh_is_named(ours, monkeypatch):
 def test_gits_url_rewriting_applies(hub, ours):
     git(ours.root, "config", f"url.{hub.parent}/.insteadOf", "team:")
     assert remote(f"team:{hub.name}", ours).push("main", None, commit(ours, None, {"a.md": "a"}))
+
+
+def test_a_process_that_exits_during_a_fetch_takes_its_ssh_along(ours, tmp_path):
+    pid = tmp_path / "pid"
+    git(ours.root, "config", "core.sshCommand", f"echo $$ > {pid}; exec sleep 600; true")
+    script = """
+import pathlib, sys, threading, time
+from gitmem.git.transport import Remote
+git_dir, pid = map(pathlib.Path, sys.argv[1:])
+threading.Thread(target=Remote("127.0.0.1:x", git_dir, 99).fetch, args=[None], daemon=True).start()
+while not pid.exists():
+    time.sleep(0.05)
+time.sleep(0.1)
+"""
+    subprocess.run([sys.executable, "-c", script, ours.git_dir, pid], check=True, timeout=60)
+    assert not is_running(pid)
