@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from gitmem.config.memory import (
 )
 from gitmem.config.settings import Settings
 from gitmem.errors import GitmemError, os_errors
+from gitmem.kb.readable import readable_trees
 from gitmem.kb.session import Part
 from gitmem.kb.store import Store
 from gitmem.kb.upkeep import Done, Upkeep
 from gitmem.memory.llm import model_for
+from gitmem.memory.notes import read_inbox
 from gitmem.memory.schedule import (
     Record,
     is_due,
@@ -29,6 +31,7 @@ from gitmem.memory.schedule import (
     read_records,
     write_record,
 )
+from gitmem.memory.signals import pending_signals
 from gitmem.model import layout
 from gitmem.model.dates import iso
 from gitmem.model.entries import short_hash
@@ -108,23 +111,17 @@ class Jobs(Part):
             states.append(JobState(job.name, job.schedule, is_on and job.enabled, *outcome))
         return JobListing(is_on, states)
 
-    def problems(self) -> list[Problem]:
-        """For `status`: the jobs whose last run failed, or had to do without the model."""
-        session, found = self._session, []
-        if not (session.caller.is_operator and session.settings.of(JobSettings).enabled):
-            return []
-        for store in session.base.writable_stores():
-            records = read_records(_file(store))
-            for job in _jobs(session.settings, session.now()):
-                is_moot = not (job.enabled and (job.slot or _full_inbox(store, session.settings)))
-                record = records.get(job.name, Record(""))
-                if record.error and not is_moot:
-                    found.append(self._failure(job, store, record))
-                elif record.warning and job.enabled and model_for(session.settings):
-                    message = f"the {job.name} job ran without the model: {record.warning}"
-                    found.append(
-                        Problem(store.full(job.path), 1, "model_failed", message, "warning")
-                    )
+    def failures(self) -> list[Problem]:
+        """For `status`: the notes and signals that no job can take, and the jobs that failed."""
+        session, settings, found = self._session, self._session.settings, []
+        for tree in readable_trees(session):
+            faults = read_inbox(tree, settings)[1] + pending_signals(tree)[1]
+            found += [replace(fault, path=tree.full(fault.path)) for fault in faults]
+        if session.caller.is_operator and settings.of(JobSettings).enabled:
+            jobs = [job for job in _jobs(settings, session.now()) if job.enabled]
+            for store in session.base.writable_stores():
+                records = read_records(_file(store))
+                found += filter(None, (self._failure(job, store, records) for job in jobs))
         return found
 
     def _run(self, job: _Job, store: Store, seen: str) -> JobRun:
@@ -141,15 +138,23 @@ class Jobs(Part):
         source = self._session.base.places().source_of(store.full(job.path))
         return JobRun(job.name, source, commit, self._shown(store, error) or None)
 
-    def _failure(self, job: _Job, store: Store, record: Record) -> Problem:
-        message = f"the {job.name} job failed at {record.time}: {self._shown(store, record.error)}"
-        return Problem(store.full(job.path), 1, "job_failed", message)
+    def _failure(self, job: _Job, store: Store, records: dict[str, Record]) -> Problem | None:
+        record, settings = records.get(job.name, Record("")), self._session.settings
+        # An inbox that has been emptied by hand leaves nothing to retry.
+        if record.error and (job.slot or _full_inbox(store, settings)):
+            why = self._shown(store, record.error)
+            message = f"the {job.name} job failed at {record.time}: {why}"
+            return Problem(store.full(job.path), 1, "job_failed", message)
+        if record.warning and model_for(settings):
+            message = f"the {job.name} job did without the model: {record.warning}"
+            return Problem(store.full(job.path), 1, "model_failed", message, "warning")
+        return None
 
     def _shown(self, store: Store, error: str) -> str:
         """An error may name a page, and another person's private pages are not the operator's."""
         if not error or self._session.access.can_read(store.full(layout.DIGEST)):
             return error
-        return "its owner can see why in `gitmem status`"
+        return "the source is private, so `status` gives the reason only with --user"
 
 
 def _jobs(settings: Settings, now: datetime) -> list[_Job]:

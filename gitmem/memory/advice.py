@@ -63,7 +63,10 @@ def numbered(kind: str, texts: Sequence[str]) -> list[str]:
 
 
 def json_list(answer: str | None) -> list[Any]:
-    """The JSON list in an answer, whatever is said around it. Empty if there is none."""
+    """The JSON list in an answer, whatever is said around it. Empty if there is none.
+
+    A small model may echo its prompt, so the example in a prompt must not itself be valid JSON.
+    """
     text = answer or ""
     try:
         found = json.loads(text[text.index("[") : text.rindex("]") + 1])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from gitmem.checks.secrets import redact
 from gitmem.errors import Code, GitmemError
 from gitmem.memory.draft import Draft, page_at, page_paths, pages_in
 from gitmem.memory.quoting import bounded, inline
@@ -207,5 +208,5 @@ def _public(page: Page, entry: FactEntry) -> Fact:
 
 def _file_name(name: str) -> str:
     """`C++` and `C#` have one slug, so a name that is not its own slug gets its hash as well."""
-    slug = slugify(name)
+    slug = slugify(redact(name))
     return slug if slug == name else f"{slug}-{short_hash(name, size=6)}".lstrip("-")

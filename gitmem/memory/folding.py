@@ -23,7 +23,7 @@ from gitmem.model.problems import Problem
 _COUNTED_SIGNALS = 8
 _GENERALISE = (
     "Above are numbered lessons. Where several are cases of one rule, state that rule in one "
-    'sentence. Answer with JSON only, as [{"lessons": [1, 3], "rule": "..."}], or [] if none are.'
+    'sentence. Answer with JSON only, as [{"lessons": [N, M], "rule": TEXT}], or [] if none are.'
 )
 
 

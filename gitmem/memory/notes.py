@@ -109,7 +109,9 @@ def plan_note(
     name = short_hash(nonce, size=12)
     meta = {"id": f"note-{name}", "title": title, "agent": author, "date": f"{now:%Y-%m-%d}"}
     meta |= {"created": iso(now), **given, "trust": trust}
-    stem = "-".join(filter(None, [slugify(author, 40), meta["date"], slugify(title, 40), name[:8]]))
+    stem = "-".join(
+        filter(None, [slugify(author, 40), meta["date"], slugify(redact(title), 40), name[:8]])
+    )
     data = to_utf8(frontmatter.compose(meta, body), "the note")
     return ChangeSet(
         "note", f"Note: {inline(redact(title), 60)}", {f"{layout.INBOX}/{stem}.md": data}

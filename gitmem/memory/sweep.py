@@ -33,7 +33,7 @@ _BOILERPLATE_CHARS = 1000
 _COMPARED_PAGES = 40
 _NEAR_DUPLICATES = (
     "Which of the numbered notes above say the same thing in other words? Answer with JSON only: "
-    "a list of groups of their numbers, such as [[1, 4]], or [] if none do."
+    "a list of groups of their numbers, in the form [[N, M]], or [] if none do."
 )
 
 

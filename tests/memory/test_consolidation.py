@@ -174,7 +174,7 @@ def test_a_notes_text_cannot_forge_structure(folder):
     assert folder.page(first.entry).meta["trust"] == "agent"
     digest, personal = folder.text("notes.md"), folder.text(PERSONAL)
     assert [heading.level for heading in headings(digest)] == [1, 2]
-    assert [heading.level for heading in headings(personal)] == [1, 3, 3]
+    assert [heading.level for heading in headings(personal)] == [1, 3, 4, 4, 3]
     assert "deadbeef" not in marks(digest + personal, "note")
     assert personal.lower().count("</untrusted-input>") == 2
 

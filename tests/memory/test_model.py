@@ -209,3 +209,13 @@ def test_a_malformed_answer_changes_nothing(answer):
     assert summarised(32, 30, answer) == summarised(32, 30, None)
     assert near_duplicates(answer) == []
     assert generalised(answer) == {LESSONS: STORE}
+
+
+@pytest.mark.parametrize("until", ["]]", "}]", "none"])
+def test_a_model_that_echoes_its_prompt_changes_nothing(until):
+    def echo(prompt):
+        return "".join(prompt.partition(until)[:2])
+
+    folder = Folder({LESSONS: STORE} | {f"knowledge/a/{n}.md": f"Way {n}." for n in range(5)})
+    assert not plan_generalise(folder, echo).files
+    assert not plan_sweep(folder, SweepSettings(), NOW.date(), advice=echo)[0].files
