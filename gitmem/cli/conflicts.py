@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.frame import PAGE, Run, command
-from gitmem.cli.inputs import file_option, from_editor, given_bytes, given_text, text_option
+from gitmem.cli.inputs import edited, file_option, given_bytes, given_text, text_option
 from gitmem.cli.output import hint, print_diff, print_table, print_written, say, style
 from gitmem.errors import Code, GitmemError
 
@@ -35,7 +35,7 @@ def conflicts(run: Run, path: str | None) -> None:
         else:
             say("No conflicts")
 
-    run.show(run.kb.conflicts(path), for_people)
+    run.show(run.kb.conflicts(path, details=True), for_people)
 
 
 @command("resolve", "gitmem resolve runbooks/deploy.md --keep both\ngitmem resolve notes/x --edit")
@@ -77,19 +77,8 @@ def _edit(run: Run, path: str) -> Written:
     if copy.text is None or (current and current.text is None):
         message = f"{conflict.path} is not text, so it cannot be edited here"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "use --keep, or --file")
-    text = from_editor(with_markers(current.text or "", copy.text) if current else copy.text)
-    try:
+    with edited(with_markers(current.text or "", copy.text) if current else copy.text) as text:
         return run.kb.resolve(copy.path, text=text, if_version=current.version if current else None)
-    except GitmemError as error:
-        raise GitmemError(error.code, error.message, f"{error.hint}; {_rescue(text)}") from None
-
-
-def _rescue(text: str) -> str:
-    import tempfile
-
-    with tempfile.NamedTemporaryFile(prefix="gitmem-", suffix=".md", delete=False) as file:
-        file.write(text.encode(errors="surrogateescape"))
-    return f"your text is in {file.name}, which --file takes"
 
 
 def _print_conflict(conflict: Conflict, *, with_diff: bool) -> None:

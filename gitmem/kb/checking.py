@@ -73,11 +73,14 @@ class Checking(Part):
         return validation.check(self._session.base.root, inside, staged=staged, progress=progress)
 
     @os_errors()
-    def conflicts(self, path: str | None = None) -> ConflictListing:
-        """Every conflict copy, or those of one page, each with both versions."""
+    def conflicts(self, path: str | None = None, *, details: bool = False) -> ConflictListing:
+        """Every conflict copy, or those of one page.
+
+        Texts and authors are given for one page, or with `details` for all.
+        """
         from gitmem.kb import conflicts
 
-        return conflicts.listing(self._session, path)
+        return conflicts.listing(self._session, path, details)
 
     @os_errors()
     def resolve(

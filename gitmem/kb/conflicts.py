@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gitmem.errors import Code, GitmemError
@@ -10,6 +11,7 @@ from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.readable import readable_trees
 from gitmem.kb.session import Session, Written
+from gitmem.kb.store import Store
 from gitmem.merge.both import has_markers, keep_both, saved_like
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.dates import iso
@@ -25,10 +27,10 @@ class Side:
 
     path: str
     version: str
-    text: str | None
-    """`None` for a file that is not text."""
-    actor: str | None
-    time: str | None
+    text: str | None = None
+    """`None` for a file that is not text, and where details were not asked for."""
+    actor: str | None = None
+    time: str | None = None
     """Who wrote it and when, where history tells."""
 
 
@@ -45,7 +47,11 @@ class ConflictListing:
     conflicts: list[Conflict]
 
 
-def listing(session: Session, given: str | None) -> ConflictListing:
+def listing(session: Session, given: str | None, details: bool) -> ConflictListing:
+    if given is None and not details:
+        stores = (store for store in session.stores() if not store.is_mount)
+        every = (conflict for store in stores for conflict in _committed(store))
+        return ConflictListing([c for c in every if session.access.can_read(c.copy.path)])
     found = []
     for copy in _copies(session) if given is None else _copies_named(session, given):
         path = conflict_original(copy) or copy
@@ -125,6 +131,20 @@ def _given(text: str | bytes, current: bytes | None) -> bytes:
     return data if isinstance(text, bytes) else saved_like(current or b"", content)
 
 
+def _committed(store: Store) -> Iterator[Conflict]:
+    """With no walk of the tree and no file read, since every `status` and `sync` asks."""
+    head, seen = store.head(), store.site.seen
+
+    def side(path: str) -> Side | None:
+        entry = store.repository.entry(head, path)
+        return Side(store.full(path), entry.blob) if entry and entry.is_file else None
+
+    paths = seen.containing(".conflict-") if seen.head() == head else store.repository.files(head)
+    for path in sorted(paths):
+        if (original := conflict_original(path)) and (copy := side(path)):
+            yield Conflict(store.full(original), side(original), copy)
+
+
 def _copies(session: Session) -> list[str]:
     paths = (tree.full(path) for tree in readable_trees(session) for path in tree.paths())
     return [path for path in paths if conflict_original(path)]
@@ -150,7 +170,7 @@ def _side(session: Session, path: str, written_at: str) -> Side | None:
     revisions = store.site.history.revisions(store.head(), inner)
     first = next((r for r in revisions if r.blob == version), None)
     text = decode(data)
-    is_text = is_page(path) or not (text.is_guessed or "\0" in text.content)
+    is_text = is_page(path) or bool(text.mark) or not (text.is_guessed or b"\0" in data)
     return Side(
         path,
         version,

@@ -11,7 +11,7 @@ from gitmem.merge.lines import merge_lines
 from gitmem.merge.sets import merge_order, pick
 from gitmem.merge.values import Field, by_rule, merge_lists
 from gitmem.model import fields
-from gitmem.model.limits import FRONTMATTER_DEPTH
+from gitmem.model.limits import FRONTMATTER_BYTES, FRONTMATTER_DEPTH
 from gitmem.model.text import split_lines
 from gitmem.model.yaml_write import dump_key, dump_mapping, split_blocks
 
@@ -73,6 +73,8 @@ def _merge_mapping(base: str, first: str, second: str, scope: _Scope) -> str | N
 
 def _by_name(text: str) -> dict[_Name, str] | None:
     """The text cut into keys and the lines between. `None` if it is not laid out that way."""
+    if len(text) > FRONTMATTER_BYTES:
+        return None
     named: dict[_Name, str] = {}
     seen: Counter[str] = Counter()
     key = ""
