@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import Protocol
 
 from gitmem.index.memo import Memo
-from gitmem.index.overlay import Versions, compact, is_indexed, overlay, rewrite, versions_after
+from gitmem.index.overlay import (
+    Versions,
+    compact,
+    is_indexed,
+    overlay,
+    rewrite,
+    terms_again,
+    versions_after,
+)
 from gitmem.index.segment import Segment
 from gitmem.index.store import Manifest, Store
 from gitmem.index.view import Part, View
@@ -50,7 +58,7 @@ class Index:
     """Safe to share between threads, and its folder between processes."""
 
     def __init__(self, folder: Path, trees: Trees) -> None:
-        self._store = Store(folder)
+        self._store = Store(folder, functools.partial(terms_again, read=trees.blob))
         self._trees = trees
         self._size_of = functools.lru_cache(4 * FOLD_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
@@ -82,9 +90,7 @@ class Index:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
         with self._store.lock(wait=True):
             parts = overlay([], self._changes(None, commit), self._trees.blob, (), progress)
-            view = self._adopt(commit, parts)
-            self._store.save(commit, parts, None)
-        return len(view)
+            return len(self._save(commit, parts, None))
 
     def state(self, commit: str | None) -> IndexState:
         manifest = self._manifest()
@@ -130,17 +136,22 @@ class Index:
 
     def _fold(self, commit: str | None, progress: Progress) -> View | None:
         """Store `commit`, unless another writer is at it or the disk refuses."""
-        view = None
         try:
             with self._store.lock(wait=False) as locked:
                 if locked:
                     manifest, parts = self._folded(commit, progress)
-                    view = self._adopt(commit, parts)
-                    self._store.save(commit, parts, manifest)
+                    return self._save(commit, parts, manifest)
         except OSError:
             # A full or read-only disk: answers come from memory meanwhile.
             self._retry_at = time.monotonic() + _RETRY_SECONDS
-        return view
+        return None
+
+    def _save(self, commit: str | None, parts: list[Part], old: Manifest | None) -> View:
+        self._adopt(commit, parts)
+        manifest = self._store.save(commit, parts, old)
+        # New segments are opened again from their files, which frees their memory.
+        on_disk = [segment for segment, _ in parts if not segment.terms.is_in_memory]
+        return self._adopt(commit, self._store.load(manifest, on_disk) or parts)
 
     def _folded(self, commit: str | None, progress: Progress) -> tuple[Manifest | None, list[Part]]:
         """The stored index, if it is sound, and the parts that should replace it."""

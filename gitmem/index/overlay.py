@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from gitmem.errors import GitmemError
 from gitmem.index.document import Document, describe
+from gitmem.index.inverter import Inverter
+from gitmem.index.postings import TermTable, write_terms
 from gitmem.index.segment import Segment, build_segment
 from gitmem.index.view import Part
 from gitmem.model.changes import Change, Progress, no_progress
@@ -78,6 +81,20 @@ def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[P
         for row in np.flatnonzero(live).tolist()
     }
     return [part for part in parts if part.segment.name not in names] + _build(versions, read)
+
+
+def terms_again(pages: bytes, read: Read) -> bytes:
+    """A segment's table of terms, made anew with its units numbered as they were."""
+    segment, inverter = Segment("", pages, TermTable(b"")), Inverter()
+    for row, path in enumerate(segment.paths):
+        version = segment.record(row).version
+        try:
+            document = describe(parse_page(path, read(version)), version, 0)
+            inverter.add(document.texts, document.keys)
+        except GitmemError:
+            # Git has pruned a version that no commit holds any more.
+            inverter.add([""] * segment.unit_counts[row], [])
+    return write_terms(*inverter.finish())
 
 
 def _build(versions: Mapping[str, str], read: Read, progress: Progress = no_progress) -> list[Part]:

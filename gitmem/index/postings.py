@@ -6,20 +6,27 @@ to stand inline, beside its term, as any picklable sequence; packed arrays go in
 
 from __future__ import annotations
 
+import hashlib
 import io
 import pickle
 import struct
+import threading
 from array import array
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from whoosh.filedb.filetables import OrderedHashReader, OrderedHashWriter
-from whoosh.filedb.structfile import BufferFile, StructFile
+from whoosh.filedb.structfile import StructFile
+
+from gitmem.index.checked import CheckedFile
+
+T = TypeVar("T")
 
 FIELD = "text"
 _FIELD_ID = b"\0\0"
+_LENGTHS = struct.Struct("!ii")
 # As `W3TermInfo` packs it: inline, total weight, count, two lengths, top weight, first and last id.
 _TERM_INFO = struct.Struct("!BfIBBfII")
 # Below this length a list pickles smaller and faster than an array.
@@ -46,30 +53,102 @@ class Buffer(io.BytesIO):
 def write_terms(terms: Sequence[str], bounds: NDArray[np.intp], postings: Postings) -> bytes:
     """The table for sorted `terms`, of which number `n` owns `postings[bounds[n]:bounds[n+1]]`."""
     buffer = Buffer()
-    table = OrderedHashWriter(StructFile(buffer))
+    file = StructFile(buffer)
+    file.write = buffer.write
+    table = OrderedHashWriter(file)
     table.extras["fieldmap"] = {FIELD: 0}
-    starts, ends = bounds[:-1].tolist(), bounds[1:].tolist()
-    totals = np.add.reduceat(postings.counts, bounds[:-1], dtype=np.uint32).tolist()
-    peaks = np.maximum.reduceat(postings.counts, bounds[:-1]).tolist()
-    units, counts = array("i", postings.units.tobytes()), postings.counts.tobytes()
-    for term, start, end, total, peak in zip(terms, starts, ends, totals, peaks, strict=True):
-        ids = units[start:end]
-        info = _TERM_INFO.pack(True, total, len(ids), 0, 0, peak, ids[0], ids[-1])
-        inline = (ids.tolist() if len(ids) < _SHORT_LIST else ids, counts[start:end], None)
-        table.add(_FIELD_ID + term.encode(), info + pickle.dumps(inline, 3))
+    # `table.add` would do the same, at twice the cost of all the rest.
+    positions = array("I")
+    for term, value in zip(terms, _term_infos(bounds, postings), strict=True):
+        key, position = _FIELD_ID + term.encode(), buffer.tell()
+        code = int.from_bytes(hashlib.md5(key, usedforsecurity=False).digest()[-4:])
+        table.buckets[code & 255].append((code, position))
+        positions.append(position)
+        buffer.write(_LENGTHS.pack(len(key), len(value)) + key + value)
+    table.index.array = positions
     table.close()
     return buffer.getvalue()
 
 
-class TermTable:
-    """Reads a table whose checksum has been verified. Safe to share between threads."""
+def _term_infos(bounds: NDArray[np.intp], postings: Postings) -> Iterator[bytes]:
+    starts, ends = bounds[:-1].tolist(), bounds[1:].tolist()
+    totals = np.add.reduceat(postings.counts, bounds[:-1], dtype=np.uint32).tolist()
+    peaks = np.maximum.reduceat(postings.counts, bounds[:-1]).tolist()
+    units, counts = array("i", postings.units.tobytes()), postings.counts.tobytes()
+    for start, end, total, peak in zip(starts, ends, totals, peaks, strict=True):
+        ids = units[start:end]
+        inline = (ids.tolist() if end - start < _SHORT_LIST else ids, counts[start:end], None)
+        info = _TERM_INFO.pack(True, total, end - start, 0, 0, peak, ids[0], ids[-1])
+        yield info + pickle.dumps(inline, 3)
 
-    def __init__(self, data: bytes) -> None:
-        self._table = OrderedHashReader(BufferFile(data), len(data))
+
+class TermTable:
+    """Safe to share between threads. A damaged file is replaced by what `repair` gives."""
+
+    def __init__(self, data: bytes | CheckedFile, repair: Callable[[], bytes] = bytes) -> None:
+        self._data = data
+        self._repair = repair
+        self._repairing = threading.Lock()
+        self._reader: OrderedHashReader | None = None
+
+    @property
+    def is_in_memory(self) -> bool:
+        return isinstance(self._data, bytes)
 
     def get(self, term: str) -> Postings:
-        value = self._table.get(_FIELD_ID + term.encode())
+        value = self._checked(lambda: self._open().get(_FIELD_ID + term.encode(errors="replace")))
         if value is None:
             return NO_POSTINGS
         units, counts, _ = pickle.loads(memoryview(value)[_TERM_INFO.size :])
         return Postings(np.asarray(units, np.int32), np.frombuffer(counts, np.uint8))
+
+    def whole(self) -> bytes:
+        return self._checked(lambda: self._data[:])
+
+    def _checked(self, read: Callable[[], T]) -> T:
+        try:
+            return read()
+        except OSError:
+            with self._repairing:
+                if not self.is_in_memory:
+                    self._data = self._repair()
+            return read()
+
+    def _open(self) -> OrderedHashReader:
+        data, reader = self._data, self._reader
+        if reader is None or reader.dbfile.data is not data:
+            self._reader = reader = OrderedHashReader(_SlicedFile(data), len(data))
+        return reader
+
+
+class _SlicedFile(StructFile):  # type: ignore[misc]
+    """Look-ups use `get` alone, which has no position for threads to disturb."""
+
+    def __init__(self, data: bytes | CheckedFile) -> None:
+        super().__init__(io.BufferedReader(_Stream(data)))
+        self.data = data
+
+    def get(self, position: int, length: int) -> bytes:
+        return self.data[position : position + length]
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, data: bytes | CheckedFile) -> None:
+        self._data = data
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, len(self._data))[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._data[self._position : self._position + len(buffer)]
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -6,7 +6,7 @@ import bisect
 import functools
 import json
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from gitmem import disk
 from gitmem.index.document import PAGE_COLUMNS, Document, Field, Record
+from gitmem.index.inverter import Inverter
 from gitmem.index.memo import Memo
-from gitmem.index.postings import Postings, TermTable, write_terms
-from gitmem.index.terms import WRITTEN, chunk_terms, chunks_of, key_term
+from gitmem.index.postings import TermTable, write_terms
+from gitmem.index.terms import WRITTEN
 
 Array = NDArray[Any]
 
-TERMS, PAGES = ".trm", ".pages"
 UNIT_COLUMNS = np.dtype([("start", "<i4"), ("length", "<i4"), ("section", "<i4")])
 _ARRAYS: dict[str, np.dtype[Any]] = {
     "columns": PAGE_COLUMNS,
@@ -35,17 +35,19 @@ _TYPICAL_PAGE = 4000
 class Segment:
     """Pages are numbered in order of path, and units in order of page."""
 
-    def __init__(self, name: str, files: Mapping[str, bytes]) -> None:
+    def __init__(self, name: str, pages: bytes, terms: TermTable) -> None:
         self.name = name
-        self.files = files
+        self.pages = pages
+        """All but the terms, packed."""
+        self.terms = terms
         self.memo = Memo(32)
-        self._arrays = _unpack(files[PAGES])
+        self._arrays = _unpack(pages)
         self.columns = self._arrays["columns"]
         self.unit_counts = self._arrays["unit_counts"]
         self.units = self._arrays["units"]
         self.lengths = self.units["length"]
         self.paths = _lines(self._arrays["paths"])
-        self.postings = functools.lru_cache(1024)(TermTable(files[TERMS]).get)
+        self.postings = functools.lru_cache(1024)(terms.get)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -99,11 +101,11 @@ class Segment:
 
 def build_segment(documents: Iterable[Document]) -> Segment:
     """Index pages that come in order of path."""
-    inverter = _Inverter()
+    inverter = Inverter()
     paths, records, columns, unit_counts = [], [], [], []
     units = array("i")
     for document in documents:
-        inverter.add(document)
+        inverter.add(document.texts, document.keys)
         paths.append(document.path)
         records.append(json.dumps(document.record, separators=(",", ":")).encode())
         columns.append(document.columns)
@@ -122,51 +124,7 @@ def build_segment(documents: Iterable[Document]) -> Segment:
         records=b"".join(records),
         words="\n".join(words).replace(WRITTEN, "").encode(),
     )
-    return Segment(disk.unique_name(), {TERMS: write_terms(terms, bounds, postings), PAGES: pages})
-
-
-class _Numbers(dict[str, bytes]):
-    """Each term's number, packed."""
-
-    def __missing__(self, term: str) -> bytes:
-        self[term] = number = len(self).to_bytes(4, "little")
-        return number
-
-
-class _Inverter(dict[bytes, bytes]):
-    """Maps each chunk to its packed term numbers, so that no Python code runs for a known word."""
-
-    def __init__(self) -> None:
-        self._numbers = _Numbers()
-        self._units: list[bytes] = []
-
-    def __missing__(self, chunk: bytes) -> bytes:
-        self[chunk] = packed = b"".join(map(self._numbers.__getitem__, chunk_terms(chunk)))
-        return packed
-
-    def add(self, document: Document) -> None:
-        units = [b"".join(map(self.__getitem__, chunks_of(text))) for text in document.texts]
-        units[0] += b"".join(self._numbers[key_term(key)] for key in document.keys)
-        self._units += units
-
-    def finish(self) -> tuple[list[str], Array, Postings]:
-        """The sorted terms, where each one's postings start, and all the postings."""
-        self.clear()
-        terms = sorted(self._numbers)
-        ranks = np.empty(len(terms), "<i4")
-        ranks[np.frombuffer(b"".join(map(self._numbers.pop, terms)), "<i4")] = range(len(terms))
-        sizes = [len(unit) // 4 for unit in self._units]
-        # Each pair of unit and term is one 64-bit number, so one sort orders by both.
-        pairs = np.empty((sum(sizes), 2), "<i4")
-        pairs[:, 0] = np.repeat(np.arange(len(sizes), dtype="<i4"), sizes)
-        pairs[:, 1] = ranks[np.frombuffer(b"".join(self._units), "<i4")]
-        self._units.clear()
-        keys = pairs.view("<i8").ravel()
-        keys.sort()
-        edges = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
-        counts = np.diff(edges).clip(max=255).astype(np.uint8)
-        bounds = np.searchsorted(pairs[edges[:-1], 1], np.arange(len(terms) + 1, dtype="<i4"))
-        return terms, bounds, Postings(pairs[edges[:-1], 0].astype(np.int32, copy=False), counts)
+    return Segment(disk.unique_name(), pages, TermTable(write_terms(terms, bounds, postings)))
 
 
 def _pack(**arrays: bytes) -> bytes:

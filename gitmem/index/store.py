@@ -1,7 +1,7 @@
 """The index's folder: Whoosh's files, and a manifest with their commit and checksums.
 
-Nothing is flushed. Files are read whole and checked, so a torn, truncated or deleted one costs a
-rebuild and can never give a wrong answer.
+Nothing is flushed. Every byte is checked as it is read, so a torn, truncated or deleted file costs
+a rebuild and can never give a wrong answer.
 """
 
 from __future__ import annotations
@@ -13,20 +13,23 @@ import os
 import shutil
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import Stemmer
 
 from gitmem import disk
-from gitmem.index.segment import PAGES, TERMS, Segment
+from gitmem.index.checked import CheckedFile, checksums
+from gitmem.index.postings import TermTable
+from gitmem.index.segment import Segment
 from gitmem.index.view import Part
 
 # Raise the first number with any change to what is indexed, or to how.
 FORMAT = f"1 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 _MANIFEST = "manifest.json"
+_TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"
 
 
@@ -42,8 +45,9 @@ class Manifest:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, terms_again: Callable[[bytes], bytes]) -> None:
         self._folder = folder
+        self._terms_again = terms_again
 
     def manifest(self) -> Manifest | None:
         """`None` if it is missing, damaged or of another format, or a file that it lists is cut."""
@@ -63,8 +67,7 @@ class Store:
         segments = {segment.name: segment for segment in known}
         try:
             for name in manifest.dead.keys() - segments.keys():
-                files = {end: self._read(manifest, f"MAIN_{name}{end}") for end in (TERMS, PAGES)}
-                segments[name] = Segment(name, files)
+                segments[name] = self._open(manifest, name)
         except (OSError, ValueError):
             return None
         parts = []
@@ -74,7 +77,7 @@ class Store:
             parts.append(Part(segments[name], live))
         return parts
 
-    def save(self, commit: str | None, parts: Sequence[Part], old: Manifest | None) -> None:
+    def save(self, commit: str | None, parts: Sequence[Part], old: Manifest | None) -> Manifest:
         """Replace the index, keeping the files of `old` that are still needed. Hold the lock."""
         # Whoosh's schema and codec take 0.1 s to import, which a search should not pay.
         from gitmem.index import contents
@@ -85,18 +88,22 @@ class Store:
             for segment, _ in parts:
                 stem = f"MAIN_{segment.name}"
                 files |= {name: value for name, value in kept.items() if name.startswith(stem)}
-                if stem + TERMS not in files:
-                    for end, data in {**segment.files, **contents.side_files(segment)}.items():
+                if stem + _TERMS not in files:
+                    terms = segment.terms.whole()
+                    ours = {_TERMS: terms, _SUMS: checksums(terms).tobytes(), _PAGES: segment.pages}
+                    for end, data in (ours | contents.side_files(segment)).items():
                         files[stem + end] = self._write(stem + end, data)
             name, data = contents.table_of_contents(parts, kept)
             files[name] = self._write(name, data)
             dead = {segment.name: np.flatnonzero(~live).tolist() for segment, live in parts}
             pages = sum(int(live.sum()) for _, live in parts)
-            text = json.dumps(asdict(Manifest(FORMAT, commit, pages, dead, files))).encode()
+            manifest = Manifest(FORMAT, commit, pages, dead, files)
+            text = json.dumps(vars(manifest)).encode()
             self._write(_MANIFEST, b"%d\n%s" % (zlib.crc32(text), text))
             kept = files
         finally:
             self._remove_all_but({*kept, _MANIFEST, _LOCK})
+        return manifest
 
     @contextlib.contextmanager
     def lock(self, *, wait: bool) -> Iterator[bool]:
@@ -114,6 +121,19 @@ class Store:
                 yield True
         finally:
             os.close(descriptor)
+
+    def _open(self, manifest: Manifest, name: str) -> Segment:
+        stem = f"MAIN_{name}"
+        pages, sums = (self._read(manifest, stem + end) for end in (_PAGES, _SUMS))
+        terms = CheckedFile(self._folder / (stem + _TERMS), manifest.files[stem + _TERMS][0], sums)
+
+        def repair() -> bytes:
+            # With the manifest gone, the next `catch_up` stores a sound index.
+            with contextlib.suppress(OSError):
+                disk.remove(self._folder / _MANIFEST)
+            return self._terms_again(pages)
+
+        return Segment(name, pages, TermTable(terms, repair))
 
     def _read(self, manifest: Manifest, name: str) -> bytes:
         data = (self._folder / name).read_bytes()

@@ -12,7 +12,7 @@ import hashlib
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import Stemmer
 
@@ -30,6 +30,7 @@ _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+|[{_EMOJI}])")
 _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"
 _WORD = re.compile(f"{_LETTER}+")
 _COMPOUND = re.compile(rf"{_LETTER}++(?:(?:[-./@]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?")
+_NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and chr(c) not in "-./@_+#")
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
@@ -102,13 +103,12 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(terms)
 
 
-def _wholes(compound: str) -> Iterator[str]:
-    """An identifier whole, and the file name that ends a path."""
-    folder, _, name = compound.rpartition("/")
-    if len(compound) <= _LONGEST:
-        yield compound
-    if folder and len(name) <= _LONGEST and not name.isalnum():
-        yield name
+def _wholes(compound: str) -> Iterable[str]:
+    """An identifier whole, the ends of a file's path, and a version or ticket number inside it."""
+    names = compound.rsplit("/", 3)
+    ends = ["/".join(names[at:]) for at in range(1, len(names))] if "." in names[-1] else []
+    found = dict.fromkeys([compound, *ends, *_NUMBERED.findall(compound[: 4 * _LONGEST])])
+    return [whole for whole in found if len(whole) <= _LONGEST]
 
 
 def _plain(text: str) -> str:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 from gitmem.config.recall import ContextSettings, SemanticSettings
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.callers import checked_name
-from gitmem.kb.session import Part
+from gitmem.kb.lookup import Lookup
+from gitmem.kb.session import Part, Session
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.dates import iso
 from gitmem.model.layout import USER_PREFIX
-from gitmem.model.paths import clean_path, is_under, join, page_path, printable
+from gitmem.model.paths import clean_path, is_under, join, printable
 from gitmem.recall.filters import ANY, Filters
 
 if TYPE_CHECKING:
@@ -35,6 +35,14 @@ Where = Mapping[str, Any] | Names
 
 MODES = ("keyword", "hybrid")
 _RECENT_COMMITS = 50
+_RUNS = "context-runs.sqlite"
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    pages: int
+    """At any depth."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class PageList:
     pages: list[Card]
     total: int
     """How many there are, before any limit."""
+    folders: list[Folder]
+    """Those directly inside, in a listing of one level."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ class Recalling(Part):
         from gitmem.recall.search import search
 
         filters = self._filters(status, tags, source, where, folder)
-        semantic, notices = self._semantic(mode)
+        semantic, notices = _semantic(self._session, mode)
         result = search(
             self._session.corpus(at, with_held=True),
             query,
@@ -106,7 +116,7 @@ class Recalling(Part):
         from gitmem.recall.think import think
 
         filters = self._filters("active", tags, source, None, None)
-        semantic, notices = self._semantic(mode)
+        semantic, notices = _semantic(self._session, mode)
         corpus, ask = self._session.corpus(at), model_for(self._session.settings)
         result = think(corpus, question, limit=limit, filters=filters, ask=ask, similarity=semantic)
         return dataclasses.replace(result, notices=notices + result.notices)
@@ -132,7 +142,7 @@ class Recalling(Part):
 
         started, agent = time.perf_counter(), self._agent(agent)
         request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
-        semantic, notices = self._semantic(mode) if request.task.strip() else (None, [])
+        semantic, notices = _semantic(self._session, mode) if request.task.strip() else (None, [])
         corpus = self._session.corpus(at)
         lessons, recent = _lessons(corpus, agent), self._recently_changed(corpus)
         result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
@@ -145,7 +155,7 @@ class Recalling(Part):
         from gitmem.recall.telemetry import read_runs
 
         self._session.require_operator("read the record of contexts")
-        return ContextRuns(read_runs(self._cache("context-runs.sqlite"), limit))
+        return ContextRuns(read_runs(_cache(self._session, _RUNS), limit))
 
     @os_errors()
     def ls(
@@ -158,28 +168,35 @@ class Recalling(Part):
         source: Names = None,
         where: Where = None,
         limit: int | None = None,
+        offset: int = 0,
+        one_level: bool = False,
     ) -> PageList:
-        """The pages at any depth below a folder, in order of path."""
+        """The pages below a folder, in order of path: at any depth, unless `one_level`."""
         from gitmem.recall.search import require_positive
 
-        if limit is not None:
-            require_positive("limit", limit)
+        require_positive("limit", 1 if limit is None else limit)
         corpus = self._session.corpus(at, with_held=True)
-        rows = corpus.rows_matching(self._filters(status, tags, source, where, folder))
-        return PageList(list(map(corpus.card_at, rows[:limit])), len(rows))
+        filters, folders = self._filters(status, tags, source, where, folder), []
+        if one_level:
+            listing = corpus.listing(filters.folder, filters)
+            folders = [Folder(*item) for item in listing.folders.items()]
+            rows = [row for row in map(corpus.row, listing.pages) if row is not None]
+        else:
+            rows = corpus.rows_matching(filters)
+        shown = rows[max(offset, 0) :][:limit]
+        return PageList(list(map(corpus.card_at, shown)), len(rows), folders)
 
     @os_errors()
-    def graph(self, path: str, *, at: str | None = None) -> Graph:
+    def graph(self, path: str, *, at: str | None = None, source: str | None = None) -> Graph:
         """The pages that a page links to, and those that link to it."""
         from gitmem.recall.graph import graph
 
-        corpus, wanted = self._session.corpus(at, with_held=True), page_path(path)
-        for place in (wanted, join(self._session.access.default_folder, wanted)):
-            if (row := corpus.row(place)) is not None:
+        lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
+        corpus = self._session.corpus(at, with_held=True)
+        for row in map(corpus.row, lookup.spellings(path)):
+            if row is not None:
                 return graph(corpus, row)
-        similar = " or ".join(corpus.similar_paths(wanted))
-        hint = f"did you mean {similar}?" if similar else "`gitmem ls` lists the pages"
-        raise GitmemError(Code.NOT_FOUND, f"there is no page {printable(wanted)}", hint)
+        raise lookup.missing(path)
 
     @os_errors()
     def reindex(self, *, progress: Progress = no_progress) -> Reindexed:
@@ -188,20 +205,10 @@ class Recalling(Part):
         base = self._session.base
         for store in (*base.writable_stores(), *base.mounted_stores()):
             store.index.rebuild(store.head(), progress)
-        semantic, notices = self._semantic(None)
-        embedded = self.embed(progress=progress) if semantic else 0
-        return Reindexed(self._session.corpus().count, embedded, notices)
-
-    @os_errors()
-    def embed(
-        self, *, progress: Progress = no_progress, stop: threading.Event | None = None
-    ) -> int:
-        """Give vectors to the pages that lack them, until `stop` is set, and count those.
-
-        Does nothing unless `semantic.enabled` is set and the model can be had.
-        """
-        semantic, _ = self._semantic(None)
-        return semantic.complete(self._session.corpus(), progress, stop) if semantic else 0
+        semantic, notices = _semantic(self._session, None)
+        corpus = self._session.corpus()
+        embedded = semantic.complete(corpus, progress) if semantic else 0
+        return Reindexed(corpus.count, embedded, notices)
 
     def _filters(
         self, status: str, tags: Names, source: Names, where: Where, folder: str | None
@@ -211,24 +218,6 @@ class Recalling(Part):
             home = self._session.base.places().folder_of(sources[0])
             path = path if is_under(path, home) else join(home, path)
         return Filters(status, _names(tags), sources, list(_pairs(where)), path)
-
-    def _semantic(self, mode: str | None) -> tuple[Semantic | None, list[str]]:
-        """The embeddings to search with, or else what to tell a caller who expects them."""
-        settings = self._session.settings.of(SemanticSettings)
-        if mode not in (None, *MODES):
-            message = f"there is no search mode {str(mode)[:40]!r}"
-            raise GitmemError(Code.INVALID_ARGUMENT, message, "give " + " or ".join(MODES))
-        if mode == "keyword" or not (mode or settings.enabled):
-            return None, []
-        why = "it is off; `gitmem config semantic.enabled true` turns it on"
-        if settings.enabled:
-            from gitmem.recall.semantic import Semantic
-
-            try:
-                return Semantic(self._cache("vectors"), settings.model), []
-            except GitmemError as error:
-                why = f"{error.message}; {error.hint}"
-        return None, [f"Hybrid search falls back to keywords, as {why}."]
 
     def _agent(self, named: str | None) -> str:
         caller = self._session.caller
@@ -261,13 +250,41 @@ class Recalling(Part):
             [path for path in paths if not path.startswith(USER_PREFIX)]
             for paths in (result.retrieved, result.paths)
         )
-        now, size = iso(self._session.now()), len(result.context.encode())
+        now, size = iso(self._session.now()), result.size
         run = Run(now, result.mode, agent, project, retrieved, paths, size, round(seconds * 1e3, 1))
         keep = self._session.settings.of(ContextSettings).runs_kept
-        record_run(self._cache("context-runs.sqlite"), run, keep)
+        record_run(_cache(self._session, _RUNS), run, keep)
 
-    def _cache(self, name: str) -> Path:
-        return self._session.base.shared.site.cache / name
+
+@os_errors()
+def embed_pending(session: Session, should_stop: Callable[[], bool]) -> None:
+    """Embed the pages that lack vectors, if hybrid search is on and its model can be had."""
+    semantic, _ = _semantic(session, None)
+    if semantic:
+        semantic.complete(session.corpus(), stopped=should_stop)
+
+
+def _semantic(session: Session, mode: str | None) -> tuple[Semantic | None, list[str]]:
+    """The embeddings to search with, or else what to tell a caller who expects them."""
+    settings = session.settings.of(SemanticSettings)
+    if mode not in (None, *MODES):
+        message = f"there is no search mode {str(mode)[:40]!r}"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "give " + " or ".join(MODES))
+    if mode == "keyword" or not (mode or settings.enabled):
+        return None, []
+    why = "it is off; `gitmem config semantic.enabled true` turns it on"
+    if settings.enabled:
+        from gitmem.recall.semantic import Semantic
+
+        try:
+            return Semantic(_cache(session, "vectors"), settings.model), []
+        except GitmemError as error:
+            why = f"{error.message}; {error.hint}"
+    return None, [f"Hybrid search falls back to keywords, as {why}."]
+
+
+def _cache(session: Session, name: str) -> Path:
+    return session.base.shared.site.cache / name
 
 
 def _lessons(corpus: Corpus, agent: str) -> str:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from gitmem.model import layout
-from gitmem.model.markdown import mask_code
+from gitmem.model.markdown import mask_code, mask_fences
 from gitmem.model.page import Page
 from gitmem.model.paths import fold, folder_of, is_page, is_under, join, name_of, slug_of
 from gitmem.model.yaml_write import split_blocks
@@ -22,7 +22,9 @@ _INLINE = re.compile(rf"\]\( *+{_DESTINATION}(?: +[\"'][^\n)]{{0,500}}+)? *+\)")
 _DEFINITION = re.compile(rf"\n {{0,3}}\[[^\]\n^][^\]\n]{{0,200}}+\]: *+{_DESTINATION}(?= *[\n\"'])")
 _EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 _FOLDER_PAGES = ("readme", "index")
-_NEEDS_ESCAPE = re.compile(r"[ ()<>%#?\"']")
+# A wikilink has no way to hold these characters, which a file name may.
+_WIKI_ESCAPE = re.compile(r"%(?:23|5B|5D|7C)")
+_NEEDS_ESCAPE = re.compile(r"[ ()<>%#?:|\"']")
 
 
 class Link(NamedTuple):
@@ -39,8 +41,8 @@ def links_of(page: Page) -> list[Link]:
     """The page's links outside code, in order. Those to other sites are left out."""
     offset = len(page.text.content) - len(page.body)
     found = list(_frontmatter_links(page))
-    if "[" in page.body:
-        prose = mask_code(page.body)
+    if "](" in page.body or "[[" in page.body or "]:" in page.body:
+        prose = _prose(page.body)
         found += _wikilinks("wiki", prose, offset)
         found += _markdown_links(_INLINE, prose, offset)
         if "]:" in prose:
@@ -48,12 +50,23 @@ def links_of(page: Page) -> list[Link]:
     return sorted(found, key=lambda link: link.start)
 
 
+def _prose(body: str) -> str:
+    """The body with code blanked out wherever a link might stand."""
+    lines = mask_fences(body).split("\n")
+    # Inline code ends with its line, and most lines have no link.
+    return "\n".join([mask_code(line) if "]" in line and "`" in line else line for line in lines])
+
+
 def _wikilinks(kind: Kind, text: str, offset: int) -> Iterator[Link]:
     for match in _WIKI.finditer(text):
         # In a table the bar before an alias is escaped.
         if target := match[1].rstrip(" \\"):
             start = offset + match.start(1)
-            yield Link(kind, target, start, start + len(target))
+            yield Link(kind, _unescaped(target), start, start + len(target))
+
+
+def _unescaped(target: str) -> str:
+    return _WIKI_ESCAPE.sub(lambda match: unquote(match[0]), target) if "%" in target else target
 
 
 def _markdown_links(pattern: re.Pattern[str], text: str, offset: int) -> Iterator[Link]:
@@ -92,7 +105,7 @@ def _listed_links(kind: Kind, values: list[str], text: str, offset: int) -> Iter
 def target_of(value: str) -> str:
     """What a value of `related` or `supersedes` points to, be it a path or a wikilink."""
     match = _WIKI.fullmatch(value)
-    return (match[1] if match else value).strip()
+    return _unescaped(match[1] if match else value).strip()
 
 
 def names_of(page: Page) -> list[str]:
@@ -195,11 +208,20 @@ def retarget(
         if old is None or not link.end or link.start < done:
             continue
         new = moves.get(old, old)
-        if after.resolve(source, link) != new:
+        # Obsidian would still find the page by its name, where GitHub would not.
+        was_relative = link.kind == "markdown" and _is_relative(page.path, link, old)
+        if after.resolve(source, link) != new or (
+            was_relative and not _is_relative(source, link, new)
+        ):
             target = _new_target(link, page.path, old, source, new, after)
             pieces += [content[done : link.start], _as_written(target, link, page)]
             done = link.end
     return page.text.encode("".join([*pieces, content[done:]])) if pieces else None
+
+
+def _is_relative(source: str, link: Link, path: str) -> bool:
+    beside = posixpath.normpath(join(folder_of(source), link.target))
+    return fold(slug_of(beside)) in (fold(slug_of(path)), fold(folder_of(path)))
 
 
 def _new_target(link: Link, was: str, old: str, source: str, new: str, after: Resolver) -> str:
@@ -226,10 +248,11 @@ def _as_written(target: str, link: Link, page: Page) -> str:
     if link.kind == "markdown":
         if preceding == "<" and not re.search(r"[<>%#?]", target):
             return target
-        return _NEEDS_ESCAPE.sub(lambda match: f"%{ord(match[0]):02X}", target)
+        return _NEEDS_ESCAPE.sub(_escape, target)
+    in_wikilink = page.text.content[max(link.start - 20, 0) : link.start].rstrip().endswith("[[")
+    target = re.sub(r"[#\[\]|]", _escape, target) if in_wikilink else target
     if link.start >= len(page.text.content) - len(page.body):
         return target
-    in_wikilink = page.text.content.endswith("[[", 0, link.start)
     quote = page.text.content[link.start - 3] if in_wikilink else preceding
     if quote == "'":
         return target.replace("'", "''")
@@ -237,3 +260,7 @@ def _as_written(target: str, link: Link, page: Page) -> str:
         return target
     escaped = target.replace("\\", "\\\\").replace('"', '\\"')
     return escaped if quote == '"' else f'"{escaped}"'
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"%{ord(match[0]):02X}"

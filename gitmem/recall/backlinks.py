@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from typing import get_args
 
 from gitmem.index.document import link_key
-from gitmem.model.links import Kind, Link, keys_of, root_of
+from gitmem.model.links import Kind, Link, keys_of, links_of, root_of
+from gitmem.model.page import parse_page
 from gitmem.model.paths import fold
 from gitmem.recall.shelves import Shelves
 
+_MOST_LINKS = 100
+_LARGEST_PAGE = 200_000
 
-def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> dict[int, Kind]:
-    """Each page with a link to `row`, and its kind. None at all if over `most` may have one."""
+
+def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[int]:
+    """The pages with a link to `row`. None at all if over `most` may have one."""
     path, resolver = pages.path(row), pages.resolver
     candidates = [
         (source, Link(kind, target))
@@ -22,12 +26,22 @@ def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> dict[i
         if source != row and pages.recalled[source]
     ]
     if most is not None and len(candidates) > most:
-        return {}
+        return set()
     return {
-        source: link.kind
-        for source, link in candidates
-        if resolver.resolve(pages.path(source), link) == path
+        source for source, link in candidates if resolver.resolve(pages.path(source), link) == path
     }
+
+
+def neighbours(pages: Shelves, row: int) -> list[int]:
+    """The pages linked with `row` either way. A hub's many links say little, and are left out."""
+    near = rows_linking_to(pages, row, _MOST_LINKS)
+    if pages.view.record(row).size <= _LARGEST_PAGE:
+        path, resolver = pages.path(row), pages.resolver
+        links = {Link(*link[:2]) for link in links_of(parse_page(path, pages.data(row)))}
+        targets = [resolver.resolve(path, link) for link in links if len(links) <= _MOST_LINKS]
+        rows = map(pages.row, filter(None, targets))
+        near.update(target for target in rows if target is not None)
+    return sorted(near - {row})
 
 
 def _ways_to_write(path: str, names: list[str]) -> Iterator[str]:

@@ -17,6 +17,8 @@ _MENTION = 0.05
 _RECENCY, _HALF_LIFE_DAYS = 0.015, 30
 _IMPORTANCE, _CONFIDENCE = 0.03, 0.02
 _ARCHIVED = -0.15
+MOST_BOOST = 1.001 + _PROJECT + _MENTION + _RECENCY + (_IMPORTANCE + _CONFIDENCE) / 2
+"""No score is multiplied by more."""
 _PATH_LIKE = re.compile(r"[\w@./-]+")
 _MOST_MENTIONS = 32
 

@@ -16,7 +16,7 @@ from gitmem.index.document import Flag, meta_key, title_key
 from gitmem.index.segment import Array
 from gitmem.model import fields
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import conflict_original, fold, is_page, join, name_of, slug_of
+from gitmem.model.paths import conflict_original, fold, is_page, name_of, slug_of
 from gitmem.model.problems import Problem
 from gitmem.recall import lifecycle
 from gitmem.recall.backlinks import rows_linking_to
@@ -90,16 +90,19 @@ class Corpus(Shelves):
     def paths(self, folder: str = "") -> list[str]:
         return sorted(map(self.path, np.flatnonzero(self.under(folder)).tolist()))
 
-    def listing(self, folder: str = "") -> Listing:
+    def listing(self, folder: str = "", filters: Filters = ALL_PAGES) -> Listing:
         folders: dict[str, int] = {}
         pages = []
-        for path in self.paths(folder):
-            name, nested, _ = path[len(folder) + bool(folder) :].partition("/")
-            if nested:
-                folders[name] = folders.get(name, 0) + 1
+        depth = folder.count("/") + bool(folder) + 1
+        for row in self.rows_matching(dataclasses.replace(filters, folder=folder)):
+            path = self.path(row)
+            parts = path.split("/", depth)
+            if len(parts) > depth:
+                inner = "/".join(parts[:-1])
+                folders[inner] = folders.get(inner, 0) + 1
             else:
                 pages.append(path)
-        return Listing({join(folder, name): size for name, size in folders.items()}, pages)
+        return Listing(folders, pages)
 
     def text(self, path: str) -> str | None:
         """The page's content, with `\\n` line ends."""

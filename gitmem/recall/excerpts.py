@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from gitmem.index.document import Field
 from gitmem.index.passages import strip_bookkeeping
-from gitmem.index.view import Passage
 from gitmem.model.paths import cut_bytes
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.snippets import first_match
@@ -19,10 +19,9 @@ _REACH = 300
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A run of passages that may be shown, of which number `best` must be."""
+    """The passages that may be shown, of which number `best` must be."""
 
-    content: str
-    passages: list[Passage]
+    passages: list[str]
     best: int
     terms: Set[str]
 
@@ -36,17 +35,15 @@ class Excerpt:
         terms: Set[str] = frozenset(),
     ) -> Excerpt:
         if unit is None:
-            return cls("", [Passage(0, 0, -1)], 0, terms)
+            return cls([""], 0, terms)
         units = corpus.view.units(row)[Field.BODY :]
-        first = last = unit
-        while first - 1 in units and first - 1 not in muted and unit - first < _REACH:
-            first -= 1
-        while last + 1 in units and last + 1 not in muted and last - unit < _REACH:
-            last += 1
-        passages = list(map(corpus.view.passage, range(first, last + 1)))
-        return cls(corpus.content(row), passages, unit - first, terms)
+        near = range(max(unit - _REACH, units.start), min(unit + _REACH, units.stop))
+        shown = [other for other in near if other not in muted]
+        content = corpus.content(row)
+        passages = [content[start:end] for start, end, _ in map(corpus.view.passage, shown)]
+        return cls(passages, shown.index(unit), terms)
 
-    @property
+    @cached_property
     def whole(self) -> str:
         return self._text(0, len(self.passages) - 1)
 
@@ -60,7 +57,7 @@ class Excerpt:
         if len(self.whole.encode()) <= size:
             return self.whole
         room = size - 2 * len(f"{_ELLIPSIS} ".encode())
-        sizes = [len(self.content[start:end].encode()) for start, end, _ in self.passages]
+        sizes = [len(passage.encode()) for passage in self.passages]
         first = last = self.best
         if (left := room - sizes[first]) < 0:
             return self._around_match(room)
@@ -74,8 +71,7 @@ class Excerpt:
                 return _elided(self._text(first, last), first > 0, last + 1 < len(sizes))
 
     def _text(self, first: int, last: int) -> str:
-        span = self.content[self.passages[first].start : self.passages[last].end]
-        return strip_bookkeeping(span).strip()
+        return strip_bookkeeping("".join(self.passages[first : last + 1])).strip()
 
     def _around_match(self, room: int) -> str:
         text = self.quote

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_left
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from gitmem.index.document import Field, label_code
 from gitmem.index.segment import Array
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE
-
-Span = tuple[int, int]
 
 
 def findings_of(corpus: Corpus, rows: Array) -> set[int]:
@@ -27,23 +25,26 @@ def withdrawn(corpus: Corpus) -> set[int]:
     return findings_of(corpus, speaking & ~active) - findings_of(corpus, speaking & active)
 
 
-def quoted_spans(corpus: Corpus, row: int, findings: set[int]) -> list[Span]:
-    """Where a digest or a personal file repeats one of these findings."""
-    quotes = corpus.view.record(row).quotes if findings else []
-    return [(start, end) for start, end, note in quotes if label_code(note) in findings]
-
-
-def units_within(corpus: Corpus, row: int, spans: Iterable[Span]) -> set[int]:
+def units_repeating(corpus: Corpus, row: int, findings: set[int]) -> set[int]:
+    """The passages in which a digest or a personal file repeats one of these findings."""
     units = corpus.view.units(row)[Field.BODY :]
     starts = [corpus.view.passage(unit).start for unit in units]
-    return {unit for span in spans for unit in units[slice(*np.searchsorted(starts, span))]}
+    spans = _quoted_spans(corpus, row, findings)
+    return {
+        unit for span in spans for unit in units[slice(*(bisect_left(starts, at) for at in span))]
+    }
 
 
 def standing_text(corpus: Corpus, row: int) -> str:
     """A page's content without what it repeats of withdrawn findings."""
     content = corpus.content(row)
     pieces, done = [], 0
-    for start, end in quoted_spans(corpus, row, withdrawn(corpus)):
+    for start, end in _quoted_spans(corpus, row, withdrawn(corpus)):
         pieces.append(content[done:start])
         done = end
     return "".join([*pieces, content[done:]])
+
+
+def _quoted_spans(corpus: Corpus, row: int, findings: set[int]) -> list[tuple[int, int]]:
+    quotes = corpus.view.record(row).quotes
+    return [(start, end) for start, end, note in quotes if label_code(note) in findings]

@@ -106,7 +106,8 @@ def _claim(pages: Shelves, life: Lifecycle, row: int, target: str) -> None:
         life.faults.append((row, "dangling_supersedes", message))
     elif (old := int(life.entry[old])) == row:
         life.faults.append((row, "supersedes_cycle", "it supersedes itself; remove the key"))
-    elif pages.trust[row] < pages.trust[old]:
+    elif pages.trust[row] < pages.trust[old] and life.status[old] != SUPERSEDED:
+        # An owner who approves such a claim has the old page say that it is superseded.
         ours, theirs = (TRUST_LEVELS[pages.trust[page]] for page in (row, old))
         message = (
             f"at {ours} trust it cannot supersede {pages.path(old)}, which has {theirs} trust, so "

@@ -21,6 +21,7 @@ FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 """In the order of `Field`. A heading also counts as the body text that it is."""
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
 PASSAGE_WEIGHT = 0.4
+TITLE_WEIGHT = 0.2
 
 
 class Term(NamedTuple):
@@ -47,7 +48,7 @@ class TextScores:
 
     fields: Array
     passage: Array
-    name: Array
+    title: Array
     """The terms in the title or an alias, each by its rarity among titles."""
     units: Array
 
@@ -70,7 +71,7 @@ def rarity(pages: Shelves, found: int) -> float:
 def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
     view, size = pages.view, len(pages.recalled)
     weights = pages.keep("field weights", lambda: _field_weights(pages))
-    fields, name = np.zeros(size), np.zeros(size)
+    fields, title = np.zeros(size), np.zeros(size)
     units = np.zeros(len(view.unit_rows), np.float32)
     for term in terms:
         kinds = view.unit_fields.take(term.units)
@@ -80,11 +81,11 @@ def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
         frequency = np.add.reduceat(weighted, starts)
         fields[term.rows[starts]] += term.weight * (K1 + 1) * frequency / (frequency + K1)
         named = term.rows[kinds == Field.NAME.value]
-        name[named] += term.share * rarity(pages, len(named))
+        title[named] += term.share * rarity(pages, len(named))
         gain = np.float32(term.weight * (K1 + 1)) * counts / (counts + K1)
         units[term.units] += gain * (kinds == Field.BODY.value)
     best = np.maximum.reduceat(units, view.first_units[:-1]) if size else units
-    return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), name, units)
+    return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), TITLE_WEIGHT * title, units)
 
 
 def _field_weights(pages: Shelves) -> Array:

@@ -16,8 +16,9 @@ from gitmem.model.paths import fold
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Card, Corpus
 from gitmem.recall.filters import ACTIVE_PAGES, ANY, Filters
+from gitmem.recall.meaning import Similarity
 from gitmem.recall.query import read_query
-from gitmem.recall.ranking import Match, Ranking, Similarity
+from gitmem.recall.ranking import Match, Ranking
 from gitmem.recall.snippets import passage_text, snippet_of
 
 
@@ -114,19 +115,28 @@ def describe_search(ranking: Ranking, filters: Filters, *, hybrid: bool) -> Sear
     sources = [name for name in corpus.source_counts() if not wanted or fold(name) in wanted]
     most = corpus.settings.of(SearchSettings).terms
     used = ranking.term_texts
-    kept = used | set([text for text in ranking.words if text not in used][: most - len(used)])
-    terms = [word for text, word in ranking.words.items() if text in kept]
+    kept = used | set(
+        [text for text in ranking.wording.words if text not in used][: most - len(used)]
+    )
+    terms = [word for text, word in ranking.wording.words.items() if text in kept]
     pages = int(np.count_nonzero(ranking.allowed))
-    return Searched(sources, terms, pages, "hybrid" if hybrid else "keyword", ranking.corrections)
+    return Searched(
+        sources, terms, pages, "hybrid" if hybrid else "keyword", ranking.wording.corrections
+    )
 
 
 def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
-    if not ranking.words:
+    if not ranking.wording.words:
         return ["The query has no words to search for."]
     notices = [
         f"No page has '{word}', so '{guess}' was searched for."
-        for word, guess in ranking.corrections.items()
+        for word, guess in ranking.wording.corrections.items()
     ]
+    if ranking.unembedded:
+        notices.append(
+            f"{ranking.unembedded:,} of the pages await embedding, and were ranked by keywords "
+            "alone; `gitmem reindex` completes it."
+        )
     readable = ranking.corpus.source_counts()
     for name in filters.sources:
         if fold(name) not in map(fold, readable):
@@ -169,12 +179,14 @@ def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
 
 def _explain(ranking: Ranking, row: int) -> Explanation:
     terms = []
-    for term in ranking.terms:
+    for term in ranking.wording.terms:
         here = term.rows == row
         kinds = ranking.corpus.view.unit_fields[term.units[here]]
         counts = np.bincount(kinds, term.counts[here], len(Field))
         fields = {field.name.lower(): int(counts[field]) for field in Field if counts[field]}
-        terms.append(TermMatch(ranking.words[term.text], round(term.weight, 4), term.pages, fields))
+        terms.append(
+            TermMatch(ranking.wording.words[term.text], round(term.weight, 4), term.pages, fields)
+        )
     signals = [(name, scores[row]) for name, scores in ranking.signals.items()]
     boosts = [(name, shares[0]) for name, shares in ranking.boosts(np.array([row])).items()]
     return Explanation(_shown(signals), _shown(boosts), terms)

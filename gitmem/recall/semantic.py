@@ -1,8 +1,7 @@
-"""The second half of hybrid search: how near each page is to the query in meaning."""
+"""The second half of hybrid search: how near each passage is to the query in meaning."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,11 +14,10 @@ from gitmem.model.changes import Progress, no_progress
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.encoder import encoder_for
-from gitmem.recall.ranking import Meaning
+from gitmem.recall.meaning import Meaning
 from gitmem.recall.snippets import passage_text
 from gitmem.recall.vectors import VectorCache, content_id
 
-WHOLE_PAGE_SHARE = 0.5
 # A search embeds this many new passages itself, in about two seconds. The rest wait for `complete`.
 _PASSAGES_IN_A_SEARCH = 200
 _BATCH = 1024
@@ -34,18 +32,16 @@ class _Table:
         self.firsts = np.cumsum(self.sizes) - self.sizes
         self.vectors = np.zeros((int(self.sizes.sum()), dimension), np.int8)
         self.scales = np.zeros(len(self.vectors))
-        self.page_scales = np.zeros(len(segment))
         self.done = np.zeros(len(segment), bool)
         self.ids = np.zeros(len(segment), np.int64)
 
     def put(self, row: int, data: bytes) -> None:
+        """Take a page's vectors, if they are all there."""
         span = slice(self.firsts[row], self.firsts[row] + self.sizes[row])
         if len(data) == self.vectors[span].size:
             self.vectors[span] = np.frombuffer(data, np.int8).reshape(self.sizes[row], -1)
             vectors = self.vectors[span].astype(float)
-            self.scales[span] = scales = 1 / np.sqrt((vectors * vectors).sum(axis=1)).clip(1)
-            mean = (vectors * scales[:, None]).sum(axis=0)
-            self.page_scales[row] = 1 / (np.sqrt((mean * mean).sum()) or 1)
+            self.scales[span] = 1 / np.sqrt((vectors * vectors).sum(axis=1)).clip(1)
             self.done[row] = True
 
     def cosines(self, query: Array) -> Array:
@@ -73,11 +69,8 @@ class Semantic:
         tables = list(map(self._table, corpus.view.segments))
         known = np.concatenate([np.zeros(0, bool), *(table.done for table in tables)])
         cosines = [table.cosines(query) for table in tables]
-        nearness = [
-            WHOLE_PAGE_SHARE * np.add.reduceat(each, table.firsts) * table.page_scales
-            + (1 - WHOLE_PAGE_SHARE) * np.maximum.reduceat(each, table.firsts)
-            for table, each in zip(tables, cosines, strict=True)
-        ]
+        pairs = zip(tables, cosines, strict=True)
+        nearness = [np.maximum.reduceat(each, table.firsts) for table, each in pairs]
 
         def passages(row: int) -> Array:
             number, at = corpus.view.locate(row)
@@ -87,11 +80,10 @@ class Semantic:
         return Meaning(np.concatenate([np.zeros(0), *nearness]), known, passages)
 
     def complete(
-        self, corpus: Corpus, progress: Progress = no_progress, stop: threading.Event | None = None
+        self, corpus: Corpus, progress: Progress = no_progress, stopped: Callable[[], bool] = bool
     ) -> int:
         """Embed the pages that lack vectors, and count them. What is done stays done."""
         pending = self._load(corpus, corpus.recalled)
-        stopped = stop.is_set if stop else bool
         for done, row in enumerate(pending):
             if stopped() or not self._embed(corpus, row, stopped):
                 return done
@@ -110,13 +102,14 @@ class Semantic:
             for row in rows[table.ids[rows] == 0].tolist():
                 record = segment.record(row)
                 # Quotes are listed as they move the cuts, and only some paths have them.
-                page = f"{FORMAT} {record.version} {len(record.quotes)} {record.title}"
-                table.ids[row] = content_id(page)
+                key = f"{FORMAT} {record.version} {len(record.quotes)} {record.title}"
+                table.ids[row] = content_id(key)
             for at in range(0, len(rows), _BATCH):
                 batch = rows[at : at + _BATCH]
                 found = self._cache.load(table.ids[batch].tolist())
                 for row, page in zip(batch.tolist(), table.ids[batch].tolist(), strict=True):
-                    table.put(row, found[page]) if page in found else pending.append(first + row)
+                    table.put(row, found.get(page, b""))
+            pending += (rows[~table.done[rows]] + first).tolist()
         return sorted(pending, key=lambda row: (corpus.view.unit_counts[row], corpus.path(row)))
 
     def _embed(self, corpus: Corpus, row: int, stopped: Callable[[], bool] = bool) -> bool:

@@ -12,8 +12,9 @@ from gitmem.model.fence import fence
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.excerpts import Excerpt
 from gitmem.recall.filters import ACTIVE_PAGES, Filters
+from gitmem.recall.meaning import Similarity
 from gitmem.recall.query import read_query
-from gitmem.recall.ranking import Ranking, Similarity
+from gitmem.recall.ranking import Ranking
 from gitmem.recall.search import Searched, describe_search, notices_of, require_positive
 
 _PASSAGE_BYTES = 2000
