@@ -71,7 +71,10 @@ def command(name: str, example: str, parent: click.Group | None = None) -> Maker
 
         lines = "".join(f"\n  {line}" for line in example.split("\n"))
         made = click.command(name, epilog=f"\b\nExample:{lines}")(call)
-        made.params += shared_options(hidden=True)
+        own = {flag for parameter in made.params for flag in parameter.opts}
+        made.params += [
+            option for option in shared_options(hidden=True) if option.opts[0] not in own
+        ]
         if parent:
             parent.add_command(made)
         return made
@@ -89,18 +92,24 @@ def shared_options(*, hidden: bool) -> list[click.Parameter]:
 
     def keep(context: click.Context, option: click.Parameter, value: Any) -> None:
         if value:
-            setattr(context.ensure_object(Run), option.name or "", value)
+            setattr(context.ensure_object(Run), (option.name or "").removeprefix("run_"), value)
 
-    def option(*names: str, **details: Any) -> click.Option:
-        return click.Option(names, expose_value=False, callback=keep, **details)
+    def option(flag: str, field: str, **details: Any) -> click.Option:
+        return click.Option([flag, f"run_{field}"], expose_value=False, callback=keep, **details)
 
     folder = click.Path(file_okay=False)
     return [
         option("-C", "folder", type=folder, metavar="DIR", hidden=hidden, help="The base to use."),
         option("--as", "actor", type=TEXT, hidden=hidden, help="human:NAME, agent:ID or guest."),
-        option("--user", type=TEXT, hidden=hidden, help="Put an agent in private with this user."),
-        option("--thread", type=TEXT, hidden=hidden, help="Name the conversation."),
-        option("--json", is_flag=True, help="Print one JSON object."),
+        option(
+            "--user",
+            "user",
+            type=TEXT,
+            hidden=hidden,
+            help="Put an agent in private with this user.",
+        ),
+        option("--thread", "thread", type=TEXT, hidden=hidden, help="Name the conversation."),
+        option("--json", "json", is_flag=True, help="Print one JSON object."),
     ]
 
 
