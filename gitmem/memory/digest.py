@@ -26,6 +26,7 @@ from gitmem.model.sections import (
 )
 
 _TITLE = "# Team Notes\n"
+_DAY_TITLE = "Digest "
 _POINTS = 5
 _POINT_CHARS = 300
 _READ_CHARS = 20_000
@@ -72,27 +73,18 @@ class Digest:
         body = body_at(draft, layout.DIGEST)
         self._sections = split_sections(body if body.strip() else _TITLE, 2)
         self._keys = set(marks(body, "note"))
+        self._added: set[str] = set()
         self._is_changed = False
 
     def add_item(self, note: Note, item: str) -> None:
         """Under the note's own day, so that the batch it came in makes no difference."""
-        if note.key in self._keys:
-            return
-        title = f"Digest {note.day}"
-        place = next((i for i, old in enumerate(self._sections) if old.title == title), None)
-        if place is None:
-            self._insert(note, f"## {title}\n\n{item}")
-            return
-        old = self._sections[place]
-        content = close_fence(old.content.rstrip("\n")).rstrip("\n")
-        self._sections[place] = replace(old, head=f"## {title}\n", content=f"{content}\n{item}\n")
-        self._keys.add(note.key)
-        self._is_changed = True
+        if note.key not in self._keys:
+            self._insert(note, f"{_DAY_TITLE}{note.day}", f"\n{item}")
 
     def add_whole(self, note: Note) -> None:
         self.forget({note.key})
-        head = f"## {note.day}: {note.title}\n{mark('note', note.key)}\n"
-        self._insert(note, f"{head}\n{inert(note.text, 2)}".rstrip("\n") + "\n")
+        content = f"{mark('note', note.key)}\n\n{inert(note.text, 2)}"
+        self._insert(note, f"{note.day}: {note.title}", content)
 
     def forget(self, keys: Collection[str]) -> None:
         """Drop what is said here of these notes, and a day that this leaves empty."""
@@ -107,6 +99,8 @@ class Digest:
         """Write it, moving its oldest sections to the overflow while it is past `limit`."""
         if not self._is_changed:
             return
+        # A merge brings back what one machine moved there and another still had here.
+        self.forget(set(marks(body_at(self._draft, layout.DIGEST_OVERFLOW), "note")) - self._added)
         sections, moved = self._sections, []
         size = len(join_sections(sections))
         ages = [i for i, section in enumerate(sections) if section.level == 2]
@@ -116,8 +110,8 @@ class Digest:
             if size > limit:
                 size -= len(str(sections[place]))
                 moved.append(place)
-        spilled = [str(sections[place]) for place in moved]
-        if size > limit and ages and sections[ages[-1]].title.startswith("Digest "):
+        spilled = [sections[place] for place in moved]
+        if size > limit and ages and sections[ages[-1]].title.startswith(_DAY_TITLE):
             sections[ages[-1]], oldest_items = _split_day(sections[ages[-1]], size - limit)
             spilled += oldest_items
         rest = (section for i, section in enumerate(sections) if i not in moved)
@@ -125,9 +119,10 @@ class Digest:
         if spilled:
             _overflow(self._draft, spilled)
 
-    def _insert(self, note: Note, text: str) -> None:
-        insert_section(self._sections, place_by_day(self._sections, note.day), text)
+    def _insert(self, note: Note, title: str, content: str) -> None:
+        _put(self._sections, Section(2, title, f"## {title}\n", content))
         self._keys.add(note.key)
+        self._added.add(note.key)
         self._is_changed = True
 
 
@@ -160,31 +155,40 @@ def _without(section: Section, keys: Collection[str]) -> Section | None:
     return replace(section, content="\n" + render(items).lstrip("\n") + "\n")
 
 
-def _split_day(section: Section, excess: int) -> tuple[Section, list[str]]:
+def _split_day(section: Section, excess: int) -> tuple[Section, list[Section]]:
     """One day can outgrow the whole digest; then its first items go."""
     items, count = outline(section.content), 0
     while count < len(items) - 1 and excess > 0:
         excess -= len(items[count].text)
         count += 1
     rest = replace(section, content="\n" + render(items[count:]).lstrip("\n") + "\n")
-    return rest, [section.head + render(items[:count])] if count else []
+    return rest, [replace(section, content=render(items[:count]))] if count else []
 
 
-def _overflow(draft: Draft, texts: list[str]) -> None:
+def _overflow(draft: Draft, spilled: list[Section]) -> None:
     body = body_at(draft, layout.DIGEST_OVERFLOW)
-    if len(body.encode()) + len("".join(texts).encode()) > PAGE_BYTES // 2:
+    if len(body.encode()) + len(join_sections(spilled).encode()) > PAGE_BYTES // 2:
         # Or one day it would pass the limit of a page, and stop every consolidation.
         number = sum("notes-overflow-" in path for path in draft.paths(layout.ARCHIVE)) + 1
         full = layout.DIGEST_OVERFLOW.replace(".md", f"-{number}.md")
         draft.write(full, draft.read(layout.DIGEST_OVERFLOW))
         body = ""
     sections = split_sections(body or "# Older Team Notes\n", 2)
-    for text in texts:
-        text = text.rstrip("\n").replace(f"]({layout.KNOWLEDGE}/", f"](../../{layout.KNOWLEDGE}/")
-        head, _, content = f"{text}\n".partition("\n")
-        last = sections[-1]
-        if last.head == f"{head}\n" and last.title.startswith("Digest "):
-            sections[-1] = replace(last, content=last.content.rstrip("\n") + content)
-        else:
-            insert_section(sections, len(sections), f"{text}\n")
+    for section in spilled:
+        deeper = f"](../../{layout.KNOWLEDGE}/"
+        content = section.content.replace(f"]({layout.KNOWLEDGE}/", deeper)
+        _put(sections, replace(section, content=content))
     draft.set_body(layout.DIGEST_OVERFLOW, join_sections(sections))
+
+
+def _put(sections: list[Section], new: Section) -> None:
+    """Add a section by its day. A day has one digest, so that machines place an item alike."""
+    same = (i for i, old in enumerate(sections) if old.title == new.title)
+    place = next(same, None) if new.title.startswith(_DAY_TITLE) else None
+    if place is None:
+        place = place_by_day(sections, new.day) if new.day else len(sections)
+        insert_section(sections, place, str(new).rstrip("\n") + "\n")
+    else:
+        content = close_fence(sections[place].content.rstrip("\n")).rstrip("\n")
+        items = new.content.strip("\n")
+        sections[place] = replace(new, content=f"{content}\n{items}\n\n")

@@ -259,3 +259,12 @@ def test_the_result_does_not_depend_on_the_batches(folder):
         stepwise.consolidate()
     folder.consolidate()
     assert stepwise == folder
+
+
+def test_an_item_that_a_merge_left_in_the_digest_and_the_overflow_ends_in_one(folder):
+    folder.note("First.")
+    folder.consolidate()
+    folder["notes/archive/notes-overflow.md"] = folder["notes.md"]
+    folder.note("Second.")
+    folder.consolidate()
+    assert "First" not in folder.text("notes.md") and "Second" in folder.text("notes.md")
