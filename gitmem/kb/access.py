@@ -8,7 +8,7 @@ from gitmem.errors import Code, GitmemError
 from gitmem.kb.callers import Caller, Role
 from gitmem.kb.places import PUBLIC, SHARED, Places, split
 from gitmem.model import layout
-from gitmem.model.paths import conflict_original, fold, is_page, is_under, join, printable, slug_of
+from gitmem.model.paths import fold, is_page, is_under, join, printable
 
 # Each of these goes into every prompt, or decides who may do what.
 _GOVERNING = (layout.PINNED, layout.ROOT_MEMORY, layout.BEHAVIOR, layout.POLICIES)
@@ -70,14 +70,14 @@ class Access:
         if caller.is_operator or (prefix and not caller.is_agent):
             return True
         if not caller.is_agent:
-            is_open = source.name == SHARED and not _is_in(inner, layout.PINNED)
+            is_open = source.name == SHARED and not layout.is_in(inner, layout.PINNED)
             return is_open or source.owner == caller.name or not source.approval
-        if _is_in(inner, *_GOVERNING):
+        if layout.is_in(inner, *_GOVERNING):
             return False
         if caller.in_private:
             # Whatever it writes elsewhere may hold what the user said in private.
             return bool(prefix)
-        if _is_in(inner, *_CURATED) or source.name == PUBLIC:
+        if layout.is_in(inner, *_CURATED) or source.name == PUBLIC:
             return False
         if is_under(inner, self.default_folder):
             return True
@@ -98,15 +98,9 @@ class Access:
     def grant_scope(self, path: str) -> str | None:
         """What an approval for this path opens to its writer's thread, if anything."""
         inner, source = split(path)[1], self.source_of(path)
-        if _is_in(inner, *_GOVERNING):
+        if layout.is_in(inner, *_GOVERNING):
             return None
-        return f"{source}:{layout.KNOWLEDGE}" if _is_in(inner, layout.KNOWLEDGE) else source
-
-
-def _is_in(path: str, *places: str) -> bool:
-    """Under any spelling that some disk, or a conflict copy, would take for the same place."""
-    slug = fold(slug_of(conflict_original(path) or path))
-    return any(is_under(slug, fold(slug_of(place))) for place in places)
+        return f"{source}:{layout.KNOWLEDGE}" if layout.is_in(inner, layout.KNOWLEDGE) else source
 
 
 def _steers_git(path: str) -> bool:

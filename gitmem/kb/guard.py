@@ -122,7 +122,9 @@ class Guard:
         return self.access.writes_directly(full, is_new=old is None, is_deletion=new is None)
 
     def _is_granted(self, waiting: list[str], files: dict[str, bytes | None]) -> bool:
-        if not self.access.caller.thread or any(not files[path] for path in waiting):
+        # Emptying a page is deleting it by another name.
+        bodies = (parse_page(path, files[path] or b"").body for path in waiting)
+        if not self.access.caller.thread or not all(body.strip() for body in bodies):
             return False
         scopes = {self.access.grant_scope(join(self.prefix, path)) for path in waiting}
         return scopes <= self.granted()

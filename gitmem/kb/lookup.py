@@ -11,7 +11,6 @@ from gitmem.kb.session import Moment, Session
 from gitmem.model import layout
 from gitmem.model.paths import (
     clean_path,
-    fold,
     is_page,
     is_under,
     join,
@@ -101,10 +100,8 @@ class Lookup:
         return self.read(path) is not None
 
     def _is_unclaimed(self, path: str) -> bool:
-        slug = fold(slug_of(path))
-        if any(is_under(slug, fold(slug_of(place))) for place in (*_PLACES, layout.PUBLIC)):
-            return False
-        return self.session.base.places().source_of(path) == SHARED
+        is_claimed = layout.is_in(path, *_PLACES, layout.PUBLIC)
+        return not is_claimed and self.session.base.places().source_of(path) == SHARED
 
     def _respelt(self, path: str) -> str:
         """In the Unicode form that the tree already has it in."""

@@ -9,7 +9,7 @@ import re
 
 from gitmem.model.fields import TRUST_LEVELS
 from gitmem.model.page import Page
-from gitmem.model.paths import fold, is_under
+from gitmem.model.paths import conflict_original, fold, is_page, is_under, slug_of
 
 CONFIG = "gitmem.yaml"
 ROOT_MEMORY = "MEMORY.md"
@@ -68,6 +68,15 @@ def is_daily_note(path: str) -> bool:
 def is_nested_source(path: str) -> bool:
     """Whether the path is in a private source or a mount, which no shared commit may hold."""
     return path.startswith("@") and fold(path).startswith((USER_PREFIX, MOUNT_PREFIX))
+
+
+def is_in(path: str, *places: str) -> bool:
+    """Under any spelling that some disk, or a conflict copy, would take for one of these places."""
+    folded = fold(conflict_original(path) or path)
+    return any(
+        is_under(folded, place) or (is_page(place) and slug_of(folded) == slug_of(place))
+        for place in map(fold, places)
+    )
 
 
 def is_recalled(path: str) -> bool:
