@@ -25,9 +25,10 @@ hooks.add_command(scripts)
 @command("install", "gitmem hooks install\ngitmem -C hub.git hooks install --server", hooks)
 @click.option("--server", is_flag=True, help="In a bare repository: check every push.")
 def install(run: Run, server: bool) -> None:
-    """Install pre-commit, post-merge and the merge driver; or pre-receive.
+    """Install the hooks and the merge driver.
 
-    Hooks that are already there are kept, and run first.
+    They are pre-commit and post-merge, or with --server pre-receive. Hooks that are already there
+    are kept, and run first.
     """
     from gitmem.kb import hooks
 
