@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_FENCE = re.compile(r"^[ \t>]*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})(.*)$", re.MULTILINE)
+# These two start at the line end before their line: `^` would be tried at every character.
+_FENCE = re.compile(r"\n[ \t>]*+(?:[-*+] +|\d++\. +)?(`{3,}|~{3,})(.*)")
+_HEADING = re.compile(r"\n {0,3}+(#{1,6})[ \t\xa0]+(\S.*)")
 _INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)")
-_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t\xa0]+(\S.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ def fenced_spans(text: str) -> list[tuple[int, int]]:
     if "```" not in text and "~~~" not in text:
         return []
     spans, start, fence = [], 0, ""
-    for match in _FENCE.finditer(text):
+    for match in _FENCE.finditer("\n" + text):
         if not fence and not (match[1][0] == "`" and "`" in match[2]):
             start, fence = match.start(), match[1]
         elif fence and match[1].startswith(fence) and not match[2].strip():
-            spans.append((start, match.end()))
+            spans.append((start, match.end() - 1))
             fence = ""
     return [*spans, (start, len(text))] if fence else spans
 
@@ -53,8 +54,8 @@ def mask_code(text: str) -> str:
 
 def headings(text: str) -> Iterator[Heading]:
     """The `#` headings outside code."""
-    for match in _HEADING.finditer(mask_fences(text)):
+    for match in _HEADING.finditer("\n" + mask_fences(text)):
         title = match[2].strip()
         bare = title.rstrip("#")
         title = bare.strip() if bare.endswith(" ") else title
-        yield Heading(len(match[1]), title, match.start(), min(match.end() + 1, len(text)))
+        yield Heading(len(match[1]), title, match.start(), min(match.end(), len(text)))
