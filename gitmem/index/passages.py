@@ -47,9 +47,10 @@ def strip_bookkeeping(text: str) -> str:
 def cut_passages(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Spans that cover `text[start:end]`, ending at the most natural break in reach."""
     while end - start > SIZE:
-        cut = start + SIZE
+        # The last passage is kept from being a scrap.
+        cut = min(start + SIZE, end - SIZE // 3)
         for mark in _BREAKS:
-            if (found := text.rfind(mark, start + SIZE // 2, start + SIZE)) >= 0:
+            if (found := text.rfind(mark, start + SIZE // 2, cut)) >= 0:
                 cut = found + 1
                 break
         yield start, cut

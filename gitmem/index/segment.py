@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import functools
 import json
+import zlib
 from array import array
 from collections.abc import Iterable
 from typing import Any
@@ -16,7 +17,7 @@ from gitmem import disk
 from gitmem.index.document import PAGE_COLUMNS, Document, Field, Record
 from gitmem.index.inverter import Inverter
 from gitmem.index.memo import Memo
-from gitmem.index.postings import TermTable, write_terms
+from gitmem.index.postings import NO_POSTINGS, Postings, TermTable, write_terms
 from gitmem.index.terms import WRITTEN
 
 Array = NDArray[Any]
@@ -27,7 +28,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     "unit_counts": np.dtype("<i4"),
     "units": UNIT_COLUMNS,
     "bounds": np.dtype("<i8"),
-    **dict.fromkeys(("paths", "records", "words"), np.dtype("u1")),
+    **dict.fromkeys(("paths", "records", "words", "sieve"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
 
@@ -47,10 +48,16 @@ class Segment:
         self.units = self._arrays["units"]
         self.lengths = self.units["length"]
         self.paths = _lines(self._arrays["paths"])
-        self.postings = functools.lru_cache(1024)(terms.get)
+        self._sieve = self._arrays["sieve"].data
+        self._postings = functools.lru_cache(1024)(terms.get)
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    def postings(self, term: str) -> Postings:
+        # Most look-ups of keys miss, and the sieve answers 19 in 20 of those without a read.
+        bit = _code(term) % (8 * len(self._sieve))
+        return self._postings(term) if self._sieve[bit >> 3] >> (bit & 7) & 1 else NO_POSTINGS
 
     def row_of(self, path: str) -> int | None:
         row = bisect.bisect_left(self.paths, path)
@@ -69,8 +76,8 @@ class Segment:
 
     @functools.cached_property
     def words(self) -> list[str]:
-        """The terms that a misspelling may be corrected to."""
-        return _lines(self._arrays["words"])
+        """The terms that a misspelling may be corrected to, sorted."""
+        return sorted(_lines(self._arrays["words"]))
 
     @functools.cached_property
     def weight(self) -> int:
@@ -121,10 +128,21 @@ def build_segment(documents: Iterable[Document]) -> Segment:
         units=np.array(units, "<i4").tobytes(),
         bounds=np.cumsum([0, *map(len, records)], dtype="<i8").tobytes(),
         paths="\n".join(paths).encode(),
+        sieve=_sieve(terms),
         records=b"".join(records),
         words="\n".join(words).replace(WRITTEN, "").encode(),
     )
     return Segment(disk.unique_name(), pages, TermTable(write_terms(terms, bounds, postings)))
+
+
+def _code(term: str) -> int:
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+def _sieve(terms: list[str]) -> bytes:
+    bits = np.zeros(24 * len(terms), bool)
+    bits[np.fromiter(map(_code, terms), np.int64) % len(bits)] = True
+    return np.packbits(bits, bitorder="little").tobytes()
 
 
 def _pack(**arrays: bytes) -> bytes:

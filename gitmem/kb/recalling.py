@@ -83,8 +83,12 @@ class Recalling(Part):
         project: str | None = None,
         mode: str | None = None,
         explain: bool = False,
+        prefix: bool = False,
     ) -> SearchResult:
-        """The pages that best match any text. `mode` is hybrid by default where that is enabled."""
+        """The pages that best match any text. `mode` is hybrid by default where that is enabled.
+
+        `prefix` is for search as you type: a last word that matches nothing is completed.
+        """
         from gitmem.recall.search import search
 
         filters = self._filters(status, tags, source, where, folder)
@@ -97,6 +101,7 @@ class Recalling(Part):
             project=project or "",
             similarity=semantic,
             explain=explain,
+            prefix=prefix,
         )
         return dataclasses.replace(result, notices=notices + result.notices)
 

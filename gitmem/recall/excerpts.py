@@ -15,6 +15,7 @@ from gitmem.recall.snippets import first_match
 _ELLIPSIS = "…"
 # No budget holds more passages than this on either side.
 _REACH = 300
+_LONGEST_WORD = 30
 
 
 @dataclass(frozen=True)
@@ -45,44 +46,39 @@ class Excerpt:
 
     @cached_property
     def whole(self) -> str:
-        return self._text(0, len(self.passages) - 1)
+        return _tidy(self.passages).strip()
 
     @property
     def quote(self) -> str:
         """The best passage alone."""
-        return self._text(self.best, self.best)
+        return _tidy([self.passages[self.best]]).strip()
 
     def within(self, size: int) -> str:
         """At most `size` bytes, with an ellipsis where text is left out."""
         if len(self.whole.encode()) <= size:
             return self.whole
         room = size - 2 * len(f"{_ELLIPSIS} ".encode())
-        sizes = [len(passage.encode()) for passage in self.passages]
-        first = last = self.best
-        if (left := room - sizes[first]) < 0:
-            return self._around_match(room)
-        while True:
-            before = first, last
-            if last + 1 < len(sizes) and sizes[last + 1] <= left:
-                last, left = last + 1, left - sizes[last + 1]
-            if first and sizes[first - 1] <= left:
-                first, left = first - 1, left - sizes[first - 1]
-            if before == (first, last):
-                return _elided(self._text(first, last), first > 0, last + 1 < len(sizes))
-
-    def _text(self, first: int, last: int) -> str:
-        return strip_bookkeeping("".join(self.passages[first : last + 1])).strip()
-
-    def _around_match(self, room: int) -> str:
-        text = self.quote
-        start = max(first_match(text, self.terms) - room // 8, 0)
-        if start and (space := text.find(" ", start, start + room // 8)) >= 0:
-            start = space + 1
-        kept = cut_bytes(text[start:], room)
-        if len(kept) < len(text) - start and " " in kept[-20:]:
-            kept = kept.rpartition(" ")[0]
-        return _elided(kept, start > 0 or self.best > 0, True) if kept else ""
+        before, rest = _tidy(self.passages[: self.best]), _tidy(self.passages[self.best :])
+        if (spare := room - len(self.passages[self.best].encode())) < 0:
+            at = first_match(rest[: len(self.passages[self.best])], self.terms)
+            before, rest, spare = before + rest[:at], rest[at:], room // 2
+        # What follows a match tends to explain it, so that side gets more.
+        lead = _end_of(before, max(spare // 3, room - len(rest.encode())))
+        tail = _start_of(rest, room - len(lead.encode()))
+        is_cut = bool(before[: len(before) - len(lead)].strip()), bool(rest[len(tail) :].strip())
+        return " ".join([*[_ELLIPSIS] * is_cut[0], (lead + tail).strip(), *[_ELLIPSIS] * is_cut[1]])
 
 
-def _elided(text: str, before: bool, after: bool) -> str:
-    return " ".join([*[_ELLIPSIS] * before, text, *[_ELLIPSIS] * after])
+def _tidy(passages: list[str]) -> str:
+    return strip_bookkeeping("".join(passages))
+
+
+def _start_of(text: str, size: int) -> str:
+    """At most `size` bytes, ending with a word if one ends near."""
+    kept = cut_bytes(text, size)
+    space = max(kept.rfind(" "), kept.rfind("\n"))
+    return kept[:space] if kept != text and space >= max(len(kept) - _LONGEST_WORD, 0) else kept
+
+
+def _end_of(text: str, size: int) -> str:
+    return _start_of(text[::-1], size)[::-1]

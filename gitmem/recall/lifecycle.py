@@ -30,7 +30,7 @@ class Lifecycle:
     status: Array
     valid_to: Array
     entry: Array
-    """The row that speaks for each row: the entry for an archived note, else the row itself."""
+    """The row that speaks for each row: its finding's entry, else the row itself."""
     older: Edges = field(default_factory=dict)
     """What each page supersedes, whether or not it has since been retracted."""
     newer: Edges = field(default_factory=dict)
@@ -81,19 +81,22 @@ def reach(edges: Mapping[int, list[int]], starts: Iterable[int]) -> set[int]:
 
 
 def _entries(pages: Shelves) -> Array:
-    findings = pages.view.column("finding")
+    findings, status = pages.view.column("finding"), pages.view.column("status")
     entry = np.arange(len(findings))
     filed = pages.recalled & (findings != 0) & ~pages.mounted
-    notes = np.flatnonzero(filed & pages.flagged(Flag.ARCHIVED))
-    entries = np.flatnonzero(filed & ~pages.flagged(Flag.ARCHIVED))
-    if len(notes) and len(entries):
+    archived = pages.flagged(Flag.ARCHIVED)
+    entries = np.flatnonzero(filed & ~archived)
+    if len(entries):
+        # Two machines may each file one note, so an active entry can have a twin.
+        copies = np.flatnonzero(filed & (archived | (status == ACTIVE)))
         entries = entries[np.argsort(findings[entries])]
         ids = findings[entries]
-        first, last = (np.searchsorted(ids, findings[notes], side) for side in ("left", "right"))
-        entry[notes[last > first]] = entries[first[last > first]]
+        first, last = (np.searchsorted(ids, findings[copies], side) for side in ("left", "right"))
+        entry[copies[last > first]] = entries[first[last > first]]
         # Rows depend on the index's history, so among several entries the path decides.
         for at in np.flatnonzero(last - first > 1):
-            entry[notes[at]] = min(entries[first[at] : last[at]].tolist(), key=pages.path)
+            twins = entries[first[at] : last[at]].tolist()
+            entry[copies[at]] = min(twins, key=lambda row: (status[row], pages.path(row)))
     return entry
 
 

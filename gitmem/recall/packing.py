@@ -36,12 +36,10 @@ class Block:
 
     def render(self, size: int | None = None) -> str:
         """Fenced, with its provenance. The title is the author's too, so it stands inside."""
-        header = self.header
-        if size is None:
-            return fence("memory", self.card.path, header + self.excerpt.whole)
-        text = self.excerpt.within(size - self.overhead)
+        text = self.excerpt.whole if size is None else self.excerpt.within(size - self.overhead)
+        text = f"{text}\n".removeprefix(f"# {self.card.title}\n").strip("\n")
         # Defusing lengthens the text, and the excess comes off its end.
-        return fence("memory", self.card.path, header + text, size)
+        return fence("memory", self.card.path, self.header + text, size)
 
     @property
     def overhead(self) -> int:

@@ -38,9 +38,11 @@ class Query:
     """For each identifier, the terms that are in the query only as its parts."""
     phrases: list[str]
     excluded: list[str]
+    unfinished: str
+    """The last word, if it may still be being typed."""
 
 
-def read_query(text: str, *, operators: bool = True) -> Query:
+def read_query(text: str, *, operators: bool = True, prefix: bool = False) -> Query:
     """With `operators` off, as for a prompt, quotes and dashes are only punctuation."""
     if len(text) > QUERY_BYTES or len(text.encode(errors="replace")) > QUERY_BYTES:
         raise GitmemError(
@@ -61,7 +63,8 @@ def read_query(text: str, *, operators: bool = True) -> Query:
     text = text.encode(errors="replace").decode()
     if operators:
         text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
-    return Query(text, distil(text), _parts(text), phrases, excluded)
+    unfinished = words_of(text)[-1:] if prefix and text[-1:].isalpha() else []
+    return Query(text, distil(text), _parts(text), phrases, excluded, "".join(unfinished))
 
 
 def distil(text: str) -> dict[str, str]:

@@ -55,10 +55,14 @@ class TextScores:
 
 def look_up(pages: Shelves, text: str) -> Term:
     units, counts = pages.view.postings(text)
-    rows = pages.view.unit_rows.take(units)
+    if not len(units):
+        return Term(text, 0.0, 1.0, 0, units, counts, units)
+    # NumPy would widen narrow indexes again at each use.
+    units = units.astype(np.intp)
+    rows = pages.view.unit_rows.take(units).astype(np.intp)
     if not (kept := pages.recalled.take(rows)).all():
         units, counts, rows = units[kept], counts[kept], rows[kept]
-    found = int(np.count_nonzero(rows[1:] != rows[:-1])) + bool(len(rows))
+    found = len(_run_starts(rows))
     return Term(text, rarity(pages, found), 1.0, found, units, counts, rows)
 
 
@@ -77,15 +81,23 @@ def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
         kinds = view.unit_fields.take(term.units)
         counts = term.counts.astype(np.float32)
         weighted = counts * weights.take(term.rows * len(Field) + kinds)
-        starts = np.flatnonzero(np.diff(term.rows, prepend=-1))
+        starts = _run_starts(term.rows)
         frequency = np.add.reduceat(weighted, starts)
         fields[term.rows[starts]] += term.weight * (K1 + 1) * frequency / (frequency + K1)
         named = term.rows[kinds == Field.NAME.value]
         title[named] += term.share * rarity(pages, len(named))
         gain = np.float32(term.weight * (K1 + 1)) * counts / (counts + K1)
         units[term.units] += gain * (kinds == Field.BODY.value)
-    best = np.maximum.reduceat(units, view.first_units[:-1]) if size else units
+    best = np.zeros(size, np.float32)
+    for term in terms:
+        np.maximum.at(best, term.rows, units.take(term.units))
     return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), TITLE_WEIGHT * title, units)
+
+
+def _run_starts(rows: Array) -> Array:
+    is_new = np.ones(len(rows), bool)
+    np.not_equal(rows[1:], rows[:-1], out=is_new[1:])
+    return is_new.nonzero()[0]
 
 
 def _field_weights(pages: Shelves) -> Array:

@@ -85,10 +85,11 @@ def search(
     project: str = "",
     similarity: Similarity | None = None,
     explain: bool = False,
+    prefix: bool = False,
 ) -> SearchResult:
     """The best pages for any text. `project` wins near ties; `similarity` makes it hybrid."""
     require_positive("limit", limit)
-    parsed, allowed = read_query(query), corpus.matching(filters)
+    parsed, allowed = read_query(query, prefix=prefix), corpus.matching(filters)
     similarity = similarity if parsed.words else None
     ranking = Ranking(corpus, parsed, allowed, project=project, similarity=similarity)
     matches = list(itertools.islice(ranking.matches(), min(limit, len(allowed))))

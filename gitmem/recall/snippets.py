@@ -13,6 +13,8 @@ SIZE = 280
 _LEAD = 60
 _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
+_HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
+_FOREIGN = re.compile(r"[\xaa-\u1fff\u2070-\U0010ffff]")
 _CHUNK = re.compile(r"[\w@][\w./@+#\u0300-\u036f\u0900-\u0dff-]*(?<![./-])")
 
 
@@ -26,6 +28,11 @@ def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
     """One line around the most terms, and the start and end of each match in it."""
     text = one_line(_HEADING_MARK.sub("", passage))
     marks = list(_marks(text, terms))
+    if heading := _HEADING_FIRST.match(passage):
+        # A hit shows its heading anyway, so that is left out unless it alone has a match.
+        skip = len(one_line(heading[1])) + 1
+        if text[skip:] and (not marks or marks[-1][0] >= skip):
+            text, marks = text[skip:], [(a - skip, b - skip, t) for a, b, t in marks if a >= skip]
     start, end = _window(text, marks)
     lead, tail = "…" * (start > 0), "…" * (end < len(text))
     shift = len(lead) - start
@@ -38,16 +45,30 @@ def first_match(text: str, terms: Set[str]) -> int:
 
 
 def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
-    for match in _CHUNK.finditer(text):
-        chunk = match[0]
-        if terms.isdisjoint(found := query_terms(chunk.encode())) and chunk.isascii():
-            continue
+    for match in _suspects(text, terms):
+        chunk, at = match[0], match.start()
         # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
-        parts = [t for t in terms if t[0] >= "\u0e00" and t in chunk]
-        spans = [(m.start(), m.end(), t) for t in parts for m in re.finditer(re.escape(t), chunk)]
-        yield from sorted((match.start() + a, match.start() + b, term) for a, b, term in spans)
-        if not parts and (shared := terms & set(found)):
-            yield match.start(), match.end(), min(shared)
+        parts = [] if chunk.isascii() else [t for t in terms if t[0] >= "\u0e00" and t in chunk]
+        if parts:
+            found = ((m, term) for term in parts for m in re.finditer(re.escape(term), chunk))
+            yield from sorted((at + m.start(), at + m.end(), term) for m, term in found)
+        elif shared := terms & set(query_terms(chunk.encode())):
+            yield at, match.end(), min(shared)
+
+
+def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
+    """The words that may have one of the terms. In plain English, those that hold its start."""
+    if not text.isascii() and _FOREIGN.search(text):
+        yield from _CHUNK.finditer(text)
+        return
+    lower, places = text.lower(), set()
+    for start in {term[: max(len(term) - 1, 3)] for term in terms}:
+        at = lower.find(start)
+        while at >= 0:
+            places.add(lower.rfind(" ", 0, at) + 1)
+            at = lower.find(start, at + len(start))
+    for at in sorted(places):
+        yield from _CHUNK.finditer(text, at, (lower + " ").find(" ", at))
 
 
 def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
@@ -57,7 +78,8 @@ def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
     def terms_from(start: int) -> int:
         return len({term for a, b, term in marks if start <= a and b <= start + SIZE - 20})
 
-    start = max([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])], key=terms_from)
+    starts = dict.fromkeys([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])])
+    start = max(starts, key=terms_from)
     start = min(start, len(text) - SIZE)
     if start and (space := text.find(" ", start - 1, start + 20)) >= 0:
         start = space + 1

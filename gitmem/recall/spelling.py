@@ -1,11 +1,15 @@
-"""The nearest spelling of a word that no page has."""
+"""What a word that no page has may have meant: another spelling, or the start of a word."""
 
 from __future__ import annotations
+
+import itertools
+from bisect import bisect_left
 
 from gitmem.index.terms import WRITTEN, stem
 from gitmem.recall.scoring import look_up
 from gitmem.recall.shelves import Shelves
 
+_COMPLETIONS, _COMPLETIONS_WEIGHED = 3, 40
 _SHORTEST = 4
 _TWO_SLIPS_FROM = 8
 
@@ -32,6 +36,19 @@ def nearest_word(pages: Shelves, word: str) -> str | None:
             is_bare_stem = stem(other) == other
             ranked.append((distance, other[0] != word[0], -found, is_bare_stem, other))
     return min(ranked)[-1] if ranked else None
+
+
+def completions(pages: Shelves, start: str) -> list[str]:
+    """The commonest of the shortest words that begin so."""
+    longer: set[str] = set()
+    for words in (segment.words for segment in pages.view.segments):
+        longer.update(words[bisect_left(words, start) : bisect_left(words, start + "\U0010ffff")])
+    counted = (
+        (word, _pages_with(pages, word)) for word in sorted(longer, key=lambda w: (len(w), w))
+    )
+    shortest = dict(itertools.islice(((word, n) for word, n in counted if n), _COMPLETIONS_WEIGHED))
+    by_stem = {stem(word): word for word in reversed(shortest)}
+    return sorted(by_stem.values(), key=lambda word: (-shortest[word], word))[:_COMPLETIONS]
 
 
 def _pages_with(pages: Shelves, word: str) -> int:

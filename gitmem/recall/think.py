@@ -91,6 +91,8 @@ def think(
         notices.append(f"The model gave no answer, so here are the passages: {error}")
         return Thought(None, given, [], searched, notices)
     answer, cited = _checked(reply, given)
+    if not cited:
+        notices.append("The answer cites none of the passages, so check it against them.")
     strong = [match.score >= _STRONG * matches[0].score for match in matches]
     left_out = [one for one in itertools.compress(given, strong) if one.number not in cited]
     return Thought(
@@ -101,7 +103,7 @@ def think(
 def _checked(reply: str, given: list[Citation]) -> tuple[str, set[int]]:
     """The reply without citations of what it was not given, and the numbers that it does cite."""
     numbers = {name: one.number for one in given for name in (str(one.number), one.path)}
-    cited: set[int] = set()
+    cited = {one.number for one in given if re.search(rf"(?<![\w/-]){re.escape(one.path)}", reply)}
 
     def check(match: re.Match[str]) -> str:
         names = [name.strip().removeprefix("memory:") for name in re.split("[,;]", match[2])]

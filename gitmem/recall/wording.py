@@ -9,7 +9,7 @@ from gitmem.index.terms import stem
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.query import Query
 from gitmem.recall.scoring import Term, look_up, rarity
-from gitmem.recall.spelling import nearest_word
+from gitmem.recall.spelling import completions, nearest_word
 
 _GUESS_WEIGHT = 0.5
 _MOST_GUESSES = 4
@@ -43,8 +43,10 @@ def choose_terms(corpus: Corpus, query: Query) -> Wording:
     corrections = {}
     may_guess = settings.spelling and len(words) <= settings.terms
     for word in unknown[: _MOST_GUESSES * may_guess]:
-        if guess := nearest_word(corpus, word):
-            corrections[word] = guess
+        guesses = completions(corpus, word) if word == query.unfinished else []
+        if not guesses and (guess := nearest_word(corpus, word)):
+            guesses, corrections[word] = [guess], guess
+        for guess in guesses:
             if (root := stem(guess)) not in words:
                 words[root] = guess
                 terms.append(look_up(corpus, root).scaled(_GUESS_WEIGHT))

@@ -165,3 +165,15 @@ def test_a_correction_and_its_own_archived_note_do_not_contest_each_other(base):
 def test_a_note_key_elsewhere_means_nothing(base):
     base.commit(filed() | {"agents/eve/x.md": page("8080", note="aa11", status="retracted")})
     assert base.found("tcpdump") == [NOTE]
+
+
+def test_a_note_filed_by_two_machines_is_one_finding(base):
+    twin = "knowledge/conventions/twin.md"
+    base.commit(filed() | {twin: filed()[ENTRY], "knowledge/_swept/a.md": filed()[ENTRY]})
+    assert (base.found("8080"), base.found("tcpdump")) == ([ENTRY], [NOTE])
+    assert base.commit({"new.md": page(supersedes=twin)}).found("8080") == []
+
+
+def test_an_approved_claim_from_lower_trust_stands(base):
+    base.commit({"a.md": page(status="superseded"), "b.md": page(supersedes="a", trust="agent")})
+    assert (base.corpus().card("a.md").superseded_by, codes(base.corpus())) == ("b.md", [])

@@ -290,3 +290,13 @@ def test_filters(base):
     assert "shared" in base.search("kiln", sources=["public"]).notices[0]
     with pytest.raises(GitmemError, match="no status 'draft'"):
         Filters(status="draft")
+
+
+def test_an_unfinished_last_word_is_completed_on_request(base):
+    corpus = base.commit(
+        {"a.md": "deployment", "b.md": "deplete", "secret/c.md": "deploz"}
+    ).corpus()
+    result = search(corpus, "depl", prefix=True)
+    assert (len(result.hits), result.notices) == (2, [])
+    assert "deploz" not in result.searched.terms
+    assert search(corpus, "depl").hits == search(corpus, "depl ", prefix=True).hits == []
