@@ -136,7 +136,8 @@ class _PagePath(_Text):
         from gitmem.errors import GitmemError
 
         try:
-            pages = ctx.ensure_object(Run).kb.ls(incomplete.rpartition("/")[0]).pages
+            with ctx.scope():
+                pages = ctx.ensure_object(Run).kb.ls(incomplete.rpartition("/")[0]).pages
         except GitmemError:
             return []
         return [CompletionItem(page.path) for page in pages if page.path.startswith(incomplete)]
