@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from gitmem.git.child import Child
+from gitmem.model.paths import decode_path, encode_path
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Helpers:
         """The stored credential for a URL that holds none."""
         if username:
             url = url.replace("://", f"://{quote(username, safe='')}@", 1)
-        record = self._run("fill", b"url=%s\n" % os.fsencode(url))
-        lines = (os.fsdecode(line).partition("=") for line in record.split(b"\n"))
+        record = self._run("fill", b"url=%s\n" % encode_path(url))
+        lines = (decode_path(line).partition("=") for line in record.split(b"\n"))
         fields = {name: value for name, _, value in lines}
         if "password" not in fields:
             return None

@@ -124,7 +124,9 @@ class History:
     def _held_at(self, head: str, seconds: float) -> str | None:
         """From the reflog. After a merge, commits' own times no longer say what was here."""
         ref = HEADS + (self._repository.refs.checked_out() or "")
-        log = disk.read(self._repository.common_dir / "logs" / ref) or b""
+        log = (
+            disk.read(bytes(self._repository.common_dir / "logs") + b"/" + encode_path(ref)) or b""
+        )
         later = head.encode()
         for match in filter(None, map(_REFLOG_LINE.match, reversed(log.splitlines()))):
             if int(match[3]) <= seconds:

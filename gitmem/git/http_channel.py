@@ -22,6 +22,7 @@ from gitmem.git.credentials import Credential, Helpers
 from gitmem.git.gitconfig import GitConfig
 from gitmem.git.packets import Reader
 from gitmem.model.limits import MIB
+from gitmem.model.paths import encode_path
 
 _REDIRECTS = 5
 _CHUNK = 1 << 16
@@ -228,7 +229,7 @@ def _release(response: BaseHTTPResponse) -> None:
 
 
 def _basic(credential: Credential) -> str:
-    return base64.b64encode(os.fsencode(f"{credential.username}:{credential.password}")).decode()
+    return base64.b64encode(encode_path(f"{credential.username}:{credential.password}")).decode()
 
 
 def _without_credentials(url: str) -> tuple[str, Credential | None]:

@@ -14,6 +14,7 @@ from typing import Generic, TypeVar
 from gitmem import disk
 from gitmem.git.gitconfig import GitConfig, common_dir, config_files
 from gitmem.git.patterns import AttributeFile, IgnoreFile, Setting
+from gitmem.model.paths import encode_path
 
 _BEGIN = b"# >>> gitmem: this block is rewritten; lines of your own go below it, and win\n"
 _END = b"# <<< gitmem\n"
@@ -78,7 +79,7 @@ class Rules:
 
     def ignored(self, path: str, is_dir: bool = False) -> bool:
         """Whether git would leave the path out, were it not tracked."""
-        name = os.fsencode(path)
+        name = encode_path(path)
         folder = _folder_of(name)
         return bool(name) and (self._in_ignored(folder) or self._excluded(name, folder, is_dir))
 
@@ -130,7 +131,7 @@ class Rules:
         return bool(self._info_exclude.verdict(path, is_dir))
 
     def _attributes_of(self, path: str) -> dict[bytes, bytes | bool | None]:
-        name = os.fsencode(path)
+        name = encode_path(path)
         files = [*reversed(self._attributes.above(_folder_of(name))), (0, self._info_attributes)]
         pending = [each for start, file in files for each in file.settings(name[start:])]
         macros = {b"binary": _BINARY}

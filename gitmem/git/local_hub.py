@@ -21,7 +21,7 @@ from gitmem.git.reachable import Graph, Incomplete, Shallow
 from gitmem.git.refs import HEADS
 from gitmem.git.repository import Repository
 from gitmem.git.turns import turn
-from gitmem.model.paths import decode_path
+from gitmem.model.paths import decode_path, encode_path
 
 _HOOKS = (
     "pre-receive",
@@ -118,7 +118,7 @@ class Branch:
         self._ref = HEADS + branch
         self.lock = hub.refs.lock_path(self._ref)
         self._turn = hub.common_dir / "gitmem-pushers"
-        digest = hashlib.sha1(os.fsencode(branch), usedforsecurity=False).hexdigest()
+        digest = hashlib.sha1(encode_path(branch), usedforsecurity=False).hexdigest()
         self._claim = hub.common_dir / f"gitmem-claim-{digest[:16]}"
 
     def head(self) -> str | None:
