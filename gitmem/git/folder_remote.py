@@ -47,6 +47,8 @@ class FolderRemote:
                     if peeled:
                         commits[ref] = peeled
                 default = hub.refs.checked_out()
+                if default and HEADS + default in commits:
+                    commits["HEAD"] = commits[HEADS + default]
 
             def take(chosen: Sequence[str]) -> None:
                 try:

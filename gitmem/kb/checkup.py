@@ -98,7 +98,7 @@ def _hooks(base: Base) -> Iterator[Finding]:
     states = {}
     for name in ("pre-commit", "post-merge"):
         if ours := _INTERPRETER.search(disk.read(folder / name) or b""):
-            programs = [folder / name, *shlex.split(os.fsdecode(ours[1]))]
+            programs = [str(folder / name), *shlex.split(os.fsdecode(ours[1]))]
             states[name] = all(os.access(program, os.X_OK) for program in programs)
     has_driver = bool(repository.options.get("merge.gitmem.driver"))
     if not states and not has_driver:

@@ -1,4 +1,4 @@
-"""The doctor's checks of one repository. None of them commits, pushes or deletes a page."""
+"""The doctor's checks of one repository. None of them pushes, or deletes a page."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from gitmem.git.transport import shown_url
 from gitmem.kb.doctor import Finding
 from gitmem.kb.spares import Spares
 from gitmem.kb.store import Store
+from gitmem.memory.quoting import counted
 from gitmem.model.changes import Progress
 from gitmem.model.limits import MIB, human_size
 from gitmem.model.paths import printable
@@ -122,12 +123,12 @@ class StoreCheckup:
         index, head = self._store.index, self._store.head()
         if head and index.state(head).commit is None:
             pages = index.rebuild(head, self._progress)
-            message = f"it was missing or damaged, and was built again: {_count(pages, 'page')}"
+            message = f"it was missing or damaged, and was built again: {counted(pages, 'page')}"
             yield Finding("index", "repaired", message)
         else:
             # Opening a view checks the files, and replaces any that are damaged.
             index.catch_up(head, self._progress)
-            yield Finding("index", "ok", _count(len(index.view(head)), "page"))
+            yield Finding("index", "ok", counted(len(index.view(head)), "page"))
 
     def _storage(self) -> Iterator[Finding]:
         git_dir = self._site.repository.common_dir
@@ -174,11 +175,7 @@ class StoreCheckup:
 
 def _objects(damages: Sequence[soundness.Damage]) -> str:
     named = _some([damage.path or damage.name[:8] for damage in damages])
-    return f"{_count(len(damages), 'damaged object')} ({named})"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{counted(len(damages), 'damaged object')} ({named})"
 
 
 def _some(names: Sequence[str]) -> str:

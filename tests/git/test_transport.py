@@ -121,6 +121,7 @@ def test_tags_and_commits_can_be_fetched(url, hub, ours, theirs, tmp_path):
     assert remote(url, theirs).fetch("v1") == Fetched(first, "v1")
     assert remote(url, theirs).fetch(second).head == second
     assert remote(url, theirs).fetch("absent") == Fetched(None, "absent")
+    assert remote(url, theirs).fetch("HEAD").head == git(hub, "rev-parse", "wiki")
     git(hub, "symbolic-ref", "HEAD", "refs/heads/master")
     assert remote(url, theirs).fetch(None).branch == "wiki"
 
