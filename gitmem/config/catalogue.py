@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from gitmem.config import core, memory, recall
+from gitmem.config import core, memory, recall, server
 from gitmem.config.schema import Spec
 from gitmem.config.settings import specs_of
 
 SPECS: dict[str, Spec] = {
     key: spec
-    for section in (*core.SECTIONS, *recall.SECTIONS, *memory.SECTIONS)
+    for section in (*core.SECTIONS, *recall.SECTIONS, *memory.SECTIONS, *server.SECTIONS)
     for key, spec in specs_of(section).items()
 }

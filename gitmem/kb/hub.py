@@ -1,26 +1,37 @@
-"""A base as the remote of others."""
+"""A base as the remote of others. Only the shared repository is served, and only to operators."""
 
 from __future__ import annotations
 
-from gitmem.errors import GitmemError
-from gitmem.git.refs import HEADS
+from collections.abc import Iterable, Iterator
+
+from gitmem.errors import os_errors
+from gitmem.git.smart_http import SmartHttp
 from gitmem.kb.session import Part
 from gitmem.sync.receiving import receive
 
 
 class Hub(Part):
-    """Only the shared repository is served, and only to operators."""
+    """The three requests of git's smart protocol. Each blocks."""
 
-    def accept(self, ref: str, old: str | None, new: str | None) -> str | None:
-        """Take one update of a push whose objects have arrived, or give the reason not to."""
+    @os_errors()
+    def advertise(self, service: str) -> bytes:
+        return self._protocol().advertise(service)
+
+    def upload_pack(self, body: Iterable[bytes], *, gzipped: bool) -> Iterator[bytes]:
+        return self._protocol().upload_pack(body, gzipped)
+
+    @os_errors()
+    def receive_pack(self, body: Iterable[bytes], *, gzipped: bool) -> bytes:
+        return self._protocol().receive_pack(body, self._accept, gzipped)
+
+    def _protocol(self) -> SmartHttp:
+        self._session.require_operator("use this base as a git remote")
+        shared = self._session.base.shared
+        return SmartHttp(shared.repository.git_dir, shared.site.branch)
+
+    def _accept(self, ref: str, old: str | None, new: str) -> str | None:
         base = self._session.base
-        self._session.require_operator("push")
-        if ref != HEADS + base.shared.site.branch or not new:
-            return f"only the branch {base.shared.site.branch} can be pushed to"
-        try:
-            if not receive(base.shared.replica, old, new):
-                return "fetch first"
-        except GitmemError as error:
-            return f"{error.message}; {error.hint}"
+        if not receive(base.shared.replica, old, new):
+            return "the branch has moved; fetch first"
         base.changed(base.shared)
         return None

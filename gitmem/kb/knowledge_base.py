@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gitmem.kb.holds import Holds
     from gitmem.kb.proposals import Proposals
     from gitmem.kb.sources import Sources
+    from gitmem.kb.tokens import Tokens
 
 Folder = str | os.PathLike[str]
 
@@ -138,6 +139,12 @@ class KnowledgeBase(
         from gitmem.kb.holds import Holds
 
         return Holds(self._session)
+
+    @property
+    def token(self) -> Tokens:
+        from gitmem.kb.tokens import Tokens
+
+        return Tokens(self._session)
 
     @property
     def root(self) -> Path:

@@ -1,0 +1,127 @@
+"""What every request passes before any route sees it: Host, Origin, token and size."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gitmem.config.server import ServerSettings
+from gitmem.errors import Code, GitmemError
+from gitmem.model.limits import REQUEST_BYTES, human_size
+from gitmem.server.auth import SIGNATURE
+from gitmem.server.replies import as_error
+from gitmem.server.state import State
+
+log = logging.getLogger("gitmem")
+
+_GUARDED = ("api", "git", "mcp", "metrics", "openapi.json")
+_HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
+_GUARDED_HEADERS = {
+    **_HEADERS,
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, state: State) -> None:
+        self._app = app
+        self._state = state
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, status, area = time.perf_counter(), 0, scope["path"][1:].partition("/")[0]
+        scope["state"] = {}
+
+        async def sending(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, headers = message["status"], MutableHeaders(scope=message)
+                for name, value in (_GUARDED_HEADERS if area in _GUARDED else _HEADERS).items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            await self._app(scope, await self._admit(Request(scope, receive), area), sending)
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            reply = _refusal(error, area)
+            if not status:
+                await reply(scope, receive, sending)
+        self._record(scope, area, status, time.perf_counter() - started)
+
+    async def _admit(self, request: Request, area: str) -> Receive:
+        state, headers, scope = self._state, request.headers, request.scope
+        listed = state.kb._session.settings.of(ServerSettings).hosts
+        state.hosts.require_ours(headers.get("host", ""), headers.get("origin"), listed)
+        is_read = request.method in ("GET", "HEAD")
+        if area not in _GUARDED and is_read:
+            return request.receive
+        is_webhook = not is_read and scope["path"] == "/api/sync" and SIGNATURE in headers
+        if not is_webhook:
+            scope["state"]["kb"] = state.auth.caller(headers, takes_basic=area == "git")
+        if scope["path"] == "/git/git-receive-pack":
+            return request.receive
+        body = await _bounded_body(request)
+        if is_webhook:
+            state.auth.require_signed(headers[SIGNATURE], body)
+            scope["state"]["is_webhook"] = True
+        if area == "api":
+            # `curl -d` calls its JSON a form. A real form from another site fails on its Origin.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
+        return _replayed(body, request.receive)
+
+    def _record(self, scope: Scope, area: str, status: int, seconds: float) -> None:
+        """Only a route's pattern is kept: a path or a query may hold a token or private words."""
+        unrouted = f"/{area}" if area in _GUARDED else "(other)"
+        route = getattr(scope.get("route"), "path_format", unrouted)
+        self._state.metrics.observe(scope["method"], route, status, seconds)
+        if status >= 400 or scope["method"] not in ("GET", "HEAD"):
+            kb, (client, _) = scope["state"].get("kb"), scope.get("client") or ("-", 0)
+            facts = (scope["method"], route, status, seconds * 1e3, kb.actor if kb else "-", client)
+            log.info("%s %s %d %.0f ms %s %s", *facts)
+
+
+async def _bounded_body(request: Request) -> bytes:
+    _require_small(_declared_size(request.headers))
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        _require_small(len(body))
+    return bytes(body)
+
+
+def _declared_size(headers: Headers) -> int:
+    # The HTTP parser has refused any value that is not a number.
+    return int(headers.get("content-length", "0"))
+
+
+def _require_small(size: int) -> None:
+    if size > REQUEST_BYTES:
+        message = f"the request is past the limit of {human_size(REQUEST_BYTES)} for a body"
+        raise GitmemError(Code.TOO_LARGE, f"{message}; nothing was written", "send it in parts")
+
+
+def _replayed(body: bytes, receive: Receive) -> Receive:
+    waiting = [{"type": "http.request", "body": body, "more_body": False}]
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replay
+
+
+def _refusal(error: Exception, area: str) -> Response:
+    if not isinstance(error, GitmemError):
+        log.error("a fault in gitmem while answering a request", exc_info=error)
+        message = f"gitmem met a fault of its own ({type(error).__name__}); stored pages are safe"
+        error = GitmemError(Code.INTERNAL, message, "report what the server's log shows")
+    reply = as_error(error)
+    if area == "git" and error.code is Code.UNAUTHORIZED:
+        reply.headers["WWW-Authenticate"] = 'Basic realm="gitmem"'
+    return reply

@@ -1,0 +1,1 @@
+"""gitmem's own routes: what the command line does, over HTTP."""

@@ -1,0 +1,81 @@
+"""What waits for a person: proposals, conflicts and holds."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from gitmem.kb.conflicts import ConflictListing
+from gitmem.kb.holds import Settled
+from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.kb.proposals import ProposalList
+from gitmem.kb.session import Written
+from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Routes
+
+routes = Routes("Review")
+
+
+class Rejection(Body):
+    message: str = ""
+
+
+class Resolution(Body):
+    path: str
+    keep: Literal["current", "copy", "both"] | None = None
+    text: str | None = None
+    if_version: str | None = None
+
+
+class Hold(Body):
+    path: str | None = None
+
+
+class Allowance(Body):
+    fingerprint: str
+
+
+@routes.get("/proposals", INSIDERS)
+def proposals(kb: KnowledgeBase) -> ProposalList:
+    """The writes that wait for this caller, and its own."""
+    return kb.proposal.ls()
+
+
+@routes.post("/proposals/{id}/approve", PEOPLE)
+def approve(kb: KnowledgeBase, id: str) -> Written:
+    """Store a proposal exactly as it was shown."""
+    return kb.proposal.approve(id)
+
+
+@routes.post("/proposals/{id}/reject", INSIDERS)
+def reject(kb: KnowledgeBase, id: str, body: Rejection | None = None) -> Written:
+    """Reject a proposal, or withdraw one's own."""
+    return kb.proposal.reject(id, **dict(body or {}))
+
+
+@routes.get("/conflicts", ANYONE)
+def conflicts(kb: KnowledgeBase, path: str | None = None, details: bool = True) -> ConflictListing:
+    """The conflict copies, each with both versions."""
+    return kb.conflicts(path, details=details)
+
+
+@routes.post("/resolve", INSIDERS)
+def resolve(kb: KnowledgeBase, body: Resolution) -> Written:
+    """Settle a conflict."""
+    return kb.resolve(**dict(body))
+
+
+@routes.post("/holds/confirm", OPERATORS, lane="slow")
+def confirm_hold(kb: KnowledgeBase, body: Hold | None = None) -> Settled:
+    """Let a mass deletion through, or accept a flagged page."""
+    return kb.hold.confirm(**dict(body or {}))
+
+
+@routes.post("/holds/restore", OPERATORS, lane="slow")
+def restore_hold(kb: KnowledgeBase, body: Hold | None = None) -> Settled:
+    """Undo a mass deletion, or a stale save."""
+    return kb.hold.restore(**dict(body or {}))
+
+
+@routes.post("/secrets/allow", OPERATORS)
+def allow_secret(kb: KnowledgeBase, body: Allowance) -> Written:
+    """Let through one match that is no secret."""
+    return kb.secrets.allow(body.fingerprint)

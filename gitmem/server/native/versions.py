@@ -1,0 +1,67 @@
+"""History."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Query
+
+from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.kb.session import Written
+from gitmem.kb.versions import Activity, Diff, Versions
+from gitmem.server.native.pages import PageChange
+from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Routes
+
+routes = Routes("History")
+
+Count = Annotated[int, Query(le=10**9)]
+
+
+class Reversion(PageChange):
+    when: str
+
+
+@dataclass(frozen=True)
+class ActivityList:
+    activity: list[Activity]
+
+
+@routes.get("/history", ANYONE)
+def history(
+    kb: KnowledgeBase, path: str | None = None, limit: Count = 100, offset: Count = 0
+) -> Versions:
+    """Every change, newest first."""
+    return kb.history(path, limit=limit, offset=offset)
+
+
+@routes.get("/history/{path:path}", ANYONE)
+def page_history(
+    kb: KnowledgeBase, path: str, limit: Count = 100, offset: Count = 0, source: str | None = None
+) -> Versions:
+    """A page's versions, across renames and supersession."""
+    return kb.history(path, limit=limit, offset=offset, source=source)
+
+
+@routes.get("/diff/{path:path}", ANYONE)
+def diff(
+    kb: KnowledgeBase,
+    path: str,
+    old: Annotated[str | None, Query(alias="from")] = None,
+    new: Annotated[str | None, Query(alias="to")] = None,
+    source: str | None = None,
+) -> Diff:
+    """What changed in a page between two commits or times; by default, its last change."""
+    return kb.diff(path, old, new, source=source)
+
+
+@routes.post("/revert", INSIDERS)
+def revert(kb: KnowledgeBase, body: Reversion) -> Written:
+    """Bring back an earlier version, as a new commit."""
+    return kb.revert(**dict(body))
+
+
+@routes.get("/activity", OPERATORS)
+def activity(kb: KnowledgeBase, days: int = 30) -> ActivityList:
+    """Commits by day and by actor."""
+    return ActivityList(kb.activity(days))
