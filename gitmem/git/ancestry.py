@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 from dataclasses import dataclass
 
 from gitmem.git.commits import Commit
@@ -10,6 +11,7 @@ from gitmem.git.repository import Repository
 
 _OURS, _THEIRS, _BELOW_COMMON = 1, 2, 4
 _BOTH = _OURS | _THEIRS
+_LATEST = 2**63
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,19 @@ def diverge(repository: Repository, ours: str | None, theirs: str | None) -> Div
         if not any(other != name and is_ancestor(repository, name, other) for other in common)
     ]
 
-    def marked(side: int) -> list[Commit]:
-        commits = (repository.commit(name) for name, mark in marks.items() if mark == side)
-        return sorted(commits, key=lambda commit: -commit.seconds)
+    def alone(side: int, other: str | None) -> list[Commit]:
+        found = {name: repository.commit(name) for name, mark in marks.items() if mark == side}
+        # Where times mislead, the walk stops short of some shared commits. They are the lowest.
+        while shared := [
+            commit.id
+            for commit in found.values()
+            if found.keys().isdisjoint(commit.parents) and is_ancestor(repository, commit.id, other)
+        ]:
+            for name in shared:
+                del found[name]
+        return sorted(found.values(), key=lambda commit: -commit.seconds)
 
-    return Divergence(sorted(bases), marked(_OURS), marked(_THEIRS))
+    return Divergence(sorted(bases), alone(_OURS, theirs), alone(_THEIRS, ours))
 
 
 def is_ancestor(repository: Repository, older: str | None, newer: str | None) -> bool:
@@ -48,33 +58,28 @@ def is_ancestor(repository: Repository, older: str | None, newer: str | None) ->
 def _paint(repository: Repository, ours: str | None, theirs: str | None) -> dict[str, int]:
     """Mark each commit with the sides that reach it, until only common history is left."""
     marks: dict[str, int] = {}
-    queue: list[tuple[int, str]] = []
+    queue: list[tuple[int, int, str]] = []
     unsettled: set[str] = set()
-    one_sided: list[tuple[int, str]] = []
+    walked: set[str] = set()
+    turns = itertools.count()
 
     def mark(name: str, sides: int) -> None:
         before = marks.get(name, 0)
         if before | sides != before:
             marks[name] = before | sides
-            seconds = repository.commit(name).seconds
-            heapq.heappush(queue, (-seconds, name))
-            heapq.heappush(one_sided, (seconds, name))
-            (unsettled.discard if marks[name] & _BELOW_COMMON else unsettled.add)(name)
-
-    def may_still_reach_one_side() -> bool:
-        while one_sided and marks[one_sided[0][1]] & _BOTH == _BOTH:
-            heapq.heappop(one_sided)
-        # Commits of one second are in no order, so walk on until all that is left is older.
-        return bool(one_sided) and -queue[0][0] >= one_sided[0][0] and spare > 0
+            # News for a commit that was walked already goes first, to all that lie below it.
+            urgency = _LATEST if name in walked else repository.commit(name).seconds
+            heapq.heappush(queue, (-urgency, next(turns), name))
+            is_settled = marks[name] & _BELOW_COMMON and name not in walked
+            (unsettled.discard if is_settled else unsettled.add)(name)
 
     for name, side in ((ours, _OURS), (theirs, _THEIRS)):
         if name:
             mark(name, side)
-    spare = 200
-    while queue and (unsettled or may_still_reach_one_side()):
-        spare -= not unsettled
-        name = heapq.heappop(queue)[1]
+    while unsettled:
+        name = heapq.heappop(queue)[2]
         unsettled.discard(name)
+        walked.add(name)
         sides = marks[name] | (_BELOW_COMMON if marks[name] & _BOTH == _BOTH else 0)
         for parent in repository.commit(name).parents:
             mark(parent, sides)

@@ -39,22 +39,21 @@ class Staging:
         self._file = git_dir / "index"
         self._records: list[bytes] = []
         self._version = 2
-        self.stamp: tuple[int, ...] | None = None
-        """Tells one state of the file from another."""
+        self._stamp: tuple[int, ...] | None = None
+        self._is_sound = False
         self.has_conflicts = False
 
     def load(self) -> bool:
         """Read the file if it has changed. False if it is missing or damaged."""
-        try:
-            stamp = _stamp(os.stat(self._file))
-        except FileNotFoundError:
-            self._records, self.stamp, self.has_conflicts = [], None, False
-            return False
-        if stamp != self.stamp:
+        if (stamp := _stamp(self._file)) != self._stamp:
             records = self._read()
-            self._records, self.stamp = records or [], None if records is None else stamp
+            self._records, self._stamp, self._is_sound = records or [], stamp, records is not None
             self.has_conflicts = any(record[60] & _STAGE for record in self._records)
-        return self.stamp is not None
+        return self._is_sound
+
+    def has_changed(self) -> bool:
+        """Whether something else has written the file since it was loaded."""
+        return _stamp(self._file) != self._stamp
 
     def entry(self, path: str) -> Entry | None:
         record = self._record(path)
@@ -81,7 +80,7 @@ class Staging:
         # Extensions are left out: they are caches, which git rebuilds.
         data = b"".join([struct.pack(">4sII", b"DIRC", self._version, len(records)), *records])
         disk.replace(self._file, data + hashlib.sha1(data, usedforsecurity=False).digest())
-        self._records, self.stamp = records, _stamp(os.stat(self._file))
+        self._records, self._stamp, self._is_sound = records, _stamp(self._file), True
 
     def _record(self, path: str) -> bytes | None:
         name = encode_path(path)
@@ -120,7 +119,11 @@ class Staging:
             subprocess.run(command, cwd=self._root, capture_output=True, check=False)
 
 
-def _stamp(stat: os.stat_result) -> tuple[int, ...]:
+def _stamp(file: Path) -> tuple[int, ...] | None:
+    try:
+        stat = os.stat(file)
+    except FileNotFoundError:
+        return None
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 

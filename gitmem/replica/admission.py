@@ -20,6 +20,10 @@ def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry 
         current = snapshot.entry(path)
         if data is not None and (problems := refusals(path, data, site.settings())):
             raise refusal(problems[0])
+        if data is not None and (name := snapshot.scanner.rules.filter_of(path)):
+            # The filter may be what encrypts the file, and gitmem runs none.
+            message = f"git's {name} filter applies to {printable(path)}; nothing was written"
+            raise GitmemError(Code.INVALID_PATH, message, "save the file, and commit it with git")
         former = current or snapshot.entry(origins.get(path, path))
         mode = former.mode if former and former.is_file else REGULAR
         entry = None if data is None else Entry(site.repository.add_blob(data), mode)

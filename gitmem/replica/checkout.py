@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterable, Mapping
 
@@ -86,6 +87,8 @@ class Checkout:
         except (FileExistsError, FileNotFoundError):
             self._skip(path, "")
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             self._skip(path, f"it cannot be written ({error.strerror}); check its folder")
 
     def _put(
@@ -119,6 +122,7 @@ class Checkout:
 
     def _skip(self, path: str, why: str) -> bool:
         """The file keeps its old mark, so that its next snapshot merges."""
+        self._update.must_last = True
         self._update.added.append(Remark(remarks.BEHIND, path, self._now, why))
         return False
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from gitmem import disk
 from gitmem.checks.admission import path_refusals
 from gitmem.git.ancestry import is_ancestor
 from gitmem.git.refs import HEADS
@@ -17,19 +15,21 @@ from gitmem.replica.site import Site
 from gitmem.replica.snapshot import is_loss
 from gitmem.worktree.folder import UNKNOWN
 from gitmem.worktree.scan import EVERYTHING
-from gitmem.worktree.seen import Mark, Update
-
-_DISPLACED_SECONDS = 3.0
-_QUIET_SECONDS = 0.05
+from gitmem.worktree.seen import Mark, Remark, Update
 
 
-@dataclass(frozen=True)
-class StrayEdit:
-    """A change that is in neither the branch nor the folder, and would otherwise be lost."""
-
-    path: str
-    base: Entry | None
-    edited: Entry
+def catch_up(site: Site, intent: Intent | None) -> None:
+    """Finish the interrupted write, if there is one, and follow the branch from there."""
+    head = site.head()
+    if head and not site.staging.load():
+        restage_all(site, site.repository.files(head))
+    seen = site.seen.head()
+    if seen is None or (seen and not site.repository.has_commit(seen)):
+        _rebuild_seen(site, head)
+    if intent:
+        finish(site, intent)
+    if (seen := site.seen.head() or None) != head:
+        _follow_head(site, seen, head)
 
 
 def finish(site: Site, intent: Intent, update: Update | None = None) -> None:
@@ -50,11 +50,13 @@ def finish(site: Site, intent: Intent, update: Update | None = None) -> None:
     Checkout(site, update, by_sync=intent.by_sync).run(intent.new, changes.values())
 
 
-def rebuild_seen(site: Site, head: str | None) -> None:
+def _rebuild_seen(site: Site, head: str | None) -> None:
     """Start `seen` afresh, deleting nothing that history does not hold."""
+    site.seen.reset()
     site.exclude_private_files()
     files = site.repository.files(head)
-    update = Update({p: Mark(e, UNKNOWN) for p, e in files.items() if _belongs_on_disk(p, e)})
+    marks = {p: Mark(e, UNKNOWN) for p, e in files.items() if _belongs_on_disk(p, e)}
+    update = Update(dict(marks), is_whole=True)
     if site.is_new:
         # No write of ours can have been cut short here, so every difference is an edit.
         site.seen.record(update, head)
@@ -72,25 +74,29 @@ def rebuild_seen(site: Site, head: str | None) -> None:
     Checkout(site, update).run(head, stale)
 
 
-def follow_head(site: Site, old: str | None, new: str | None) -> list[StrayEdit]:
+def _follow_head(site: Site, old: str | None, new: str | None) -> None:
     """Catch up with a branch that something else has moved."""
-    from_here = new is not None and site.repository.refs.moved_from_here(new)
+    repository, scanner, update = site.repository, site.scanner(), Update()
+    from_here = new is not None and repository.refs.moved_from_here(new)
+    is_rewind = is_ancestor(repository, new, old)
     behind = {remark.path for remark in site.seen.remarks(remarks.BEHIND)}
-    update, strays = Update(), []
-    changes = site.repository.diff(old, new)
+    changes = repository.diff(old, new)
     for path, before, after in changes:
         if not from_here and site.staging.entry(path) != after:
             continue  # Only the ref moved, as in a push: the file is merely old.
-        # Git has dealt with this file, so whatever now differs on disk is an edit. That also puts
-        # back a page that a racing `git commit` dropped.
-        known = site.seen.get(path)
-        if path in behind and before and before.is_file:
-            strays.append(StrayEdit(path, known.entry if known else None, before))
+        # Git has dealt with this file, so whatever now differs on disk is an edit.
         update.marks[path] = (
             Mark(after, UNKNOWN) if after and _belongs_on_disk(path, after) else None
         )
+        if is_rewind or not before or not before.is_file:
+            continue
+        # A commit lacks our change if the file never got it, or if git staged from before it.
+        known = site.seen.get(path)
+        if path in behind or scanner.look(path, known).after == before:
+            base = (known and known.entry) if path in behind else after
+            value = f"{before.blob} {base.blob if base else ''}"
+            update.added.append(Remark(remarks.DROPPED, path, value=value))
     Checkout(site, update).run(new, [Change(p, n if from_here else o, n) for p, o, n in changes])
-    return strays
 
 
 def retry_behind(site: Site, head: str | None) -> None:
@@ -103,42 +109,9 @@ def retry_behind(site: Site, head: str | None) -> None:
 def put_back(site: Site, paths: Iterable[str]) -> None:
     head, scanner, update = site.head(), site.scanner(), Update()
     for path in paths:
-        update.dropped.append((remarks.VANISHED, path))
         if (edit := scanner.edit(path)) and not edit.obstacle and is_loss(edit):
             update.marks[path] = edit.after and Mark(edit.after, edit.signature)
     Checkout(site, update).run(head, [_unchanged(site, head, path) for path in update.marks])
-
-
-def repair_staging(site: Site, head: str | None) -> None:
-    if head and not site.staging.load():
-        restage_all(site, site.repository.files(head))
-
-
-def late_writes(site: Site) -> tuple[list[StrayEdit], list[str]]:
-    """What programs wrote to files that they still had open when gitmem replaced them.
-
-    Also gives the kept files to which that happened. Others are let go after a few seconds.
-    """
-    now, strays, written, expired, names = site.clock().timestamp(), [], [], [], set()
-    for remark in site.seen.remarks(remarks.DISPLACED):
-        name, blob, changed, size = remark.value.split()
-        file = site.folder.kept(name)
-        status = file.stat() if file.exists() else None
-        if status and (status.st_mtime_ns, status.st_size) != (int(changed), int(size)):
-            names.add(name)
-            is_quiet = not 0 <= now - status.st_mtime < _QUIET_SECONDS
-            if is_quiet and (data := disk.read(file)):
-                edited = Entry(site.repository.add_blob(data))
-                strays.append(StrayEdit(remark.path, Entry(blob), edited))
-                written.append(name)
-        elif status and abs(now - remark.time) < _DISPLACED_SECONDS:
-            names.add(name)
-        else:
-            expired.append(remark)
-    if expired:
-        site.seen.forget(expired)
-    site.folder.clear_scratch(keep=names)
-    return strays, written
 
 
 def _unchanged(site: Site, head: str | None, path: str) -> Change:

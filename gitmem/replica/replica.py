@@ -9,21 +9,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from gitmem import disk
-from gitmem.checks.admission import refusals
 from gitmem.config.core import WriteSettings
-from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.git.refs import HEADS
+from gitmem.errors import GitmemError, os_errors
 from gitmem.model.changes import Change, ChangeSet, Entry, Progress, Tree, no_progress
 from gitmem.model.problems import Problem
-from gitmem.replica import messages, recovery
+from gitmem.replica import messages, recovery, strays
 from gitmem.replica.admission import admit
-from gitmem.replica.journal import Intent, Journal
-from gitmem.replica.locks import IndexLock, WriterLock, git_is_busy, release_ref_lock
+from gitmem.replica.locks import WriterLock
+from gitmem.replica.mover import Mover, RacedError
 from gitmem.replica.site import Site
 from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.survey import Survey
-from gitmem.worktree.seen import Update
+from gitmem.worktree.seen import SeenLostError, Update
 
 T = TypeVar("T")
 Plan = Callable[[Tree], ChangeSet]
@@ -37,31 +34,26 @@ class Outcome:
     held: list[Problem] = field(default_factory=list)
 
 
-class _RacedError(Exception):
-    """A person's git got in between. Nothing was written, so the step can start again."""
-
-
 class Replica:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.repository = site.repository
         self.survey = Survey(site)
-        self._journal = Journal(site.local / "journal.json")
+        self._mover = Mover(site)
         self._lock = WriterLock(site.local / "lock")
-        self._index_lock = IndexLock(self.repository.git_dir, site.local / "claim")
 
     def write(self, plan: Plan, actor: str) -> Outcome:
         """Commit what `plan` asks for, after any hand edits to the files that it touches."""
 
         def attempt() -> Outcome:
-            snapshot = Snapshot(self.site, self.site.head())
+            snapshot = Snapshot(self.site, self.survey.suspects)
             change = plan(snapshot)
             while snapshot.include(change.files):
                 change = plan(snapshot)
             files = admit(self.site, snapshot, change)
             edited = self._add_edits(snapshot)
             head = self._add_commit(edited, files, change, actor) if files else edited
-            self._move(snapshot.head, head, snapshot.update)
+            self._mover.move(snapshot.head, head, snapshot.update)
             return Outcome(head, self.repository.diff(edited, head))
 
         return self.transact(attempt)
@@ -74,8 +66,10 @@ class Replica:
         def attempt() -> Outcome:
             snapshot = self._snapshot(confirmed, progress)
             head = self._add_edits(snapshot, action=action)
-            self._move(snapshot.head, head, snapshot.update)
-            self.retry_behind()
+            self._mover.move(snapshot.head, head, snapshot.update)
+            if not self._mover.needs_recovery():
+                with contextlib.suppress(OSError):
+                    recovery.retry_behind(self.site, head)
             return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
 
         return self.transact(attempt)
@@ -85,9 +79,7 @@ class Replica:
 
         def attempt() -> Outcome:
             snapshot = self._snapshot(False, no_progress)
-            entry = self.repository.entry
-            changes = [Change(p, entry(snapshot.head, p), e) for p, e in snapshot.files.items()]
-            return Outcome(snapshot.head, sorted(changes), _held(snapshot))
+            return Outcome(snapshot.head, snapshot.changes(), _held(snapshot))
 
         return self.transact(attempt)
 
@@ -95,27 +87,19 @@ class Replica:
         """Write these deleted or emptied pages to disk again, as they were committed."""
 
         def attempt() -> None:
-            with self._git_kept_out():
+            with self._mover.git_kept_out():
                 recovery.put_back(self.site, paths)
 
         self.transact(attempt)
 
     def advance(self, old: str | None, new: str) -> None:
         """Within `transact`: move the branch to a commit that came from elsewhere."""
-        self._move(old, new, Update(), by_sync=True)
-
-    def retry_behind(self) -> None:
-        """Within `transact`: write the files that could not be written before."""
-        recovery.retry_behind(self.site, self.site.head())
+        self._mover.move(old, new, Update(), by_sync=True)
 
     def set_ref(self, name: str, commit: str) -> None:
         """Move a ref that no file depends on, such as a remote's."""
         with os_errors(), self.locked():
-            old, lock = self.repository.refs.read(name), self.repository.refs.lock_path(name)
-            if old != commit and not lock.exists() and not self._journal.exists():
-                self._journal.write(Intent(name, old, commit))
-                self._swap(name, old, commit)
-                self._journal.clear()
+            self._mover.set_ref(name, commit)
 
     def transact(self, attempt: Callable[[], T], timeout: float | None = None) -> T:
         """Run `attempt` as the only writer, on a folder that has been brought up to date."""
@@ -123,16 +107,16 @@ class Replica:
             if not is_outermost:
                 return attempt()
             patience = self.site.settings().of(WriteSettings).git_lock_timeout
-            deadline = time.monotonic() + (patience if timeout is None else timeout)
+            first_race = None
             while True:
                 try:
                     self._recover()
                     return attempt()
-                except _RacedError:
-                    if time.monotonic() > deadline:
-                        ref_lock = self.repository.refs.lock_path(HEADS + self.site.branch)
-                        is_ref = ref_lock.exists()
-                        raise git_is_busy(ref_lock if is_ref else self._index_lock.file) from None
+                except (RacedError, SeenLostError):
+                    now = time.monotonic()
+                    if first_race and now - first_race > (patience if timeout is None else timeout):
+                        raise self._mover.busy() from None
+                    first_race = first_race or now
                     time.sleep(0.02)
                 finally:
                     self.repository.objects.discard()
@@ -150,13 +134,16 @@ class Replica:
         try:
             if self.site.pause():
                 return {}
-            if self._needs_recovery():
+            if self._mover.needs_recovery():
                 with contextlib.suppress(GitmemError):
                     self.transact(lambda: None, timeout=0)
-                if self.site.seen.head() is None:
-                    return {}
-            suspects = self.survey.suspects(paths)
-            return self.survey.edits(suspects, with_held=with_held) if suspects else {}
+            seen = self.site.seen.head()
+            suspects = [] if seen is None else self.survey.suspects(paths)
+            if not suspects:
+                return {}
+            # A file that has yet to follow the branch must not hide what was just committed.
+            late = {change.path for change in self.repository.diff(seen or None, self.site.head())}
+            return self.survey.edits(sorted(set(suspects) - late), with_held=with_held)
         except OSError:
             # A base that cannot be written to is still read, as of its last commit.
             return {}
@@ -168,8 +155,9 @@ class Replica:
         self.repository.close()
 
     def _snapshot(self, confirmed: bool, progress: Progress) -> Snapshot:
-        snapshot = Snapshot(self.site, self.site.head(), confirmed=confirmed)
-        snapshot.include(self.survey.suspects(), progress)
+        suspects = self.survey.suspects()
+        snapshot = Snapshot(self.site, lambda: suspects, confirmed=confirmed)
+        snapshot.include(suspects, progress)
         if snapshot.scanner.unchanged:
             self.site.seen.refresh(snapshot.scanner.unchanged)
         return snapshot
@@ -177,9 +165,7 @@ class Replica:
     def _add_edits(self, snapshot: Snapshot, message: str = "", action: str = "edit") -> str | None:
         if not snapshot.files:
             return snapshot.head
-        entry = self.repository.entry
-        changes = [Change(p, entry(snapshot.head, p), e) for p, e in snapshot.files.items()]
-        message = message or messages.describe_edits(changes, snapshot.moves)
+        message = message or messages.describe_edits(snapshot.changes(), snapshot.moves)
         change = ChangeSet(action, message, moves=snapshot.moves)
         return self._add_commit(snapshot.head, snapshot.files, change, messages.OPERATOR)
 
@@ -194,105 +180,16 @@ class Replica:
             messages.trailers(actor, change.action, change.moves),
         )
 
-    def _move(
-        self, old: str | None, new: str | None, update: Update, *, by_sync: bool = False
-    ) -> None:
-        site = self.site
-        if new is None or (new == old and not update.marks):
-            if update.added or update.dropped:
-                site.seen.record(update, old)
-            return
-        self.repository.objects.flush()
-        taken = {path: mark and mark.entry for path, mark in update.marks.items()}
-        intent = Intent(HEADS + site.branch, old, new, taken, by_sync)
-        with self._git_kept_out():
-            if new != old:
-                self._journal.write(intent)
-                if not self._swap(intent.ref, old, new):  # The commit point.
-                    self._journal.clear()
-                    raise _RacedError
-            # The write has happened. If the files cannot follow yet, the journal sees to it later.
-            with contextlib.suppress(OSError):
-                recovery.finish(site, intent, update)
-                self._journal.clear()
-
-    def _swap(self, ref: str, old: str | None, new: str) -> bool:
-        signature = messages.signature(self.site, messages.OPERATOR)
-        why = self.repository.commit(new).action
-        try:
-            return self.repository.refs.swap(ref, old, new, signature, why)
-        except OSError:
-            if self.repository.refs.read(ref) != new:
-                raise
-            return True
-
-    @contextmanager
-    def _git_kept_out(self) -> Iterator[None]:
-        site, planned_on = self.site, self.site.staging.stamp
-        if not self._index_lock.acquire():
-            raise _RacedError
-        try:
-            site.staging.load()
-            # If git has been at the files meanwhile, what was read from them may be its doing.
-            if site.staging.stamp != planned_on or site.pause():
-                raise _RacedError
-            if self.repository.refs.lock_path(HEADS + site.branch).exists():
-                raise _RacedError
-            yield
-        finally:
-            self._index_lock.release()
-
-    def _needs_recovery(self) -> bool:
-        return self._journal.exists() or self.site.seen.head() != (self.site.head() or "")
-
     def _recover(self) -> None:
-        site = self.site
-        self._index_lock.release()
-        if intent := self._journal.read():
-            release_ref_lock(self.repository.refs.lock_path(intent.ref), intent.new)
-        if pause := site.pause():
-            raise pause
-        has_staging = site.staging.load()
-        if site.staging.has_conflicts:
-            message = "git has unmerged files here, so gitmem writes nothing for now"
-            raise GitmemError(Code.PAUSED, message, "settle what `git status` lists")
-        strays = []
-        if self._needs_recovery() or (site.head() and not has_staging):
-            with self._git_kept_out():
-                strays = self._catch_up(intent)
-        site.record_branch()
-        late, kept = recovery.late_writes(site)
-        self._rescue([*strays, *late])
-        for name in kept:
-            disk.remove(site.folder.kept(name))
-
-    def _catch_up(self, intent: Intent | None) -> list[recovery.StrayEdit]:
-        site, head = self.site, self.site.head()
-        recovery.repair_staging(site, head)
-        if intent:
-            recovery.finish(site, intent)
-        self._journal.clear()
-        self.survey.doubt()
-        seen = site.seen.head()
-        if seen is None or (seen and not self.repository.has_commit(seen)):
-            site.seen.reset()
-            recovery.rebuild_seen(site, head)
-        elif seen != (head or ""):
-            return recovery.follow_head(site, seen or None, head)
-        return []
-
-    def _rescue(self, strays: Iterable[recovery.StrayEdit]) -> None:
-        snapshot = None
-        for stray in strays:
-            if not refusals(
-                stray.path, self.repository.blob(stray.edited.blob), self.site.settings()
-            ):
-                snapshot = snapshot or Snapshot(self.site, self.site.head())
-                snapshot.include([stray.path])
-                snapshot.merge_in(stray.path, stray.base, stray.edited)
-        if snapshot:
+        if self._mover.recover():
+            self.survey.doubt()
+        if found := strays.due(self.site):
+            snapshot = Snapshot(self.site, self.survey.suspects)
+            for stray in found:
+                strays.take_in(self.site, snapshot, stray)
             head = self._add_edits(snapshot, "Bring back lines that a race left out")
-            self._move(snapshot.head, head, snapshot.update)
+            self._mover.move(snapshot.head, head, snapshot.update)
+            self.site.seen.forget(found)
 
 
 def _held(snapshot: Snapshot) -> list[Problem]:

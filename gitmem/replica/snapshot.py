@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from gitmem.checks.admission import refusals
 from gitmem.config.core import HoldSettings
 from gitmem.merge.renames import find_renames
 from gitmem.merge.trees import merge_trees
+from gitmem.model import layout
 from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
 from gitmem.model.problems import Problem
@@ -26,8 +27,11 @@ class Snapshot:
     plan sees what is on disk, at a cost that follows what it reads.
     """
 
-    def __init__(self, site: Site, head: str | None, *, confirmed: bool = False) -> None:
-        self.head = head
+    def __init__(
+        self, site: Site, all_suspects: Callable[[], list[str]], *, confirmed: bool = False
+    ) -> None:
+        """`all_suspects` is called only to tell one deletion from part of a mass deletion."""
+        self.head = site.head()
         self.files: dict[str, Entry | None] = {}
         """What differs from `head`."""
         self.moves: dict[str, str] = {}
@@ -37,12 +41,17 @@ class Snapshot:
         self._site = site
         self._repository = site.repository
         self._settings = site.settings()
+        self._all_suspects = all_suspects
         self._confirmed = confirmed
         self._met: set[str] = set()
         self._scanned: set[str] = set()
 
     def entry(self, path: str) -> Entry | None:
         return self.files[path] if path in self.files else self._repository.entry(self.head, path)
+
+    def changes(self) -> list[Change]:
+        entry = self._repository.entry
+        return sorted(Change(path, entry(self.head, path), new) for path, new in self.files.items())
 
     def read(self, path: str) -> bytes | None:
         self.include([path])
@@ -56,23 +65,15 @@ class Snapshot:
         return sorted(path for path, entry in files.items() if entry and entry.is_file)
 
     def include(self, scope: Iterable[str], progress: Progress = no_progress) -> bool:
-        """Take in the edits at or below these paths. Returns whether that changed the tree."""
+        """Take in the edits at or below these paths. Returns whether there were any."""
         scope = [p for p in scope if self._scanned.isdisjoint(("", *ancestors(p), p))]
         self._scanned.update(scope)
-        before, losses = len(self.files), []
-        suspects = [path for path in self.scanner.suspects(scope) if path not in self._met]
-        for done, path in enumerate(suspects, 1):
-            progress("Reading files", done, len(suspects))
-            if not (edit := self._edit(path)):
-                continue
-            if is_loss(edit):
-                losses.append(edit)
-            else:
-                self._take(edit)
-        if losses:
-            self._take_losses(losses)
-        self._hold_clashes()
-        return len(self.files) != before
+        taken = len(self.update.marks)
+        if losses := self._take_all_but_losses(self.scanner.suspects(scope), progress):
+            self._take_losses(losses + self._take_all_but_losses(self._all_suspects(), progress))
+        if is_changed := len(self.update.marks) != taken:
+            self._hold_clashes()
+        return is_changed
 
     def merge_in(self, path: str, base: Entry | None, edited: Entry | None) -> None:
         """Apply to the tree the change that turned `base` into `edited`."""
@@ -103,6 +104,15 @@ class Snapshot:
 
         below = self._repository.files(self.head, path)
         return next(filter(stands, (*ancestors(path), *below)), None)
+
+    def _take_all_but_losses(self, suspects: list[str], progress: Progress) -> list[Edit]:
+        losses: list[Edit] = []
+        suspects = [path for path in suspects if path not in self._met]
+        for done, path in enumerate(suspects, 1):
+            progress("Reading files", done, len(suspects))
+            if edit := self._edit(path):
+                (losses.append if is_loss(edit) else self._take)(edit)
+        return losses
 
     def _edit(self, path: str) -> Edit | None:
         self._met.add(path)
@@ -144,21 +154,14 @@ class Snapshot:
             self._notice_stale_save(edit.path, edit.before, edit.data)
 
     def _take_losses(self, losses: list[Edit]) -> None:
-        """Deleted and emptied pages, which are held when too many go at once."""
-        earlier = [remark.path for remark in self._site.seen.remarks(remarks.VANISHED)]
-        for edit in filter(None, map(self._edit, sorted(set(earlier) - self._met))):
-            (losses.append if is_loss(edit) else self._take)(edit)
+        """Deleted files and emptied pages, which are all held when too many pages go at once."""
         self.moves |= self._renames(losses)
         lost = [edit.path for edit in losses if edit.path not in self.moves]
-        self.update.dropped += [(remarks.VANISHED, path) for path in earlier]
-        if not self._confirmed and is_mass_deletion(self._site, len(lost)):
+        if not self._confirmed and (cause := why_hold(self._site, lost)):
             advice = (
-                f"{len(lost)} pages vanished or were emptied at once; "
-                "run `gitmem hold restore`, or `gitmem hold confirm` if that was meant"
+                f"{cause}; run `gitmem hold restore`, or `gitmem hold confirm` if that was meant"
             )
-            for path in lost:
-                self.held[path] = Problem(printable(path), 1, MASS_DELETION, advice)
-                self._remark(remarks.VANISHED, path)
+            self.held |= {path: Problem(printable(path), 1, MASS_DELETION, advice) for path in lost}
         for edit in losses:
             if edit.path not in self.held:
                 self._take(edit)
@@ -204,17 +207,21 @@ class Snapshot:
     def _mark(self, edit: Edit) -> None:
         self.update.marks[edit.path] = edit.after and Mark(edit.after, edit.signature)
 
-    def _remark(self, kind: str, path: str, value: str = "") -> None:
+    def _remark(self, kind: str, path: str, value: str) -> None:
         self.update.added.append(Remark(kind, path, self._site.clock().timestamp(), value))
 
 
 def is_loss(edit: Edit) -> bool:
-    """Whether a page was deleted or emptied."""
-    return edit.before is not None and is_page(edit.path) and not (edit.data or b"").strip()
+    """Whether a file was deleted, or a page emptied."""
+    is_blank = is_page(edit.path) and not (edit.data or b"").strip()
+    return edit.before is not None and (edit.after is None or is_blank)
 
 
-def is_mass_deletion(site: Site, lost: int) -> bool:
-    limits = site.settings().of(HoldSettings)
-    if lost <= limits.files:
-        return False
-    return lost > limits.share * sum(is_page(decode_path(p)) for p in site.seen.signatures(""))
+def why_hold(site: Site, lost: list[str]) -> str | None:
+    """Why the loss of these files looks like an accident, if it does."""
+    limits, pages = site.settings().of(HoldSettings), sum(map(is_page, lost))
+    if pages > limits.files:
+        total = sum(is_page(decode_path(path)) for path in site.seen.signatures(""))
+        if pages > limits.share * total:
+            return f"{pages} pages vanished or were emptied at once"
+    return f"{layout.CONFIG} vanished" if layout.CONFIG in lost else None

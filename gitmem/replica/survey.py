@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gitmem.checks.admission import refusals
 from gitmem.model.paths import is_page
 from gitmem.replica.site import Site
-from gitmem.replica.snapshot import is_loss, is_mass_deletion
+from gitmem.replica.snapshot import is_loss, why_hold
 from gitmem.worktree.scan import EVERYTHING, Edit
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Survey:
         if scanner.unchanged:
             with contextlib.suppress(OSError):
                 site.seen.refresh(scanner.unchanged)
-        if is_mass_deletion(site, _lost(edits)):
+        if why_hold(site, _lost(edits)):
             edits = [edit for edit in edits if not is_loss(edit)]
         settings = site.settings()
         return {
@@ -90,6 +90,6 @@ class Survey:
             self._watcher, self._scans = None, 0
 
 
-def _lost(edits: list[Edit]) -> int:
+def _lost(edits: list[Edit]) -> list[str]:
     kept = {edit.after for edit in edits if edit.before is None}
-    return sum(is_loss(edit) and edit.before not in kept for edit in edits)
+    return [edit.path for edit in edits if is_loss(edit) and edit.before not in kept]

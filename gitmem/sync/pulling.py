@@ -15,7 +15,7 @@ from gitmem.model.changes import Entry
 from gitmem.model.paths import is_page
 from gitmem.replica import messages, remarks
 from gitmem.replica.replica import Replica
-from gitmem.replica.snapshot import is_mass_deletion
+from gitmem.replica.snapshot import why_hold
 from gitmem.sync.gate import own_changes
 from gitmem.sync.merging import merge_commit, merged_tree, settings_at
 from gitmem.worktree.seen import Remark, Update
@@ -23,15 +23,15 @@ from gitmem.worktree.seen import Remark, Update
 Decision = Literal["join", "adopt", "republish", "squash", "confirm", "restore"]
 """A person's answer to a hold."""
 
-_BEFORE_REWRITE = "refs/gitmem/before-rewrite"
+_BEFORE_ADOPTING = "refs/gitmem/before-adopting"
 
 
 class MassDeletionError(GitmemError):
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, cause: str, paths: list[str]) -> None:
         super().__init__(
             Code.HELD,
-            f"the remote deletes or empties {len(paths)} pages at once, so nothing was pulled",
-            "run `gitmem hold restore` to keep them, or `gitmem hold confirm` if that was meant",
+            f"{cause} on the remote, so nothing was pulled",
+            "run `gitmem hold restore` to undo that, or `gitmem hold confirm` if that was meant",
         )
         self.paths = paths
 
@@ -47,15 +47,18 @@ class Pull:
     def run(self) -> int:
         """Returns how many commits came in."""
         repository, ours = self.replica.repository, self.replica.site.head()
-        if self.decision == "republish":
+        apart = diverge(repository, ours, self.theirs)
+        # An answer counts only where there is a question: one sync covers several repositories.
+        refusal = self._refusal(ours, apart)
+        if refusal and self.decision == "republish":
             return 0
         require_known_format(settings_at(repository, self.theirs).shared, "the remote")
-        apart = diverge(repository, ours, self.theirs)
-        if self.decision == "adopt" and self.theirs:
-            self._rewrite(ours, self._replayed(ours, self.theirs))
+        if refusal and ours and self.theirs and self.decision == "adopt":
+            self.replica.set_ref(_BEFORE_ADOPTING, ours)
+            self.replica.advance(ours, self._replayed(ours, self.theirs))
             return len(apart.behind)
-        if self.decision != "join":
-            self._require_related(ours, apart)
+        if refusal and self.decision != "join":
+            raise refusal
         if self.theirs and apart.behind:
             new = (
                 merge_commit(repository, ours, self.theirs) if ours and apart.ahead else self.theirs
@@ -64,12 +67,12 @@ class Pull:
             self._notice_revivals([*apart.behind, repository.commit(new)])
         if self.decision == "squash" and apart.ahead and (head := self.replica.site.head()):
             tree = repository.commit(head).tree
-            self._rewrite(head, self._commit(tree, self.theirs, "Squash unpushed work"))
+            self.replica.advance(head, self._commit(tree, self.theirs, "Squash unpushed work"))
         return len(apart.behind)
 
-    def _require_related(self, ours: str | None, apart: Divergence) -> None:
-        if not is_ancestor(self.replica.repository, self.last, self.theirs):
-            raise GitmemError(
+    def _refusal(self, ours: str | None, apart: Divergence) -> GitmemError | None:
+        if self._holds_dropped_commits(ours):
+            return GitmemError(
                 Code.REMOTE_REWRITTEN,
                 "the remote was force-pushed or replaced, so sync has stopped; "
                 "the pages here are intact",
@@ -77,11 +80,20 @@ class Pull:
                 "`gitmem sync --republish` puts this history back; `--join` merges the two",
             )
         if ours and self.theirs and not apart.bases:
-            raise GitmemError(
+            return GitmemError(
                 Code.UNRELATED_HISTORY,
                 "the remote shares no history with this base; nothing was changed",
                 "check the URL; to merge the two sets of pages, run `gitmem sync --join`",
             )
+        return None
+
+    def _holds_dropped_commits(self, ours: str | None) -> bool:
+        """Whether a merge would bring back commits that the remote had, and has no more."""
+        repository = self.replica.repository
+        if is_ancestor(repository, self.last, self.theirs):
+            return False
+        shared = diverge(repository, ours, self.last).bases
+        return not all(is_ancestor(repository, commit, self.theirs) for commit in shared)
 
     def _replayed(self, ours: str | None, theirs: str) -> str:
         repository = self.replica.repository
@@ -96,25 +108,20 @@ class Pull:
             return theirs
         return self._commit(tree, theirs, "Replay unpushed work on the remote's new history")
 
-    def _rewrite(self, old: str | None, new: str) -> None:
-        self.replica.advance(old, new)
-        if old and self.decision == "adopt":
-            self.replica.set_ref(_BEFORE_REWRITE, old)
-
     def _settle_deletions(self, ours: str | None, new: str, apart: Divergence) -> str:
-        lost = self._lost_pages(ours, new, apart)
-        if not is_mass_deletion(self.replica.site, len(lost)):
+        lost = self._lost_files(ours, new, apart)
+        if not (cause := why_hold(self.replica.site, list(lost))):
             return new
         repository = self.replica.repository
         if self.decision == "confirm":
-            message = f"Confirm the deletion of {len(lost)} pages"
+            message = f"Confirm the deletion of {len(lost)} files"
             return self._commit(repository.commit(new).tree, new, message, confirms=new)
         if self.decision == "restore":
-            message = f"Restore {len(lost)} deleted pages"
+            message = f"Restore {len(lost)} deleted files"
             return self._commit(repository.edit(new, lost), new, message, confirms=new)
-        raise MassDeletionError(sorted(lost))
+        raise MassDeletionError(cause, sorted(lost))
 
-    def _lost_pages(self, ours: str | None, new: str, apart: Divergence) -> dict[str, Entry]:
+    def _lost_files(self, ours: str | None, new: str, apart: Divergence) -> dict[str, Entry]:
         """Those that plain git removed. What gitmem commits has passed this hold where it began."""
         repository = self.replica.repository
         confirmed = [name for c in apart.behind for name in c.trailers(commits.CONFIRMS)]
@@ -129,9 +136,10 @@ class Pull:
         lost = {
             path: old
             for path, old, now in changes
-            if old and is_page(path) and not ((now and repository.read(new, path)) or b"").strip()
+            if old
+            and (not now or (is_page(path) and not (repository.read(new, path) or b"").strip()))
         }
-        if not is_mass_deletion(self.replica.site, len(lost)):
+        if not why_hold(self.replica.site, list(lost)):
             return {}
         touched = {change.path for commit in foreign for change in own_changes(repository, commit)}
         renamed = find_renames(changes, repository.blob)

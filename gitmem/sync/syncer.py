@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.git.ancestry import diverge
+from gitmem.git.ancestry import diverge, is_ancestor
 from gitmem.model.dates import iso
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.replica import Replica
@@ -96,16 +96,19 @@ class Syncer:
             decision = "join"
         pull = Pull(self._replica, theirs, self.upstream.merged(), decision)
         pulled = self._replica.transact(pull.run)
-        if theirs and decision != "republish":
+        if theirs and is_ancestor(self._replica.repository, theirs, self._site.head()):
             self.upstream.note_merged(theirs)
         return pulled
 
-    def push(self, remote: Remote, theirs: str | None) -> int | None:
-        """Returns how many commits went, or `None` if the remote has moved on from `theirs`."""
+    def push(self, remote: Remote, theirs: str | None, *, force: bool = False) -> int | None:
+        """Returns how many commits went, or `None` if the remote must be merged again first."""
         repository, head = self._replica.repository, self._site.head()
         if head is None or head == theirs:
             return 0
-        ahead = diverge(repository, head, theirs).ahead
+        apart = diverge(repository, head, theirs)
+        if apart.behind and not force:
+            return None  # A person's git has moved the branch back since the merge.
+        ahead = apart.ahead
         if leak := next(leaks(repository, ahead, self._site.settings()), None):
             cause, _, fix = leak.message.partition("; ")
             raise GitmemError(
@@ -126,7 +129,8 @@ class Syncer:
         for attempt in range(attempts):
             theirs = self.fetch(remote)
             pulled += self.merge(theirs, decision)
-            if (pushed := self.push(remote, theirs)) is not None:
+            force = decision == "republish" and self.upstream.merged() != theirs
+            if (pushed := self.push(remote, theirs, force=force)) is not None:
                 return Exchange(pulled, pushed)
             decision = decision if decision == "republish" else None
             time.sleep(random.uniform(0, _FIRST_PAUSE_SECONDS * 2 ** min(attempt, 6)))

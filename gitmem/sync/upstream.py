@@ -13,7 +13,6 @@ from gitmem.git.addresses import local_path
 from gitmem.git.refs import HEADS
 from gitmem.replica.replica import Replica
 
-_MERGED = "refs/gitmem/upstream"
 _JOINS = "gitmem.clonedEmpty"
 
 
@@ -56,7 +55,7 @@ class Upstream:
         with self._replica.locked():
             if url == self.url:
                 return
-            for ref in filter(None, (self._tracking, _MERGED)):
+            for ref in filter(None, (self._tracking, self._merged)):
                 self._refs.delete(ref)
             name, ours = self.name, f"branch.{self._replica.site.branch}"
             self._options.set(
@@ -90,7 +89,7 @@ class Upstream:
 
     def merged(self) -> str | None:
         """Where the remote was when it was last merged. A person's `git fetch` does not move it."""
-        return self._refs.read(_MERGED)
+        return self._refs.read(self._merged)
 
     def note_fetched(self, commit: str) -> None:
         if self._tracking and self.fetched() != commit:
@@ -98,7 +97,7 @@ class Upstream:
 
     def note_merged(self, commit: str) -> None:
         if self.merged() != commit:
-            self._replica.set_ref(_MERGED, commit)
+            self._replica.set_ref(self._merged, commit)
 
     def report(self) -> Report:
         try:
@@ -109,6 +108,11 @@ class Upstream:
     def keep(self, report: Report) -> None:
         with contextlib.suppress(OSError):
             disk.replace(self._report, json.dumps(asdict(report)).encode(), flush=False)
+
+    @property
+    def _merged(self) -> str:
+        # By branch, as linked work trees share their refs.
+        return f"refs/gitmem/merged/{self._replica.site.branch}"
 
     @property
     def _tracking(self) -> str | None:

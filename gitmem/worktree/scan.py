@@ -80,7 +80,7 @@ class Scanner:
                 return Edit(path, before, before, signature=known.signature)
             if problem := self._refusal(path, status):
                 return Edit(path, before, obstacle=problem)
-            return self._read(path, before)
+            return Edit(path, before) if stat.S_ISDIR(status.st_mode) else self._read(path, before)
         except OSError as error:
             why = f"it cannot be read ({error.strerror}); check its permissions"
             return Edit(path, before, obstacle=Problem(printable(path), 1, "unreadable", why))

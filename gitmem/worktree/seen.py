@@ -49,6 +49,14 @@ class Update:
     marks: dict[str, Mark | None] = field(default_factory=dict)
     added: list[Remark] = field(default_factory=list)
     dropped: list[tuple[str, str]] = field(default_factory=list)
+    must_last: bool = False
+    """Flush it. Where a power cut loses any other update, git's staging area stands in."""
+    is_whole: bool = False
+    """It marks every file. A record that was lost stays lost until such an update."""
+
+
+class SeenLostError(OSError):
+    """The record was found damaged, and has been removed."""
 
 
 class Seen:
@@ -62,10 +70,8 @@ class Seen:
         """The commit that the files were last brought to; `""` before any, `None` if lost."""
         try:
             rows = self._select("SELECT id FROM head")
-        except OSError as error:
-            if error.errno == errno.EBADMSG:
-                return None
-            raise
+        except SeenLostError:
+            return None
         return rows[0][0] if rows else None
 
     def get(self, path: str) -> Mark | None:
@@ -102,6 +108,7 @@ class Seen:
     def record(self, update: Update, head: str | None) -> None:
         marks = [(encode_path(path), mark) for path, mark in update.marks.items()]
         with self._database() as database, database:
+            database.execute(f"PRAGMA synchronous = {'FULL' if update.must_last else 'NORMAL'}")
             database.executemany(
                 "REPLACE INTO files VALUES (?, ?, ?, ?)",
                 ((name, mark.signature, *mark.entry) for name, mark in marks if mark),
@@ -117,7 +124,10 @@ class Seen:
                 "REPLACE INTO remarks VALUES (?, ?, ?, ?)",
                 ((r.kind, encode_path(r.path), r.time, r.value) for r in update.added),
             )
-            database.execute("REPLACE INTO head VALUES (1, ?)", (head or "",))
+            database.execute(
+                "REPLACE INTO head SELECT 1, ? WHERE ? OR EXISTS (SELECT 1 FROM head)",
+                (head or "", update.is_whole),
+            )
 
     def refresh(self, marks: Mapping[str, Mark]) -> None:
         """Note new signatures of files whose content is unchanged. Needs no writer's lock."""
@@ -160,7 +170,7 @@ class Seen:
                 raise OSError(errno.ENOSPC if full else errno.EIO, str(error), self._file) from None
             except sqlite3.DatabaseError as error:
                 self.reset()
-                raise OSError(errno.EBADMSG, str(error), self._file) from None
+                raise SeenLostError(errno.EBADMSG, str(error), self._file) from None
 
     def _connect(self) -> sqlite3.Connection:
         # The file may be deleted under a running process, and a connection must not cross a fork.
