@@ -100,7 +100,14 @@ def shared_options(*, hidden: bool) -> list[click.Parameter]:
     folder = click.Path(file_okay=False)
     return [
         option("-C", "folder", type=folder, metavar="DIR", hidden=hidden, help="The base to use."),
-        option("--as", "actor", type=TEXT, hidden=hidden, help="human:NAME, agent:ID or guest."),
+        option(
+            "--as",
+            "actor",
+            type=TEXT,
+            metavar="ACTOR",
+            hidden=hidden,
+            help="human:NAME, agent:ID or guest.",
+        ),
         option(
             "--user",
             "user",

@@ -19,7 +19,8 @@ COMMANDS: dict[str, dict[str, str]] = {
     | {"daemon": "watch"},
     "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today jobs"},
     "Sharing": {"sources": "source proposal"},
-    "Agents and servers": {"agents": "connect mcp hook service", "server": "serve token"},
+    "Agents and servers": {"agents": "connect mcp hook", "server": "serve token"}
+    | {"service": "service"},
     "Upkeep": {"check": "check secrets", "hooks": "hooks", "doctor": "doctor"}
     | {"setup": "config completion"},
 }
@@ -38,12 +39,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULE_OF:
             return None
-        try:
-            module = importlib.import_module(f"gitmem.cli.{_MODULE_OF[cmd_name]}")
-        except ModuleNotFoundError:
-            return None
+        module = importlib.import_module(f"gitmem.cli.{_MODULE_OF[cmd_name]}")
         found = (value for value in vars(module).values() if isinstance(value, click.Command))
-        return next((command for command in found if command.name == cmd_name), None)
+        return next(command for command in found if command.name == cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

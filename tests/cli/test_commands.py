@@ -5,20 +5,10 @@ import pty
 import subprocess
 import sys
 
-import click
 import pytest
 
-from gitmem.cli.root import root
 from tests.bases import command_line, gitmem_json, on_disk, run_gitmem, save
-
-
-def commands(group=root, path=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield (*path, name), command
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
+from tests.manual.surface import commands
 
 
 def test_every_command_has_help_with_an_example_and_takes_json(cli):
