@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from gitmem.recall.scoring import PASSAGE_WEIGHT, score_text
 from gitmem.recall.wording import choose_terms
 
 _LINK_WEIGHT = 0.45
+_CROWD, _NEAR_TIE, _CROWD_WEIGHT = 10, 0.75, 1.5
 # Times the top score: enough to pass any page whatever its boosts, and then a mount's namesake.
 _EXACT_IN_MOUNT, _EXACT = 1.5, 3.5
 
@@ -85,9 +87,11 @@ class Ranking:
         self._add("passage", self._text.passage)
         self._add("title", self._text.title)
         self._add("date", score_dates(self.corpus, query.text, self._total > 0))
+        by_words = float(self._total.max(initial=0))
         if self._meaning:
             full_match = (1 + PASSAGE_WEIGHT) * self.wording.weight
             self._add("meaning", self._meaning.scores(self._total, self._eligible, full_match))
+        self._add("crowd", self._crowd_scores(by_words))
         self._add("repeats", self._mute_repeats())
         self._add("links", self._link_scores())
         self._add("exact", self._exact_scores(query))
@@ -96,6 +100,17 @@ class Ranking:
         if scores is not None:
             self.signals[name] = scores
             self._total += scores * self._eligible
+
+    def _crowd_scores(self, by_words: float) -> Array | None:
+        """Where many pages nearly tie, as stubs from one template do, titles count for more."""
+        top = self._total.max(initial=0)
+        crowd = np.count_nonzero(self._total > _NEAR_TIE * top)
+        if crowd <= _CROWD:
+            return None
+        # Meaning lifts a crowd as a whole, so a title's worth is lifted with it.
+        lift = top / (by_words or top)
+        scores: Array = self._text.title * (lift * _CROWD_WEIGHT * math.log(crowd / _CROWD))
+        return scores
 
     def _mute_repeats(self) -> Array | None:
         """What a digest or a personal file loses when its muted passages no longer count."""
