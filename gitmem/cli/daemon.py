@@ -26,14 +26,21 @@ def watch(run: Run, interval: float | None) -> None:
     """Commit hand edits, index, sync and run jobs, until stopped."""
     from gitmem.daemon.daemon import Daemon
 
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
-    log = log_to_stderr()
+    stop, log = stop_on_signals(), log_to_stderr()
     with Daemon(run.kb, interval=interval).running():
         log.info("watching %s (pid %d)", run.kb.root, os.getpid())
         stop.wait()
     run.show({"stopped": True, "head": run.kb.head}, lambda _: log.info("stopped"))
+
+
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # `nohup` has SIGHUP ignored, and means it.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            # From a thread: a handler can interrupt the main one while it holds the event's lock.
+            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
 
 
 def log_to_stderr() -> logging.Logger:

@@ -4,25 +4,40 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from gitmem.errors import GitmemError, os_errors
+from gitmem.model.paths import printable
 
 log = logging.getLogger("gitmem")
 log.addHandler(logging.NullHandler())
 
-_RETRY_SECONDS = 2.0
+RETRY_SECONDS = 2.0
+_LONGEST_SLEEP_SECONDS = 86_400.0
 
 
 class Loop:
-    """`step` returns the seconds until it is next due. A step that fails stops nothing."""
+    """`step` returns the seconds until it is next due. A step that fails stops nothing.
 
-    def __init__(self, name: str, step: Callable[[], float]) -> None:
+    `last` runs on the same thread once it is stopped. `interrupt` ends a step that blocks.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        step: Callable[[], float],
+        *,
+        last: Callable[[], object] = lambda: None,
+        interrupt: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.stopping = threading.Event()
         self._name = name
         self._step = step
+        self._last = last
+        self._interrupt = interrupt
         self._woken = threading.Event()
-        self._stopped = threading.Event()
-        self._complaint = ""
+        self._troubles: dict[str, str] = {}
         self._thread = threading.Thread(target=self._run, name=f"gitmem-{name}", daemon=True)
 
     def start(self) -> None:
@@ -32,40 +47,51 @@ class Loop:
         self._woken.set()
 
     def stop(self) -> None:
-        self._stopped.set()
+        self.stopping.set()
         self._woken.set()
+        self._interrupt()
 
     def join(self, seconds: float) -> None:
-        self._thread.join(seconds)
-
-    def is_stopping(self) -> bool:
-        return self._stopped.is_set()
+        self._thread.join(max(seconds, 0))
 
     def pause(self, seconds: float) -> None:
         """Sleep, unless the loop is stopped meanwhile."""
-        self._stopped.wait(seconds)
+        self.stopping.wait(min(seconds, _LONGEST_SLEEP_SECONDS))
 
-    def complain(self, message: str) -> None:
-        """Log a trouble once, not at every try. An empty message says that it is over."""
-        if message != self._complaint:
-            (log.warning if message else log.info)("%s: %s", self._name, message or "working again")
-        self._complaint = message
+    def is_troubled(self, part: str) -> bool:
+        return part in self._troubles
 
-    def _run(self) -> None:
-        while not self.is_stopping():
-            self._woken.clear()
-            delay = self._try_step()
-            if not self.is_stopping():
-                self._woken.wait(delay)
-
-    def _try_step(self) -> float:
+    @contextmanager
+    def attempt(self, part: str = "") -> Iterator[None]:
+        """Keep a failure from the job's other parts. It is logged once, and so is its end."""
+        name = f"{self._name} ({part})" if part else self._name
         try:
             with os_errors():
-                return self._step()
-        except GitmemError as error:
-            self.complain(f"{error.message}; {error.hint}")
+                yield
         except Exception as error:
-            if repr(error) != self._complaint:
-                log.exception("%s: a fault in gitmem", self._name)
-            self._complaint = repr(error)
-        return _RETRY_SECONDS
+            is_ours = isinstance(error, GitmemError)
+            trouble = printable(_described(error))
+            if trouble != self._troubles.get(part):
+                level = logging.WARNING if is_ours else logging.ERROR
+                log.log(level, "%s: %s", name, trouble, exc_info=not is_ours)
+            self._troubles[part] = trouble
+        else:
+            if self._troubles.pop(part, None):
+                log.info("%s: working again", name)
+
+    def _run(self) -> None:
+        while not self.stopping.is_set():
+            self._woken.clear()
+            delay = RETRY_SECONDS
+            with self.attempt():
+                delay = min(_LONGEST_SLEEP_SECONDS, self._step())
+            if not self.stopping.is_set():
+                self._woken.wait(delay)
+        with self.attempt("stopping"):
+            self._last()
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, GitmemError):
+        return "; ".join(filter(None, [error.message, error.hint]))
+    return f"a fault in gitmem ({type(error).__name__})"
