@@ -22,6 +22,36 @@ def main() -> NoReturn:
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and give its exit code."""
+    if "hook" not in arguments or not _means_hook(arguments):
+        return _run(arguments, as_json="--json" in arguments)
+    # Claude Code rejects the user's prompt on exit code 2, and gives the model whatever is printed.
+    try:
+        _run(arguments, as_json=False)
+        sys.stdout.flush()
+    except (OSError, SystemExit):
+        # The reader has gone, and Python would fail again at flushing as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    return 0
+
+
+def _means_hook(arguments: list[str]) -> bool:
+    """Also where the options before it are wrong, as after an unquoted or empty variable."""
+    from gitmem.cli.root import root
+    from gitmem.daemon.hook import EVENTS
+
+    options = (option for option in root.params if not getattr(option, "is_flag", True))
+    valued = {name for option in options for name in option.opts}
+    pairs = zip(["", *arguments], arguments, strict=False)
+    first = next((w for before, w in pairs if before not in valued and not w.startswith("-")), "")
+    if first in ("hook", ""):
+        return True
+    commands = root.list_commands(root.context_class(root))
+    return first not in commands and not set(EVENTS).isdisjoint(arguments)
+
+
+def _run(arguments: list[str], *, as_json: bool) -> int:
     import click
 
     from gitmem.cli import output
@@ -30,7 +60,7 @@ def run(arguments: list[str]) -> int:
     try:
         return int(root.main(arguments, "gitmem", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
-        if "--json" not in arguments:
+        if not as_json:
             print(error.format_message())
             return 2
         failure = GitmemError(Code.USAGE, "a command is missing", "`gitmem --help` lists them")
@@ -53,5 +83,5 @@ def run(arguments: list[str]) -> int:
             f"gitmem met a fault of its own ({type(error).__name__}); committed pages are safe",
             "run it again with GITMEM_DEBUG=1, and report what that prints",
         )
-    output.fail(failure, as_json="--json" in arguments)
+    output.fail(failure, as_json=as_json)
     return 2 if failure.code is Code.USAGE else 1

@@ -1,0 +1,120 @@
+"""Turning functions into tools: a short definition, checked arguments and a readable failure."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_type_hints
+
+from mcp import types
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.model.fence import defuse
+
+log = logging.getLogger("gitmem")
+
+Effect = Literal["reads", "adds", "changes"]
+Function = Callable[..., str]
+
+STRICT_NAMES = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+"""A misspelt `target` must not send a page to the default place."""
+_MUST_REPORT = " If it fails, tell the user."
+_MOST_FAULTS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`function` takes the caller's base, then the tool's arguments. Its docstring describes it."""
+
+    function: Function
+    effect: Effect
+    arguments: type[BaseModel]
+    definition: types.Tool
+
+    def call(self, kb: KnowledgeBase, given: Mapping[str, Any]) -> types.CallToolResult:
+        try:
+            with os_errors():
+                return _result(self.function(kb, **self._checked(given)))
+        except GitmemError as error:
+            return failure(error, is_write=self.effect != "reads")
+        except Exception as error:
+            log.exception("%s: a fault in gitmem", self.definition.name)
+            message = f"gitmem met a fault of its own ({type(error).__name__})"
+            return failure(GitmemError(Code.INTERNAL, message, "tell the user; its log has more"))
+
+    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        try:
+            return dict(self.arguments.model_validate(without_nulls(given)))
+        except ValidationError as error:
+            faults = (
+                f"{'.'.join(map(str, fault['loc']))[:80]}: {fault['msg']}"
+                for fault in error.errors()[:_MOST_FAULTS_NAMED]
+            )
+            hint = f"{self.definition.name} takes {', '.join(self.arguments.model_fields)}"
+            raise GitmemError(Code.INVALID_ARGUMENT, "; ".join(faults), hint) from None
+
+
+def tool(effect: Effect) -> Callable[[Function], Tool]:
+    def make(function: Function) -> Tool:
+        arguments = _model_of(function)
+        schema = arguments.model_json_schema()
+        description = " ".join((function.__doc__ or "").split())
+        hints = types.ToolAnnotations(read_only_hint=effect == "reads", open_world_hint=False)
+        if effect != "reads":
+            description += _MUST_REPORT
+            hints.destructive_hint = effect == "changes"
+        definition = types.Tool(
+            name=function.__name__,
+            description=description,
+            input_schema=_slim(schema, schema.get("$defs", {})),
+            annotations=hints,
+        )
+        return Tool(function, effect, arguments, definition)
+
+    return make
+
+
+def failure(error: GitmemError, *, is_write: bool = False) -> types.CallToolResult:
+    lines = [f"Error ({error.code}): {error.message}"]
+    lines += [f"Hint: {error.hint}"] * bool(error.hint)
+    lines += ["Trying again may work."] * error.retryable
+    lines += ["This was NOT stored. Mend the call, or tell the user."] * is_write
+    return _result(defuse("\n".join(lines)), is_error=True)
+
+
+def without_nulls(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Some clients send `null` for each argument that the model left out."""
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:
+    # Text alone: given structured content too, some clients show the model that, with no fences.
+    sendable = text.encode(errors="replace").decode()
+    return types.CallToolResult(content=[types.TextContent(text=sendable)], is_error=is_error)
+
+
+def _model_of(function: Function) -> type[BaseModel]:
+    hints = get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {
+        each.name: (hints[each.name], ... if each.default is each.empty else each.default)
+        for each in list(inspect.signature(function).parameters.values())[1:]
+    }
+    return create_model(function.__name__, __config__=STRICT_NAMES, **fields)
+
+
+def _slim(schema: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """With no titles, references or unions: they cost tokens, and some models reject them."""
+    if "$ref" in schema:
+        schema = named[schema["$ref"].rpartition("/")[2]]
+    schema = {**schema.get("anyOf", [{}])[0], **schema}
+    dropped = ("title", "$defs", "anyOf", "additionalProperties")
+    kept = {k: v for k, v in schema.items() if k not in dropped and v not in (None, "")}
+    if "properties" in kept:
+        kept["properties"] = {name: _slim(one, named) for name, one in kept["properties"].items()}
+    if "items" in kept:
+        kept["items"] = _slim(kept["items"], named)
+    return kept
