@@ -82,6 +82,7 @@ _SHAPES = (
     _Shape("private key", re.compile(_PEM), _has_key_material),
     _token("GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{30,255}"),
     _token("GitHub token", "github_pat_", r"\w{40,255}"),
+    _token("gitmem token", "gitmem_", r"[0-9a-f]{48}"),
     _token("GitLab token", "glpat-", r"[\w-]{20,255}", _is_random),
     _token("AWS access key", "AKIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
     _token("AWS access key", "ASIA", r"(?=[A-Z]{0,15}\d)[A-Z0-9]{16}(?![A-Za-z0-9])"),

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from gitmem import disk
-from gitmem.git.gitconfig import GitConfig, common_dir, config_files
+from gitmem.git.gitconfig import GitConfig, common_dir
 from gitmem.git.patterns import AttributeFile, IgnoreFile, Setting
 from gitmem.model.paths import encode_path
 
@@ -46,7 +46,6 @@ _BINARY: list[Setting] = [(b"diff", False), (b"merge", False), (b"text", False)]
 _PRINTABLE = bytes([8, 9, 10, 12, 13, 27, *range(32, 127), *range(128, 256)])
 
 File = TypeVar("File")
-Stamp = tuple[int, int, int, int] | None
 
 
 def ensure_excludes(git_dir: Path) -> bool:
@@ -70,7 +69,6 @@ class Rules:
     def __init__(self, root: Path, git_dir: Path) -> None:
         self._root = os.fsencode(root) + b"/"
         self._git_dir = git_dir
-        self._stamps: dict[bytes, Stamp] = {}
         self._ignored_folders: dict[bytes, bool] = {b"": False}
         self._ignores = _Nested(lambda folder: self._in_tree(IgnoreFile, folder + b".gitignore"))
         self._attributes = _Nested(
@@ -107,10 +105,6 @@ class Rules:
         """The name of the path's clean and smudge filter, such as `lfs`."""
         name = self._attributes_of(path).get(b"filter")
         return os.fsdecode(name) if isinstance(name, bytes) else None
-
-    def is_stale(self) -> bool:
-        """Whether a file that was read, or looked for, has changed since."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.copy().items())
 
     def _in_ignored(self, folder: bytes) -> bool:
         known = self._ignored_folders.get(folder)
@@ -149,8 +143,6 @@ class Rules:
 
     @functools.cached_property
     def _config(self) -> GitConfig:
-        for path in map(os.fsencode, config_files(self._git_dir)):
-            self._stamps[path] = _stamp(path)
         return GitConfig(self._git_dir)
 
     @functools.cached_property
@@ -174,10 +166,8 @@ class Rules:
         return kind(data, self._flags) if data else None
 
     def _read(self, path: bytes, inspect: Callable[[bytes], os.stat_result]) -> bytes:
-        # Stamped first, so that a change during the read shows as stale.
-        self._stamps[path] = stamp = _stamp(path)
         try:
-            return (stamp and stat.S_ISREG(inspect(path).st_mode) and disk.read(path)) or b""
+            return (stat.S_ISREG(inspect(path).st_mode) and disk.read(path)) or b""
         except OSError:
             return b""
 
@@ -201,14 +191,6 @@ class _Nested(Generic[File]):
 def _folder_of(path: bytes) -> bytes:
     """The folder with its final slash; empty for the root."""
     return path[: path.rfind(b"/") + 1]
-
-
-def _stamp(path: bytes) -> Stamp:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 def _looks_binary(data: bytes) -> bool:

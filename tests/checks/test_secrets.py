@@ -30,6 +30,7 @@ SECRETS = [
     ("GitHub token", f"github_pat_{noise(22)}_{noise(59)}"),
     ("GitHub token", f"https://{GITHUB}@example.com/a.git"),
     ("GitHub token", f"MY_TOKEN_{GITHUB}"),
+    ("gitmem token", "gitmem_" + "5e1f09c7ab3d" * 2 + "82d4c6b07f91" * 2),
     ("GitLab token", "glpat-" + noise(20)),
     ("AWS access key", "AKIA" + noise(16, string.ascii_uppercase + "234567")),
     ("AWS secret key", "aws_secret_access_key = " + noise(40)),

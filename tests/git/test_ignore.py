@@ -90,16 +90,6 @@ def test_many_stars_do_not_hang(root):
     assert not rules_of(root).ignored("a/" * 200 + "a" * 250)
 
 
-def test_a_new_changed_or_deleted_file_makes_the_snapshot_stale(root):
-    file = root / "a/.gitignore"
-    for change in (lambda: file.write_text("x"), lambda: file.write_text("yy"), file.unlink):
-        rules = rules_of(root)
-        rules.ignored("a/b/x")
-        assert not rules.is_stale()
-        change()
-        assert rules.is_stale()
-
-
 def test_the_block_is_added_once_and_a_persons_lines_win(root):
     exclude = root / ".git/info/exclude"
     exclude.write_text("mine\n!.github")
