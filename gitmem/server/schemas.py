@@ -25,7 +25,7 @@ _NAMES = {conflicts.Side: "ConflictSide", versions.Side: "DiffSide", Run: "Conte
 
 def described(kind: Any) -> Any:
     """The same type, with a model in place of each dataclass."""
-    if dataclasses.is_dataclass(kind):
+    if hasattr(kind, "__dataclass_fields__"):
         return _model(kind)
     origin, parts = typing.get_origin(kind), typing.get_args(kind)
     if origin in (UnionType, typing.Union):
