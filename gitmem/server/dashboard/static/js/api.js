@@ -1,0 +1,61 @@
+// The one way to the server.
+
+import { recall } from "./storage.js";
+
+export class ApiError extends Error {
+  constructor(status, { error, code, hint }) {
+    super(error);
+    Object.assign(this, { status, code, hint });
+  }
+}
+
+/** Fires `write` after each change that the server accepted. */
+export const events = new EventTarget();
+
+const ONLY_READ = ["render", "validate", "merge", "context"];
+let signInAgain;
+
+/** After a 401, requests wait for `ask` to get a new token, and are then sent again. */
+export function onExpiry(ask) {
+  signInAgain = ask;
+}
+
+export const encodePath = (path) => path.split("/").map(encodeURIComponent).join("/");
+
+export function queryString(values = {}) {
+  const given = Object.entries(values).filter(([, value]) => value || value === 0);
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+export const get = (route, query) => request("GET", route, { query });
+export const getAbout = (route, path, query) => get(`${route}/${encodePath(path)}`, query);
+export const post = (route, body = {}) => request("POST", route, { body });
+
+export async function request(method, route, options) {
+  const reply = await (await send(method, route, options)).json();
+  if (method !== "GET" && !ONLY_READ.includes(route)) events.dispatchEvent(new Event("write"));
+  return reply;
+}
+
+export async function getFile(path, at) {
+  return (await send("GET", `files/${encodePath(path)}`, { query: { at } })).blob();
+}
+
+async function send(method, route, options = {}) {
+  const { query, body, token = recall("token") } = options;
+  const headers = { ...options.headers };
+  if (token) headers.Authorization = `Bearer ${encodeURI(token)}`;
+  if (body) headers["Content-Type"] = "application/json";
+  const init = { method, headers, body: body && JSON.stringify(body), cache: "no-store" };
+  const response = await fetch(`api/${route}${queryString(query)}`, init).catch(() => {
+    const hint = "check that `gitmem serve` is running";
+    throw new ApiError(0, { error: "the server cannot be reached", code: "offline", hint });
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && signInAgain && !options.token) {
+    if (token === recall("token")) await signInAgain();
+    return send(method, route, options);
+  }
+  const unexplained = { error: `the server answered ${response.status}` };
+  throw new ApiError(response.status, await response.json().catch(() => unexplained));
+}
