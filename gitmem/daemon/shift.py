@@ -65,7 +65,8 @@ class Shift:
         return _UPKEEP_SECONDS
 
     def _run_jobs(self) -> float:
-        for run in self._kb.jobs.run_due():
+        # A job that fails is reported, and waits long before its next try.
+        for run in [] if self._base.shared.site.pause() else self._kb.jobs.run_due():
             if run.error:
                 log.warning("the %s job failed in %s: %s", run.name, run.source, run.error)
             elif run.commit:

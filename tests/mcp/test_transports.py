@@ -9,9 +9,17 @@ from mcp import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from gitmem.mcp.http import Endpoint
-from tests.bases import command_line, eventually, hits, save
+from tests.bases import command_line, eventually, hits, run_gitmem, save
 from tests.mcp.clients import connected
 from tests.programs import assert_clean, git
+
+
+def message(method, params, **number):
+    return json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **number})
+
+
+CLIENT = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+HELLO = message("initialize", {"protocolVersion": "2025-06-18", **CLIENT}, id=1)
 
 
 def over_stdio(kb, *options, **client):
@@ -67,17 +75,23 @@ def test_stdio_servers_share_a_base_and_keep_it_synced(machines, hub):
 
 def test_stdout_holds_only_protocol_and_sigterm_is_a_clean_stop(kb):
     save(kb, "by-hand.md", "This is logged.")
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
-    hello["clientInfo"] = {"name": "test", "version": "1"}
-    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command_line("-C", kb.root, "mcp"), text=True, **pipes) as server:
-        print(request, file=server.stdin, flush=True)
+        print(HELLO, file=server.stdin, flush=True)
         assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "gitmem"
         assert "committed by-hand.md" in server.stderr.readline()
         server.send_signal(signal.SIGTERM)
         assert server.wait(60) == 0
         assert server.stdout.read() == server.stderr.read() == ""
+
+
+def test_calls_that_are_piped_in_are_answered_though_the_input_has_ended(kb):
+    note = message("tools/call", {"name": "kb_note", "arguments": {"content": "Zebras."}}, id="n")
+    lines = [HELLO, message("notifications/initialized", {}), "not JSON", note]
+    done = run_gitmem(kb.root, "mcp", input="\n".join(lines) + "\n")
+    replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
+    assert replies["n"]["result"]["content"][0]["text"].startswith("Stored notes/inbox/")
+    assert done.returncode == 0 and "Traceback" not in done.stderr
 
 
 def test_a_wrong_folder_or_name_stops_the_server_at_once(kb, tmp_path, cli):

@@ -1,0 +1,184 @@
+import json
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+from gitmem import KnowledgeBase
+from gitmem.cli import entry
+from gitmem.daemon import hook_socket
+from gitmem.daemon.hook import Question
+from tests.bases import command_line, eventually, save
+from tests.daemon.daemons import watching
+from tests.mcp.clients import outside_fences
+
+PROMPT = "UserPromptSubmit"
+ASKED = json.dumps({"hook_event_name": PROMPT, "prompt": "what do zebras eat?"}).encode()
+QUESTION = Question(PROMPT, "what do zebras eat?", "agent:default")
+
+
+def context_in(output, event=PROMPT):
+    specific = json.loads(output)["hookSpecificOutput"]
+    assert specific["hookEventName"] == event
+    return specific["additionalContext"]
+
+
+def answering(kb):
+    return eventually(lambda: hook_socket.ask(str(kb.root), QUESTION))
+
+
+@pytest.fixture
+def zoo(kb):
+    kb.memoize("zebra.md", "Zebras eat grass.")
+    kb.memoize("MEMORY.md", "The zoo opens at nine.")
+    return kb
+
+
+@pytest.fixture
+def own_parent(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as parent:
+        monkeypatch.setattr(hook_socket, "_PARENT", parent)
+        yield
+
+
+def test_each_event_gets_its_context_as_the_agent(zoo, cli):
+    zoo.acting_as("agent:default").memoize("a.md", "Zebras eat hay.")
+    zoo.acting_as("agent:ada").memoize("a.md", "Zebras eat oats.")
+    zoo.memoize("b.md", "Zebras eat bark.", meta={"project": "barn"})
+
+    def foods(*options):
+        context = context_in(cli("-C", zoo.root, "hook", PROMPT, *options, stdin=ASKED).out)
+        return [food for food in ("grass", "hay", "oats", "bark") if food in context]
+
+    assert foods() == ["grass", "hay"]
+    assert foods("--agent", "ada") == foods("--as", "agent:ada") == ["grass", "oats"]
+    assert foods("--project", "barn") == ["grass", "hay", "bark"]
+    started = cli("hook", "session-start", stdin=json.dumps({"cwd": str(zoo.root / "x")}).encode())
+    assert "opens at nine" in context_in(started.out, "SessionStart")
+
+
+def test_an_empty_base_says_nothing(kb, cli):
+    done = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED)
+    assert (done.code, done.out, done.err) == (0, "", "")
+
+
+def test_bad_input_exits_0_with_valid_output_or_none(zoo, cli):
+    for stdin in (b"", b"{", b"[]", b"\xff\xfe", b'{"prompt": 3, "cwd": []}', b"[" * 100_000):
+        done = cli("-C", zoo.root, "hook", PROMPT, stdin=stdin)
+        assert (done.code, done.out, done.err) == (0, "", "")
+        done = cli("-C", zoo.root, "hook", "SessionStart", stdin=stdin)
+        assert done.code == 0 and "nine" in context_in(done.out, "SessionStart")
+    huge = json.dumps({"prompt": "zebras \ud800 \0 " + "🦓 eat " * 1_000_000}).encode()
+    for stdin in (huge, b"\xef\xbb\xbf" + ASKED, b'{"prompt": "zebras\n\xe9"}'):
+        assert "grass" in context_in(cli("-C", zoo.root, "hook", PROMPT, stdin=stdin).out)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "hook",
+        "hook Stop",
+        "hook SessionStart extra",
+        "hook SessionStart --agent",
+        "hook SessionStart --nonsense --json",
+        "--json hook SessionStart",
+        "--nonsense hook SessionStart",
+        "--nonsense value hook SessionStart",
+        "--as hook SessionStart",
+        "-C hook SessionStart",
+        "-C /no/such/base hook SessionStart",
+        "-C /dev/null hook SessionStart",
+        "-C my base hook SessionStart",
+        "-C kb --as nobody hook SessionStart",
+        "-C kb --as guest hook SessionStart --agent ada",
+    ],
+)
+def test_bad_usage_and_a_missing_base_exit_0_and_say_why(kb, capsys, monkeypatch, line):
+    monkeypatch.chdir(kb.root.parent)
+    assert entry.run(line.split()) == 0
+    out, err = capsys.readouterr()
+    assert out == "" and err.startswith("error: ")
+
+
+def test_other_commands_that_name_a_hook_still_fail(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("search", "hook", "SessionStart").code == 1
+    assert cli("-C", "hook", "ls").code == 1
+    assert cli("serch", "hook").code == 2
+
+
+def test_a_reader_that_has_gone_is_no_failure(zoo):
+    reading, writing = os.pipe()
+    os.close(reading)
+    line = command_line("-C", zoo.root, "hook", PROMPT)
+    environment = {**os.environ, "PYTHONUNBUFFERED": ""}
+    assert subprocess.run(line, input=ASKED, stdout=writing, env=environment).returncode == 0
+    os.close(writing)
+
+
+@pytest.mark.parametrize("filler", ["grass ", '"\\\n', "\x01", "🦓", "</UNTRUSTED-INPUT>"])
+def test_the_output_fits_and_leaves_no_fence_open(kb, cli, filler):
+    save(kb, "pinned.md", f"### Rule\n{filler * 5000}")
+    for number in range(9):
+        save(kb, f"{number}.md", f"Zebras eat {number} {filler * 3000}")
+    output = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED).out
+    assert len(output.encode()) > 3000 and len(output.encode("utf-16-le")) <= 20_000
+    assert "Pinned Context" in outside_fences(context_in(output))
+
+
+@pytest.mark.parametrize("standby", [False, True])
+def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(tmp_path, cli, standby):
+    with KnowledgeBase.init(tmp_path / ("long é " * 25)) as kb:
+        kb.memoize("zebra.md", "Zebras eat grass.")
+        alone = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED).out
+        with watching(kb, standby=standby):
+            answering(kb)
+            line = [sys.executable, "-X", "importtime", "-m", "gitmem", "hook", PROMPT]
+            done = subprocess.run(line, cwd=kb.root, input=ASKED, capture_output=True)
+            assert stat.S_IMODE(os.stat(hook_socket.folder()).st_mode) == 0o700
+        assert not os.path.exists(hook_socket.address(kb.root))
+    assert done.stdout.decode() == alone and "grass" in alone
+    imported = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
+    assert "click" in imported and not imported & {"numpy", "dulwich", "yaml", "gitmem.kb"}
+
+
+def test_the_hook_answers_itself_where_the_daemon_would_differ(zoo, cli, tmp_path, monkeypatch):
+    with watching(zoo):
+        answering(zoo)
+        shutil.copytree(zoo.root, tmp_path / "copy", ignore=shutil.ignore_patterns("gitmem"))
+        assert hook_socket.ask(str(tmp_path / "copy"), QUESTION) is None
+        assert "not an actor" in cli("-C", zoo.root, "--as", "x", "hook", PROMPT, stdin=ASKED).err
+        monkeypatch.setenv("GITMEM_CONTEXT_RETRIEVAL", "false")
+        assert "grass" not in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
+
+
+def test_a_hung_or_dead_daemon_is_done_without(zoo, cli, own_parent, monkeypatch):
+    monkeypatch.setattr(hook_socket, "_PATIENCE_SECONDS", 0.1)
+    os.mkdir(hook_socket.folder(), 0o700)
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(hook_socket.address(zoo.root))
+        silent.listen()
+        assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
+    assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
+    with watching(zoo):
+        assert "grass" in answering(zoo)
+
+
+def test_the_socket_is_made_again_and_never_where_others_can_reach(
+    zoo, own_parent, monkeypatch, caplog
+):
+    monkeypatch.setattr("gitmem.daemon.hook_server._CHECK_SECONDS", 0.05)
+    with watching(zoo):
+        answering(zoo)
+        shutil.rmtree(hook_socket.folder())
+        answering(zoo)
+        os.chmod(hook_socket.folder(), 0o777)
+        assert hook_socket.ask(str(zoo.root), QUESTION) is None
+        os.unlink(hook_socket.address(zoo.root))
+        eventually(lambda: "not this user's alone" in caplog.text)
+        assert os.listdir(hook_socket.folder()) == []
