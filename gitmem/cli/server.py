@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
-import signal
 import sys
-import threading
 from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli.daemon import interval_option, log_to_stderr
+from gitmem.cli.daemon import interval_option, log_to_stderr, stop_on_signals
 from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import hint, print_table, say, style
 
@@ -38,9 +36,7 @@ def serve(
     run: Run, host: str, port: int, no_auth: bool, no_link: bool, interval: float | None
 ) -> None:
     """Run the daemon with the API, the dashboard, /mcp and /git."""
-    kb, stop = run.kb, threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    kb, stop = run.kb, stop_on_signals()
 
     from gitmem.server.running import serving
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from gitmem.errors import os_errors
 from gitmem.git.smart_http import SmartHttp
@@ -21,17 +21,22 @@ class Hub(Part):
         return self._protocol().upload_pack(body, gzipped)
 
     @os_errors()
-    def receive_pack(self, body: Iterable[bytes], *, gzipped: bool) -> bytes:
-        return self._protocol().receive_pack(body, self._accept, gzipped)
+    def receive_pack(
+        self, body: Iterable[bytes], landed: Callable[[], None], *, gzipped: bool
+    ) -> bytes:
+        """Take a push through the base's own writer. `landed` is called if the branch moves."""
+        base = self._session.base
+
+        def accept(ref: str, old: str | None, new: str) -> str | None:
+            if not receive(base.shared.replica, old, new):
+                return "the branch has moved; fetch first"
+            base.changed(base.shared)
+            landed()
+            return None
+
+        return self._protocol().receive_pack(body, accept, gzipped)
 
     def _protocol(self) -> SmartHttp:
         self._session.require_operator("use this base as a git remote")
         shared = self._session.base.shared
         return SmartHttp(shared.repository.git_dir, shared.site.branch)
-
-    def _accept(self, ref: str, old: str | None, new: str) -> str | None:
-        base = self._session.base
-        if not receive(base.shared.replica, old, new):
-            return "the branch has moved; fetch first"
-        base.changed(base.shared)
-        return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.metadata
 from collections.abc import Mapping
 from typing import Any
@@ -15,7 +14,7 @@ from starlette.routing import Route
 
 from gitmem.errors import Code, GitmemError
 from gitmem.model.paths import printable
-from gitmem.server import git_routes
+from gitmem.server import dashboard, git_routes, rendering
 from gitmem.server.compatible import aitne, minions, openclaw
 from gitmem.server.gate import Gate
 from gitmem.server.mcp_route import McpRoute
@@ -24,26 +23,10 @@ from gitmem.server.replies import as_error
 from gitmem.server.routing import Operation, add_operation
 from gitmem.server.state import State
 
+_NATIVE = (recall, pages, versions, memory, review, machine, rendering, git_routes)
 OPERATIONS: list[Operation] = [
-    operation
-    for module in (
-        pages,
-        recall,
-        versions,
-        memory,
-        review,
-        machine,
-        minions,
-        openclaw,
-        aitne,
-        git_routes,
-    )
-    for operation in module.routes
+    operation for module in (*_NATIVE, minions, openclaw, aitne) for operation in module.routes
 ]
-try:
-    OPERATIONS += importlib.import_module("gitmem.server.rendering").routes
-except (ImportError, AttributeError):
-    OPERATIONS += []
 
 _MOST_FAULTS_NAMED = 3
 
@@ -73,12 +56,7 @@ def make_app(state: State) -> FastAPI:
     for operation in state.operations:
         add_operation(app, operation, state.lanes)
     app.router.routes.append(Route("/mcp", McpRoute(state.lanes)))
-    try:
-        app.include_router(
-            importlib.import_module("gitmem.server.dashboard").router, include_in_schema=False
-        )
-    except (ImportError, AttributeError):
-        return app
+    app.include_router(dashboard.router)
     return app
 
 

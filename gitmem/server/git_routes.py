@@ -13,7 +13,8 @@ from starlette.responses import Response, StreamingResponse
 from gitmem.git.smart_http import RECEIVE_PACK, UPLOAD_PACK
 from gitmem.kb.hub import Hub
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.server.routing import OPERATORS, Lanes, Routes
+from gitmem.server.lanes import Lanes
+from gitmem.server.routing import OPERATORS, Routes
 from gitmem.server.state import Server
 
 routes = Routes("Git", "/git")
@@ -23,8 +24,12 @@ _UPLOADED, _RECEIVED = (f"application/x-{name}-result" for name in (UPLOAD_PACK,
 
 
 @routes.get("/info/refs", OPERATORS, lane="git", returns="application/*")
-def advertise(kb: KnowledgeBase, service: str = "") -> Response:
+def advertise(kb: KnowledgeBase, server: Server, service: str = "") -> Response:
     """Where `git clone`, `pull` and `push` start. The token is the Basic password."""
+    if service == UPLOAD_PACK:
+        server.lanes.push_turns.before_fetch()
+    elif service == RECEIVE_PACK:
+        server.lanes.push_turns.before_push()
     listing = Hub(kb._session).advertise(service)
     return Response(listing, media_type=f"application/x-{service}-advertisement")
 
@@ -37,9 +42,10 @@ async def upload_pack(kb: KnowledgeBase, request: Request, server: Server) -> Re
 
 
 @routes.post(f"/{RECEIVE_PACK}", OPERATORS, lane="git", returns=_RECEIVED)
-def receive_pack(kb: KnowledgeBase, request: Request) -> Response:
+def receive_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Take a push. It is validated, and searchable when this returns."""
-    report = Hub(kb._session).receive_pack(_arriving(request), gzipped=_is_gzipped(request))
+    body, landed = _arriving(request), server.lanes.push_turns.landed
+    report = Hub(kb._session).receive_pack(body, landed, gzipped=_is_gzipped(request))
     return Response(report, media_type=_RECEIVED)
 
 

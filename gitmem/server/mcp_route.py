@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.server.routing import ANYONE, Lanes, admitted
+from gitmem.server.lanes import Lanes
+from gitmem.server.routing import ANYONE, admitted
 
 
 @dataclass

@@ -5,9 +5,8 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
@@ -16,13 +15,12 @@ from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.callers import Role
 from gitmem.kb.knowledge_base import KnowledgeBase
 from gitmem.kb.session import Written
+from gitmem.server.lanes import Lane, Lanes
 from gitmem.server.replies import Error, NotYetStored, ProposedError, as_json, stored
 from gitmem.server.schemas import described
 
-T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Who = tuple[Role, ...]
-Lane = Literal["read", "write", "slow", "git"]
 Words = Annotated[list[str], Field(default_factory=list)]
 
 OPERATORS: Who = (Role.OPERATOR,)
@@ -40,17 +38,6 @@ class Body(BaseModel):
     """A native request. A misspelt key is refused, as ignoring it could change what is written."""
 
     model_config = ConfigDict(extra="forbid")
-
-
-class Lanes:
-    """Each kind of work has its own threads, so that queued writes keep no search waiting."""
-
-    def __init__(self) -> None:
-        sizes: dict[Lane, int] = {"read": 8, "write": 2, "slow": 8, "git": 16}
-        self._limits = {lane: CapacityLimiter(size) for lane, size in sizes.items()}
-
-    async def run(self, lane: Lane, work: Callable[[], T]) -> T:
-        return await to_thread.run_sync(work, limiter=self._limits[lane])
 
 
 @dataclass(frozen=True)

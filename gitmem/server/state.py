@@ -11,8 +11,9 @@ from fastapi import Depends, Request
 from gitmem.kb.knowledge_base import KnowledgeBase
 from gitmem.server.auth import Auth
 from gitmem.server.hosts import Hosts
+from gitmem.server.lanes import Lanes
 from gitmem.server.metrics import Metrics
-from gitmem.server.routing import Lanes, Operation
+from gitmem.server.routing import Operation
 from gitmem.server.sweeps import Sweeps
 
 

@@ -108,7 +108,7 @@ def entry(kb: KnowledgeBase, category: str, file: str) -> Response:
     return as_text(kb.get(join(layout.KNOWLEDGE, category, file)).text)
 
 
-@routes.get("/memory-records/search", ANYONE)
+@routes.get("/memory-records/search", ANYONE, lane="search")
 def search_records(
     kb: KnowledgeBase,
     q: str,

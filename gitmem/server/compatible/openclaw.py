@@ -81,7 +81,7 @@ def context(
     return shapes.FilesContext(found.text, found.included, found.total, len(found.included))
 
 
-@routes.get("/search", ANYONE)
+@routes.get("/search", ANYONE, lane="search")
 def search(kb: KnowledgeBase, q: str, limit: int = 10) -> shapes.Passages:
     """Search."""
     hits = kb.search(q, limit=limit).hits

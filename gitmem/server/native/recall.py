@@ -40,7 +40,7 @@ class Task(Body):
     mode: Mode = None
 
 
-@routes.get("/search", ANYONE)
+@routes.get("/search", ANYONE, lane="search")
 def search(
     kb: KnowledgeBase,
     q: str,
@@ -79,13 +79,13 @@ def think(kb: KnowledgeBase, body: Question) -> Thought:
     return kb.think(**dict(body))
 
 
-@routes.get("/context", ANYONE)
+@routes.get("/context", ANYONE, lane="search")
 def get_context(kb: KnowledgeBase, query: Annotated[Task, Query()]) -> Context:
     """The block to put in a prompt."""
     return kb.context(**dict(query))
 
 
-@routes.post("/context", ANYONE, lane="read")
+@routes.post("/context", ANYONE, lane="search")
 def context(kb: KnowledgeBase, body: Task) -> Context:
     """The block to put in a prompt, for a task too long for a URL."""
     return kb.context(**dict(body))
