@@ -18,7 +18,7 @@ ACTION = "Gitmem-Action"
 MOVED = "Gitmem-Moved"
 """A JSON pair: a file's old path and its new one."""
 REVIVED = "Gitmem-Revived"
-"""In a merge, a JSON string: a path that one side deleted and the other edited."""
+"""A JSON string: a path that one side deleted and the other edited."""
 CONFIRMS = "Gitmem-Confirms"
 """The id of a commit: the mass deletion in its history was meant."""
 

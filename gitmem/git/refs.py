@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from gitmem.git.commits import Signature
 from gitmem.model.paths import decode_path, encode_path
 
 HEADS = "refs/heads/"
+_ID = re.compile(rb"[0-9a-f]{40}")
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -39,20 +41,15 @@ class Refs:
         ref = Ref(encode_path(name))
         if not check_ref_format(ref):
             return None
-        with self._lock:
-            value = self._refs.follow(ref)[1]
-        if value is None and not os.path.isfile(os.fsencode(self._common_dir) + b"/" + ref):
-            return None
-        if value is None or len(value) != len(ZERO_SHA):
-            return self._reread(ref)
-        return value.decode()
-
-    def _reread(self, ref: Ref) -> str:
-        """A branch file that is there and unreadable must not pass for a branch yet to be born."""
-        with self._lock:
-            value = self._refs.follow(ref)[1]
-        if value and len(value) == len(ZERO_SHA):
-            return value.decode()
+        # Twice, as the ref may be born between a look at its value and one at its file.
+        for _ in range(2):
+            with self._lock:
+                value = self._refs.follow(ref)[1]
+            if value and _ID.fullmatch(value):
+                return value.decode()
+            # A file that is there and unreadable must not pass for a branch yet to be born.
+            if not value and not os.path.isfile(os.fsencode(self._common_dir) + b"/" + ref):
+                return None
         raise GitmemError(
             Code.CORRUPT_REPOSITORY,
             f"the ref {decode_path(ref)} is damaged",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import re
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from gitmem.git.refs import Refs
 from gitmem.git.trees import FOLDER, Trees
 from gitmem.model.changes import Change, Entry
 
+UNFINISHED = ".gitmem-unfinished"
+"""The folder in which a new repository is made."""
 _REVISION = re.compile(r"(.+?)((?:[~^]\d{0,6})*)")
 
 
@@ -29,6 +32,8 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._repo = _open(root)
+        # Or dulwich complains at exit about the packs of a repository that was left open.
+        weakref.finalize(self, self._repo.close)
         self.is_bare = self._repo.bare
         self.git_dir = Path(self._repo.controldir())
         self.common_dir = Path(self._repo.commondir())
@@ -42,9 +47,17 @@ class Repository:
 
     @classmethod
     def create(cls, root: Path, branch: str = "main") -> Repository:
-        Repo.init(root, default_branch=branch.encode()).close()
-        for name in ("HEAD", "config", "refs", "objects", ".", ".."):
-            disk.flush_path(root / ".git" / name)
+        """Made aside and moved in, so that a crash leaves no half of a repository."""
+        import shutil
+
+        aside = root / UNFINISHED
+        shutil.rmtree(aside, ignore_errors=True)
+        Repo.init(aside, mkdir=True, default_branch=branch.encode()).close()
+        for name in ("HEAD", "config", "refs", "objects", "."):
+            disk.flush_path(aside / ".git" / name)
+        (aside / ".git").rename(root / ".git")
+        aside.rmdir()
+        disk.flush_path(root)
         return cls(root)
 
     def close(self) -> None:

@@ -133,14 +133,13 @@ def _given(text: str | bytes, current: bytes | None) -> bytes:
 
 def _committed(store: Store) -> Iterator[Conflict]:
     """With no walk of the tree and no file read, since every `status` and `sync` asks."""
-    head, seen = store.head(), store.site.seen
+    head = store.head()
 
     def side(path: str) -> Side | None:
         entry = store.repository.entry(head, path)
         return Side(store.full(path), entry.blob) if entry and entry.is_file else None
 
-    paths = seen.containing(".conflict-") if seen.head() == head else store.repository.files(head)
-    for path in sorted(paths):
+    for path in sorted(store.site.paths_containing(".conflict-")):
         if (original := conflict_original(path)) and (copy := side(path)):
             yield Conflict(store.full(original), side(original), copy)
 

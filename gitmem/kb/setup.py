@@ -10,7 +10,7 @@ from gitmem import disk
 from gitmem.clock import Clock
 from gitmem.config.settings import FORMAT, parse_settings
 from gitmem.errors import Code, GitmemError
-from gitmem.git.repository import Repository
+from gitmem.git.repository import UNFINISHED, Repository
 from gitmem.kb.base import Base
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Progress
@@ -38,7 +38,7 @@ def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: 
         raise GitmemError(Code.INVALID_SETTING, message, "mend it, then run this again") from None
     if saved is None and not yes:
         _ask_before_adopting(root)
-    is_empty = not is_seeded and set(os.listdir(root)) <= {".git"}
+    is_empty = not is_seeded and set(os.listdir(root)) <= {".git", UNFINISHED}
     if not (root / ".git").exists():
         Repository.create(root).close()
     base = Base(root, clock)

@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from gitmem.checks.admission import refusals
 from gitmem.errors import Code, GitmemError
-from gitmem.model.changes import REGULAR, ChangeSet, Entry
+from gitmem.model.changes import REGULAR, ChangeSet, Entry, Tree
 from gitmem.model.paths import ancestors, printable
 from gitmem.model.problems import Problem
 from gitmem.replica.site import Site
-from gitmem.replica.snapshot import Snapshot
+from gitmem.replica.snapshot import STAGED_ADVICE, Snapshot
+
+Plan = Callable[[Tree], ChangeSet]
+"""Reads the tree and says what to change. It may be run again, so it does nothing else."""
+
+
+def planned(snapshot: Snapshot, plan: Plan) -> ChangeSet:
+    """Run a plan until it has seen every hand edit to the files that it changes."""
+    try:
+        change = plan(snapshot)
+        while snapshot.include(change.files):
+            change = plan(snapshot)
+    except GitmemError as error:
+        # A plan sees a held file as it was committed, so it may deny what the folder shows.
+        problem = snapshot.held.get(snapshot.last_read)
+        if problem and error.code in (Code.NOT_FOUND, Code.ALREADY_EXISTS, Code.VERSION_MISMATCH):
+            raise _held(problem.path, problem.message) from None
+        raise
+    return change
 
 
 def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry | None]:
@@ -44,12 +64,14 @@ def refusal(problem: Problem) -> GitmemError:
 
 def _refuse_if_held(site: Site, snapshot: Snapshot, path: str) -> None:
     if problem := snapshot.held.get(path):
-        cause, _, fix = problem.message.partition("; ")
-    elif snapshot.head and site.staging.entry(path) != site.repository.entry(snapshot.head, path):
-        cause, fix = "it is staged in git", "commit it, or unstage it with `git restore --staged`"
-    else:
-        return
-    raise GitmemError(Code.HELD, f"{printable(path)} is held: {cause}; nothing was written", fix)
+        raise _held(path, problem.message)
+    if snapshot.head and site.staging.entry(path) != site.repository.entry(snapshot.head, path):
+        raise _held(path, STAGED_ADVICE)
+
+
+def _held(path: str, why: str) -> GitmemError:
+    cause, _, fix = why.partition("; ")
+    return GitmemError(Code.HELD, f"{printable(path)} is held: {cause}; nothing was written", fix)
 
 
 def _refuse_if_unplaceable(

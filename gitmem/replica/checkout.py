@@ -53,14 +53,13 @@ class Checkout:
         if path in self._behind:
             self._update.dropped.append((remarks.BEHIND, path))
         if refused := path_refusals(path):
-            return self._skip(path, refused[0].message) if wanted else False
+            cause = refused[0].message.partition("; ")[0]
+            return self._skip(path, f"{cause}; `git commit` drops it") if wanted else False
         known = self._known(path)
         if wanted and not wanted.is_file:
-            if known:
-                return True
-            if not os.path.lexists(self._site.folder.locate(path)):
+            if known or not os.path.lexists(self._site.folder.locate(path)):
                 self._skip(path, "links and submodules are never made on disk; `git rm` it")
-            return False
+            return known is not None
         return (known.entry if known else None) != wanted
 
     def _prepare(self, entry: Entry, is_bulk: bool) -> bytes | None:
@@ -80,6 +79,8 @@ class Checkout:
                 self._skip(path, f"{obstacle}; move it out of the way")
             elif not found.obstacle and found.after == wanted:
                 self._update.marks[path] = wanted and Mark(wanted, found.signature)
+            elif found.after and not known and self._scanner.rules.ignored(path):
+                self._skip(path, "an ignored file has that name; move it out of the way")
             elif found.obstacle or found.after != found.before:
                 self._skip(path, "")
             else:

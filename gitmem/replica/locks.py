@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
+from gitmem.worktree.folder import link
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -72,9 +72,7 @@ class IndexLock:
         if disk.read(self._claim) != _CLAIM:
             disk.replace(self._claim, _CLAIM)
         try:
-            try:
-                os.link(self._claim, self.file)
-            except PermissionError:  # The file system has no hard links.
+            if not link(self._claim, self.file):
                 disk.write_new(self.file, _CLAIM)
         except FileExistsError:
             return False

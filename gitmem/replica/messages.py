@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from gitmem.git import commits
 from gitmem.git.commits import Signature
@@ -12,7 +12,7 @@ from gitmem.replica.site import Site
 
 OPERATOR = "operator"
 """The actor of hand edits, and of commands that name no other."""
-_MOST_MOVES_NAMED = 1000
+_MOST_PATHS_NAMED = 1000
 
 
 def signature(site: Site, actor: str) -> Signature:
@@ -24,9 +24,14 @@ def signature(site: Site, actor: str) -> Signature:
 
 
 def trailers(actor: str, action: str, moves: Mapping[str, str]) -> list[tuple[str, str]]:
-    named = sorted(moves.items())[:_MOST_MOVES_NAMED]
+    named = sorted(moves.items())[:_MOST_PATHS_NAMED]
     moved = [(commits.MOVED, commits.json_value([old, new])) for old, new in named]
     return [(commits.ACTOR, actor), (commits.ACTION, action), *moved]
+
+
+def revivals(paths: Iterable[str]) -> list[tuple[str, str]]:
+    """The trailers that let every machine report an edit that beat a deletion."""
+    return [(commits.REVIVED, commits.json_value(p)) for p in sorted(paths)[:_MOST_PATHS_NAMED]]
 
 
 def describe_edits(changes: list[Change], moves: Mapping[str, str]) -> str:

@@ -52,7 +52,6 @@ def finish(site: Site, intent: Intent, update: Update | None = None) -> None:
 
 def _rebuild_seen(site: Site, head: str | None) -> None:
     """Start `seen` afresh, deleting nothing that history does not hold."""
-    site.seen.reset()
     site.exclude_private_files()
     files = site.repository.files(head)
     marks = {p: Mark(e, UNKNOWN) for p, e in files.items() if _belongs_on_disk(p, e)}

@@ -11,10 +11,10 @@ from typing import TypeVar
 
 from gitmem.config.core import WriteSettings
 from gitmem.errors import GitmemError, os_errors
-from gitmem.model.changes import Change, ChangeSet, Entry, Progress, Tree, no_progress
+from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.problems import Problem
 from gitmem.replica import messages, recovery, strays
-from gitmem.replica.admission import admit
+from gitmem.replica.admission import Plan, admit, planned
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.mover import Mover, RacedError
 from gitmem.replica.site import Site
@@ -22,9 +22,9 @@ from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.survey import Survey
 from gitmem.worktree.seen import SeenLostError, Update
 
+__all__ = ["Outcome", "Plan", "Replica"]
+
 T = TypeVar("T")
-Plan = Callable[[Tree], ChangeSet]
-"""Reads the tree and says what to change. It may be run again, so it does nothing else."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,12 @@ class Replica:
 
         def attempt() -> Outcome:
             snapshot = Snapshot(self.site, self.survey.suspects)
-            change = plan(snapshot)
-            while snapshot.include(change.files):
-                change = plan(snapshot)
+            change = planned(snapshot, plan)
             files = admit(self.site, snapshot, change)
-            edited = self._add_edits(snapshot)
-            head = self._add_commit(edited, files, change, actor) if files else edited
+            head = edited = self._add_edits(snapshot)
+            if files:
+                trailers = messages.trailers(actor, change.action, change.moves)
+                head = self._add_commit(edited, files, actor, change.message, trailers)
             self._mover.move(snapshot.head, head, snapshot.update)
             return Outcome(head, self.repository.diff(edited, head))
 
@@ -166,19 +166,21 @@ class Replica:
         if not snapshot.files:
             return snapshot.head
         message = message or messages.describe_edits(snapshot.changes(), snapshot.moves)
-        change = ChangeSet(action, message, moves=snapshot.moves)
-        return self._add_commit(snapshot.head, snapshot.files, change, messages.OPERATOR)
+        trailers = messages.trailers(messages.OPERATOR, action, snapshot.moves)
+        trailers += messages.revivals(snapshot.revived)
+        return self._add_commit(snapshot.head, snapshot.files, messages.OPERATOR, message, trailers)
 
     def _add_commit(
-        self, parent: str | None, files: dict[str, Entry | None], change: ChangeSet, actor: str
+        self,
+        parent: str | None,
+        files: dict[str, Entry | None],
+        actor: str,
+        message: str,
+        trailers: list[tuple[str, str]],
     ) -> str:
-        return self.repository.add_commit(
-            self.repository.edit(parent, files),
-            [parent] if parent else [],
-            messages.signature(self.site, actor),
-            change.message,
-            messages.trailers(actor, change.action, change.moves),
-        )
+        tree, parents = self.repository.edit(parent, files), [parent] if parent else []
+        signature = messages.signature(self.site, actor)
+        return self.repository.add_commit(tree, parents, signature, message, trailers)
 
     def _recover(self) -> None:
         if self._mover.recover():

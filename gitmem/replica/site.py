@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -70,6 +71,14 @@ class Site:
 
     def head(self) -> str | None:
         return self.repository.refs.read(HEADS + self.branch)
+
+    def paths_containing(self, part: str) -> list[str]:
+        """The committed paths in which this text occurs. Quick, as it seldom reads a tree."""
+        head = self.head()
+        with contextlib.suppress(OSError):
+            if self.seen.head() == head:
+                return self.seen.containing(part)
+        return [path for path in self.repository.files(head) if part in path]
 
     def pause(self) -> GitmemError | None:
         """Why the folder is a person's for now, if it is."""

@@ -18,6 +18,7 @@ from gitmem.worktree.scan import Edit
 from gitmem.worktree.seen import Mark, Remark, Update
 
 MASS_DELETION = "mass_deletion"
+STAGED_ADVICE = "it is staged in git; commit it, or unstage it with `git restore --staged`"
 
 
 class Snapshot:
@@ -35,7 +36,9 @@ class Snapshot:
         self.files: dict[str, Entry | None] = {}
         """What differs from `head`."""
         self.moves: dict[str, str] = {}
+        self.revived: list[str] = []
         self.held: dict[str, Problem] = {}
+        self.last_read = ""
         self.update = Update()
         self.scanner = site.scanner()
         self._site = site
@@ -54,6 +57,7 @@ class Snapshot:
         return sorted(Change(path, entry(self.head, path), new) for path, new in self.files.items())
 
     def read(self, path: str) -> bytes | None:
+        self.last_read = path
         self.include([path])
         entry = self.entry(path)
         return self._repository.blob(entry.blob) if entry and entry.is_file else None
@@ -94,6 +98,7 @@ class Snapshot:
             self._repository.add_blob(data)
         self._set({path: base, **merged.files})
         if merged.revived and (revived := self.entry(path)):
+            self.revived.append(path)
             self._remark(remarks.REVIVED, path, revived.blob)
 
     def in_the_way(self, path: str, files: Mapping[str, Entry | None]) -> str | None:
@@ -136,8 +141,7 @@ class Snapshot:
     def _reason_to_hold(self, edit: Edit, committed: Entry | None) -> Problem | None:
         path = edit.path
         if self.head and self._site.staging.entry(path) != committed:
-            advice = "it is staged in git; commit it, or unstage it with `git restore --staged`"
-            return Problem(printable(path), 1, "staged", advice)
+            return Problem(printable(path), 1, "staged", STAGED_ADVICE)
         if edit.data is None:
             return None
         if name := self.scanner.rules.filter_of(path):

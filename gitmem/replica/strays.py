@@ -16,21 +16,21 @@ _QUIET_SECONDS = 0.05
 
 def due(site: Site) -> list[Remark]:
     """The remarks that each stand for a stray change. Lets go of kept files that none is in."""
-    now, found, expired, names = site.clock().timestamp(), [], [], set()
+    now, unwanted = site.clock().timestamp(), site.folder.scratch_files()
+    found, expired = [], []
     for remark in site.seen.remarks(remarks.DISPLACED):
         name, _, changed, size = remark.value.split()
-        file = site.folder.kept(name)
-        status = file.stat() if file.exists() else None
+        status = unwanted.get(name)
         if status and (status.st_mtime_ns, status.st_size) != (int(changed), int(size)):
-            names.add(name)
             found += [] if 0 <= now - status.st_mtime < _QUIET_SECONDS else [remark]
-        elif status and abs(now - remark.time) < _DISPLACED_SECONDS:
-            names.add(name)
-        else:
+        elif not status or abs(now - remark.time) >= _DISPLACED_SECONDS:
             expired.append(remark)
+            continue
+        del unwanted[name]
     if expired:
         site.seen.forget(expired)
-    site.folder.clear_scratch(keep=names)
+    for name in unwanted:
+        disk.remove(site.folder.kept(name))
     return site.seen.remarks(remarks.DROPPED) + found
 
 

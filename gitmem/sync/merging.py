@@ -9,15 +9,13 @@ from datetime import UTC, datetime
 from gitmem.checks.admission import refusals
 from gitmem.config.core import SecretSettings
 from gitmem.config.settings import Settings, parse_settings
-from gitmem.git import commits
 from gitmem.git.ancestry import diverge
 from gitmem.git.commits import Signature
 from gitmem.git.repository import Repository
 from gitmem.merge.trees import merge_trees
 from gitmem.model import layout
 from gitmem.model.yaml_read import YamlError
-
-_MOST_REVIVED_NAMED = 1000
+from gitmem.replica import messages
 
 
 def merge_commit(repository: Repository, ours: str, theirs: str) -> str:
@@ -29,8 +27,7 @@ def merge_commit(repository: Repository, ours: str, theirs: str) -> str:
     tree, revived = merged_tree(repository, base, *parents)
     seconds = max(repository.commit(parent).seconds for parent in parents)
     signature = Signature("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
-    trailers = [(commits.ACTOR, "gitmem"), (commits.ACTION, "merge")]
-    trailers += [(commits.REVIVED, commits.json_value(p)) for p in revived[:_MOST_REVIVED_NAMED]]
+    trailers = messages.trailers("gitmem", "merge", {}) + messages.revivals(revived)
     return repository.add_commit(tree, parents, signature, "Merge", trailers)
 
 

@@ -84,6 +84,9 @@ class Syncer:
 
     def fetch(self, remote: Remote) -> str | None:
         """The remote's head, whose objects are now here."""
+        known = None if self.upstream.merged() else self.upstream.fetched()
+        if known and is_ancestor(self._replica.repository, known, self._site.head()):
+            self.upstream.note_merged(known)  # Plain git cloned this base.
         fetched = remote.fetch(self.upstream.branch)
         if fetched.head:
             self.upstream.follow(fetched.branch)
@@ -94,6 +97,8 @@ class Syncer:
         """Returns how many commits came in."""
         if decision is None and self.upstream.joins_unasked:
             decision = "join"
+        if decision == "squash" and not self._is_push_blocked(theirs):
+            decision = None
         pull = Pull(self._replica, theirs, self.upstream.merged(), decision)
         pulled = self._replica.transact(pull.run)
         if theirs and is_ancestor(self._replica.repository, theirs, self._site.head()):
@@ -140,6 +145,13 @@ class Syncer:
             "sync again",
             retryable=True,
         )
+
+    def _is_push_blocked(self, theirs: str | None) -> bool:
+        """By what a commit holds: a secret, or something that the remote has refused."""
+        repository = self._replica.repository
+        ahead = diverge(repository, self._site.head(), theirs).ahead
+        was_refused = (self.upstream.report().error or {}).get("code") == Code.PUSH_REJECTED
+        return was_refused or any(leaks(repository, ahead, self._site.settings()))
 
     def _send(self, remote: Remote, branch: str, theirs: str | None, head: str) -> bool:
         from gitmem.git.transport import local_path

@@ -109,7 +109,7 @@ class Folder:
         if os.path.isdir(target):
             for empty, _, _ in os.walk(target, topdown=False):
                 os.rmdir(empty)
-        if _link(prepared, target):
+        if link(prepared, target):
             os.unlink(prepared)
         else:
             os.rename(prepared, target)
@@ -126,7 +126,7 @@ class Folder:
             runs = os.stat(prepared).st_mode & 0o100
             rights = was.st_mode & 0o666
             os.chmod(prepared, rights | (rights & 0o444) >> 2 if runs else rights)
-        is_kept = _link(target, kept)
+        is_kept = link(target, kept)
         now = os.lstat(target)
         if (now.st_ino, now.st_mtime_ns, now.st_size) != (was.st_ino, was.st_mtime_ns, was.st_size):
             raise FileExistsError(errno.EEXIST, "the file has just been edited", path)
@@ -152,10 +152,11 @@ class Folder:
     def kept(self, name: str) -> Path:
         return self._scratch / name
 
-    def clear_scratch(self, keep: set[str]) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            for name in set(os.listdir(self._scratch)) - keep:
-                disk.remove(self._scratch / name)
+    def scratch_files(self) -> dict[str, os.stat_result]:
+        try:
+            return {entry.name: entry.stat() for entry in os.scandir(self._scratch)}
+        except FileNotFoundError:
+            return {}
 
     def _scratch_name(self) -> bytes:
         if not self._scratch.is_dir():
@@ -181,7 +182,7 @@ class Folder:
         )
 
 
-def _link(source: bytes, target: bytes) -> bool:
+def link(source: disk.AnyPath, target: disk.AnyPath) -> bool:
     """False where the file system has no hard links."""
     try:
         os.link(source, target)

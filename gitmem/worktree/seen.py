@@ -26,6 +26,12 @@ CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, signature, blob, mode) WITHO
 CREATE TABLE IF NOT EXISTS remarks (kind, path, time, value, PRIMARY KEY (kind, path, value));
 CREATE TABLE IF NOT EXISTS head (only PRIMARY KEY, id);
 """
+_NO_ROOM = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR_SHMOPEN,
+    sqlite3.SQLITE_IOERR_SHMSIZE,
+    sqlite3.SQLITE_IOERR_WRITE,
+)
 
 
 class Mark(NamedTuple):
@@ -109,6 +115,8 @@ class Seen:
         marks = [(encode_path(path), mark) for path, mark in update.marks.items()]
         with self._database() as database, database:
             database.execute(f"PRAGMA synchronous = {'FULL' if update.must_last else 'NORMAL'}")
+            if update.is_whole:
+                database.execute("DELETE FROM files")
             database.executemany(
                 "REPLACE INTO files VALUES (?, ?, ?, ?)",
                 ((name, mark.signature, *mark.entry) for name, mark in marks if mark),
@@ -144,12 +152,6 @@ class Seen:
                 ((remark.kind, encode_path(remark.path), remark.value) for remark in remarks),
             )
 
-    def reset(self) -> None:
-        with self._lock:
-            self.close()
-            for suffix in ("", "-wal", "-shm"):
-                disk.remove(f"{self._file}{suffix}")
-
     def close(self) -> None:
         with self._lock:
             if self._connection and self._opened_as[0] == os.getpid():
@@ -166,10 +168,13 @@ class Seen:
             try:
                 yield self._connect()
             except sqlite3.OperationalError as error:
-                full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+                full = error.sqlite_errorcode in _NO_ROOM
                 raise OSError(errno.ENOSPC if full else errno.EIO, str(error), self._file) from None
             except sqlite3.DatabaseError as error:
-                self.reset()
+                self.close()
+                # The log goes first, or another process could pair it with a new file.
+                for suffix in ("-wal", "-shm", ""):
+                    disk.remove(f"{self._file}{suffix}")
                 raise SeenLostError(errno.EBADMSG, str(error), self._file) from None
 
     def _connect(self) -> sqlite3.Connection:

@@ -19,6 +19,8 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
     *(events.FileModifiedEvent, events.FileAttribEvent, events.EventsLostEvent),
 ]
 _RULE_FILES = (".gitignore", ".gitattributes")
+# Other files become edits when the rules change, or when a person's git moves the branch.
+_SWEEPING = (".git/info/exclude", ".git/logs/HEAD")
 _MOST_HINTS = 2000
 _PATIENCE_SECONDS = 1.0
 
@@ -82,7 +84,7 @@ class Watcher(events.FileSystemEventHandler):
             folder, _, name = path.rpartition("/")
             if not f"/{path}/".count("/.git/"):
                 self._note(folder if name in _RULE_FILES else path)
-            elif path == ".git/info/exclude":
+            elif path in _SWEEPING:
                 self._note("")
             elif path == ".git/HEAD" or path.startswith(".git/refs/heads/"):
                 self.listener(path)

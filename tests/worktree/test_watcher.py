@@ -1,0 +1,95 @@
+"""In a large base a watcher narrows each scan, and must never make one miss an edit."""
+
+import shutil
+
+import pytest
+
+from gitmem import KnowledgeBase
+from gitmem.replica import survey
+from tests.bases import hits, save
+from tests.programs import git
+from tests.replicas import assert_at_rest, committed, saved, store
+
+
+@pytest.fixture
+def watched(kb, monkeypatch):
+    monkeypatch.setattr(survey, "SMALL", 0)
+    kb.memoize("folder/a.md", "First.\n")
+    kb.memoize("b.md", "Second.\n")
+    watcher = store(kb).replica.survey.watch()
+    for _ in range(2):
+        kb.commit()
+    assert "" not in watcher.hints()[0]
+    return kb
+
+
+def save_as_vim_does(kb):
+    (kb.root / "b.md").rename(kb.root / "b.md~")
+    save(kb, "b.md", "Saved.\n")
+    (kb.root / "b.md~").unlink()
+    return ["b.md"]
+
+
+def save_by_rename(kb):
+    save(kb, ".b.md.tmp", "Saved.\n")
+    (kb.root / ".b.md.tmp").rename(kb.root / "b.md")
+    return ["b.md"]
+
+
+def move_a_folder_out(kb):
+    (kb.root / "folder").rename(kb.root.parent / "outside")
+    return ["folder/a.md"]
+
+
+def move_a_folder_in(kb):
+    shutil.copytree(kb.root / "folder", kb.root.parent / "outside/deep")
+    (kb.root.parent / "outside").rename(kb.root / "new")
+    return ["new/deep/a.md"]
+
+
+def fill_a_folder_quickly(kb):
+    paths = sorted(f"new/{number % 7}/{number}.md" for number in range(50))
+    for path in paths:
+        save(kb, path, path)
+    return paths
+
+
+def stop_ignoring(kb):
+    save(kb, ".gitignore", "target/\n")
+    save(kb, "target/x.md", "Text.\n")
+    assert kb.commit().paths == [".gitignore"]
+    save(kb, ".gitignore", "# Nothing.\n")
+    return [".gitignore", "target/x.md"]
+
+
+def lose_the_caches(kb):
+    shutil.rmtree(kb.root / ".git/gitmem")
+    save(kb, "b.md", "Saved.\n")
+    return ["b.md"]
+
+
+def reset_and_let_another_process_notice(kb):
+    git(kb.root, "reset", "HEAD~")
+    with KnowledgeBase.open(kb.root) as other:
+        other.status()
+    return ["b.md"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *(save_as_vim_does, save_by_rename, move_a_folder_out, move_a_folder_in),
+        *(fill_a_folder_quickly, stop_ignoring, lose_the_caches),
+        reset_and_let_another_process_notice,
+    ],
+)
+def test_the_very_next_commit_sees_the_change(watched, change):
+    paths = change(watched)
+    assert watched.commit().paths == paths
+    assert_at_rest(watched)
+
+
+def test_an_edit_stays_visible_until_it_is_committed(watched):
+    save(watched, "b.md", "A walrus.\n")
+    assert hits(watched, "walrus") == hits(watched, "walrus") == watched.commit().paths == ["b.md"]
+    assert committed(watched) == saved(watched)
