@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -80,16 +79,10 @@ class Base:
         folder = self._folder(prefix)
         with os_errors(), self.shared.replica.locked():
             if not (folder / ".git").is_dir():
-                # Made aside and moved in, so that a crash leaves no half of a repository.
-                aside = self.shared.site.local / "new-source"
-                shutil.rmtree(aside, ignore_errors=True)
-                aside.mkdir()
-                Repository.create(aside).close()
                 self.shared.site.exclude_private_files()
                 folder.mkdir(mode=0o700, exist_ok=True)
-                os.rename(aside / ".git", folder / ".git")
-                for changed in (folder, self.root):
-                    disk.flush_path(changed)
+                Repository.create(folder).close()
+                disk.flush_path(self.root)
         return self.make_store(prefix)
 
     def writable_stores(self) -> list[Store]:

@@ -148,6 +148,7 @@ class KnowledgeBase(
 
     @property
     def root(self) -> Path:
+        """The base's folder."""
         return self._session.base.root
 
     @property
@@ -157,6 +158,7 @@ class KnowledgeBase(
 
     @property
     def actor(self) -> str:
+        """The caller, as commits name it."""
         return self._session.caller.actor
 
     @property
@@ -166,6 +168,7 @@ class KnowledgeBase(
         return access.source_of(f"{access.default_folder}/page.md".lstrip("/"))
 
     def close(self) -> None:
+        """Store the index for the next process, and let go of all files and threads."""
         if self._owns_base:
             self._session.base.close()
 

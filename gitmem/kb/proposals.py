@@ -46,7 +46,7 @@ class Proposals(Part):
     @os_errors()
     def ls(self) -> ProposalList:
         """Those that this caller decides on, and its own, oldest first."""
-        return ProposalList([self._shown(*found) for found in self.waiting()])
+        return ProposalList([self._shown(*found) for found in self._waiting()])
 
     @os_errors()
     def approve(self, id: str) -> Written:
@@ -78,7 +78,11 @@ class Proposals(Part):
 
         return self._session.write_trusted(plan, home)
 
-    def waiting(self) -> list[tuple[str, Draft]]:
+    def count(self) -> int:
+        """How many `ls` would give."""
+        return len(self._waiting())
+
+    def _waiting(self) -> list[tuple[str, Draft]]:
         """Each with the folder of the repository that it is filed in."""
         session = self._session
         session.refuse_guest("see proposals")
@@ -95,7 +99,7 @@ class Proposals(Part):
 
     def _find(self, id: str) -> tuple[str, Draft]:
         start = id.strip().rpartition("/")[2].removesuffix(".md")
-        found = [item for item in self.waiting() if item[1].id.startswith(start)]
+        found = [item for item in self._waiting() if item[1].id.startswith(start)]
         if len(found) != 1 or len(start) < _SHORTEST_ID:
             raise GitmemError(
                 Code.NOT_FOUND,

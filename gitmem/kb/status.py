@@ -73,6 +73,7 @@ class Status:
 class Reporting(Checking, Remembering):
     @os_errors()
     def status(self) -> Status:
+        """The state of sync, and all that waits for a person."""
         from gitmem.git.addresses import shown_url
         from gitmem.kb.proposals import Proposals
 
@@ -104,7 +105,7 @@ class Reporting(Checking, Remembering):
             conflicts=self.conflicts().conflicts,
             held=held,
             problems=problems + (self._machine_problems() if is_operator else []),
-            proposals=len(Proposals(session).waiting()),
+            proposals=Proposals(session).count(),
             index_lag=shared.index.state(own.head).lag,
             daemon=base.presence.daemon(),
             repositories=repositories[1:],
@@ -149,8 +150,10 @@ class _Files:
 def visible(session: Session, store: Store, problems: Iterable[Problem]) -> list[Problem]:
     """Those that the caller may read, with full paths."""
     full = (dataclasses.replace(problem, path=store.full(problem.path)) for problem in problems)
+    # A path such as `@user-ann/a.md` that arrives in the shared repository is nobody's private one.
+    sees_all = session.caller.is_operator and not store.prefix
     can_read = session.access.can_read
-    return [problem for problem in full if can_read(problem.path)]
+    return [problem for problem in full if sees_all or can_read(problem.path)]
 
 
 def discreet(error: GitmemError) -> GitmemError:
