@@ -25,7 +25,6 @@ from gitmem.model.markdown import Heading, headings
 from gitmem.model.page import Page
 from gitmem.model.paths import conflict_original, fold, is_under, slug_of
 
-_MOST_KEYS = 5000
 _NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", "ask_examples"}
 _NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified"}
 _NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
@@ -105,7 +104,7 @@ def describe(page: Page, version: str, size: int) -> Document:
     spans = list(_spans(content, offset, quotes))
     record = _record(page, version, size, quotes)
     texts = [*_field_texts(page, outline), *(content[start:end] for start, end in spans)]
-    keys = list(dict.fromkeys(_keys(page, record)))[:_MOST_KEYS]
+    keys = list(dict.fromkeys(_keys(page, record)))
     starts = [start for start, _ in spans]
     marks = [-1, *(offset + heading.start for heading in outline)]
     # A passage may begin with the blank line before its heading.

@@ -30,7 +30,7 @@ from gitmem.model.limits import KIB
 FOLD_PAGES = 24
 _FOLD_BYTES = 96 * KIB
 # The heaviest segments that are joined, in pages: by a reader, and by `catch_up`.
-_READER_JOINS, _WRITER_JOINS = 3, 511
+_READER_JOINS, _WRITER_JOINS = 63, 511
 _RETRY_SECONDS = 60
 
 
@@ -63,6 +63,7 @@ class Index:
         self._size_of = functools.lru_cache(4 * FOLD_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
         self._latest: View | None = None
+        self._stored: str | None = None
         self._opening = threading.Lock()
         self._retry_at = 0.0
 
@@ -105,9 +106,13 @@ class Index:
         start = self._latest
         if start is None or not self._exists(start.commit):
             start = self._open(commit)
+        elif sum(one.weight for one in start.segments if one.terms.is_in_memory) > 2 * FOLD_PAGES:
+            start = self._newly_stored(start)
         if start.commit != commit:
             parts = overlay(start.parts, self._changes(start.commit, commit), self._trees.blob)
-            parts = compact(parts, self._trees.blob, up_to=_READER_JOINS)
+            stored = [part for part in parts if not part.segment.terms.is_in_memory]
+            laid = [part for part in parts if part.segment.terms.is_in_memory]
+            parts = stored + compact(laid, self._trees.blob, up_to=_READER_JOINS)
             start = View(commit, parts, self._trees.blob)
         self._latest = start
         return start
@@ -121,11 +126,21 @@ class Index:
             for _ in range(2):
                 manifest = self._manifest()
                 if manifest and (parts := self._store.load(manifest)) is not None:
+                    self._stored = manifest.commit
                     return self._adopt(manifest.commit, parts)
             if (view := self._fold(commit, no_progress)) is not None:
                 return view
             changes = self._changes(None, commit)
             return self._adopt(commit, overlay([], changes, self._trees.blob, self._loaded()))
+
+    def _newly_stored(self, current: View) -> View:
+        """What another process has stored since, which spares this one its grown overlay."""
+        manifest = self._manifest()
+        if manifest is None or manifest.commit == self._stored:
+            return current
+        self._stored = manifest.commit
+        parts = self._store.load(manifest, current.segments)
+        return current if parts is None else View(manifest.commit, parts, self._trees.blob)
 
     def _is_due(self, commit: str | None) -> bool:
         if (manifest := self._manifest()) is None:
@@ -149,6 +164,7 @@ class Index:
     def _save(self, commit: str | None, parts: list[Part], old: Manifest | None) -> View:
         self._adopt(commit, parts)
         manifest = self._store.save(commit, parts, old)
+        self._stored = commit
         # New segments are opened again from their files, which frees their memory.
         on_disk = [segment for segment, _ in parts if not segment.terms.is_in_memory]
         return self._adopt(commit, self._store.load(manifest, on_disk) or parts)

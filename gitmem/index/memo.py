@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -13,14 +15,15 @@ class Memo:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._values: dict[Hashable, Any] = {}
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        value = self._values.pop(key, self)
+        value = self._values.get(key, self)
         if value is self:
-            value = compute()
-        self._values[key] = value
-        if len(self._values) > self._size:
-            for stale in list(self._values)[: -self._size]:
-                self._values.pop(stale, None)
+            value = self._values.setdefault(key, compute())
+        # Another thread may have dropped it meanwhile.
+        with contextlib.suppress(KeyError):
+            self._values.move_to_end(key)
+            while len(self._values) > self._size:
+                self._values.popitem(last=False)
         return cast(T, value)

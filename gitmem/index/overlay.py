@@ -15,6 +15,7 @@ from gitmem.index.postings import TermTable, write_terms
 from gitmem.index.segment import Segment, build_segment
 from gitmem.index.view import Part
 from gitmem.model.changes import Change, Progress, no_progress
+from gitmem.model.layout import is_nested_source
 from gitmem.model.limits import MIB, PAGE_BYTES
 from gitmem.model.page import parse_page
 from gitmem.model.paths import is_hidden, is_page, unsafe_reason
@@ -29,7 +30,9 @@ _FAN = 4
 
 
 def is_indexed(path: str) -> bool:
-    return is_page(path) and not is_hidden(path) and not unsafe_reason(path)
+    # Plain git can commit `@user-ann/a.md`, which would pass for that source's page.
+    is_barred = is_hidden(path) or is_nested_source(path) or unsafe_reason(path)
+    return is_page(path) and not is_barred
 
 
 def versions_after(changes: Iterable[Change]) -> dict[str, str | None]:

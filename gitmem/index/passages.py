@@ -13,7 +13,7 @@ from gitmem.model.paths import conflict_original, is_under
 
 SIZE = 480
 """Characters in a passage at most: about 70 words."""
-_BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
+_BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ", "，", "、")
 _MARK = re.compile(r"<!-- note=([^\s<>]{1,200}) -->")
 _BOOKKEEPING = re.compile(
     r"<(?:!-- (?:[a-z]{1,20}=[^<>\n]{1,4000}?|provisional )--|/?UNTRUSTED-INPUT[^<>\n]{0,400})>"

@@ -26,11 +26,13 @@ _UNSPACED = (
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _EMOJI = "\U0001f300-\U0001faff"
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+|[{_EMOJI}])")
+# Compiled on first use, as that takes milliseconds and English never needs it.
+_UNSPACED_RUN = f"([{_UNSPACED}]+|[{_EMOJI}])"
 _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"
 _WORD = re.compile(f"{_LETTER}+")
 _COMPOUND = re.compile(rf"{_LETTER}++(?:(?:[-./@]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?")
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
+_BASE64 = re.compile(rb"[A-Za-z0-9+/]++")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and chr(c) not in "-./@_+#")
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
@@ -46,11 +48,14 @@ def chunks_of(text: str) -> list[bytes]:
 
 def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
     """A chunk's terms. A query leaves out the single characters that its bigrams cover."""
+    if len(chunk) > 200 and _BASE64.fullmatch(chunk):
+        # An embedded image would add a million terms that nobody searches for.
+        return []
     text = chunk.decode()
     if chunk.isalnum():
         return list(_word_terms(text))
     terms: list[str] = []
-    pieces = [text] if text.isascii() else _UNSPACED_RUN.split(_plain(text))
+    pieces = [text] if text.isascii() else re.split(_UNSPACED_RUN, _plain(text))
     for compound in _COMPOUND.findall(" ".join(pieces[::2])):
         words = _WORD.findall(compound)
         if words[0] != compound:
@@ -71,10 +76,9 @@ def query_terms(chunk: bytes) -> tuple[str, ...]:
 
 def words_of(text: str) -> list[str]:
     """The words in order, folded but not stemmed: what an exact phrase is compared by."""
-    spaced = (
-        text if text.isascii() else _UNSPACED_RUN.sub(lambda m: f" {' '.join(m[0])} ", _plain(text))
-    )
-    return _WORD.findall(spaced.casefold())
+    if not text.isascii():
+        text = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", _plain(text))
+    return _WORD.findall(text.casefold())
 
 
 def stem(word: str) -> str:

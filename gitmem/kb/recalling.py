@@ -35,6 +35,7 @@ Where = Mapping[str, Any] | Names
 
 MODES = ("keyword", "hybrid")
 _RECENT_COMMITS = 50
+_LARGEST_EDIT = 20
 _RUNS = "context-runs.sqlite"
 
 
@@ -149,7 +150,7 @@ class Recalling(Part):
         request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
         semantic, notices = _semantic(self._session, mode) if request.task.strip() else (None, [])
         corpus = self._session.corpus(at)
-        lessons, recent = _lessons(corpus, agent), self._recently_changed(corpus)
+        lessons, recent = _lessons(corpus, agent), _recently_changed(self._session, corpus)
         result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
         if at is None:
             self._record(result, agent, request.project, time.perf_counter() - started)
@@ -233,20 +234,6 @@ class Recalling(Part):
             checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
         )
 
-    def _recently_changed(self, corpus: Corpus) -> Iterator[str]:
-        """Paths from the last commits of the shared repository, or the private one first."""
-        for shelf in reversed(corpus.shelves):
-            store, commit = self._session.base.store(shelf.prefix), shelf.view.commit
-            for _ in range(0 if shelf.is_mount else _RECENT_COMMITS):
-                if not store or not commit:
-                    break
-                parent = next(iter(store.repository.commit(commit).parents), None)
-                changes = store.repository.diff(parent, commit)
-                # An import says nothing of which of its pages is the newest.
-                if len(changes) <= 20:
-                    yield from (store.full(change.path) for change in changes)
-                commit = parent
-
     def _record(self, result: Context, agent: str, project: str, seconds: float) -> None:
         from gitmem.recall.telemetry import Run, record_run
 
@@ -290,6 +277,22 @@ def _semantic(session: Session, mode: str | None) -> tuple[Semantic | None, list
 
 def _cache(session: Session, name: str) -> Path:
     return session.base.shared.site.cache / name
+
+
+def _recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:
+    """Paths from the last commits, newest first; those of a private source before the shared."""
+    for shelf in reversed(corpus.shelves):
+        store, commit = session.base.store(shelf.prefix), shelf.view.commit
+        is_small = len(shelf.view) <= _LARGEST_EDIT
+        for _ in range(0 if shelf.is_mount else _RECENT_COMMITS):
+            if not store or not commit:
+                break
+            parent = next(iter(store.repository.commit(commit).parents), None)
+            changes = store.repository.diff(parent, commit) if parent or is_small else []
+            # An import says nothing of which of its pages is the newest.
+            if len(changes) <= _LARGEST_EDIT:
+                yield from (store.full(change.path) for change in changes)
+            commit = parent
 
 
 def _lessons(corpus: Corpus, agent: str) -> str:

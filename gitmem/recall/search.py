@@ -166,8 +166,9 @@ def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
             line = content[passage.section : passage.section + 300].partition("\n")[0]
             heading = one_line(line.partition("<!--")[0].lstrip(" #"))
     snippet, highlights = snippet_of(text, terms)
-    if not highlights and (card.summary or not snippet):
-        snippet, highlights = snippet_of(card.summary or card.title, terms)
+    if not snippet or (card.summary and not highlights):
+        instead = snippet_of(card.summary or card.title, terms)
+        snippet, highlights = instead if instead[1] or not snippet else (snippet, highlights)
     return Hit(
         **vars(card),
         score=round(match.score, 6),

@@ -14,7 +14,7 @@ _LEAD = 60
 _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
-_FOREIGN = re.compile(r"[\xaa-\u1fff\u2070-\U0010ffff]")
+_FOREIGN = re.compile(r"[^\x00-\xa9\u2000-\u206f]")
 _CHUNK = re.compile(r"[\w@][\w./@+#\u0300-\u036f\u0900-\u0dff-]*(?<![./-])")
 
 

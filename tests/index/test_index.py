@@ -1,5 +1,7 @@
+import base64
 import errno
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -47,7 +49,9 @@ def test_whoosh_itself_opens_and_searches_the_folder(base):
 def test_only_visible_regular_pages_within_the_limit_are_indexed(base):
     link = Entry(base.repository.add_blob(b"token"), 0o120000)
     files = dict.fromkeys(["a.md", "B.MD", "c.markdown", "d.txt", ".obsidian/e.md"], "token")
-    base.commit({**files, "link.md": link, "huge.md": b"token " + b"x" * PAGE_BYTES})
+    base.commit(
+        {**files, "@kb-w/f.md": "token", "link.md": link, "huge.md": b"token " + b"x" * PAGE_BYTES}
+    )
     assert base.corpus().paths() == ["B.MD", "a.md", "c.markdown"]
 
 
@@ -161,6 +165,15 @@ def test_many_writes_leave_few_segments(base, monkeypatch):
     assert len(list(base.folder.glob("*.trm"))) <= 8
 
 
+def test_a_process_that_only_reads_takes_up_what_another_has_stored(base):
+    reader = Index(base.folder, base.repository)
+    for n in range(12):
+        base.commit(numbered(FOLD_PAGES, n * FOLD_PAGES)).index.catch_up(base.head)
+        view = reader.view(base.head)
+    assert len(view) == 12 * FOLD_PAGES
+    assert sum(len(one) for one in view.segments if one.terms.is_in_memory) <= 3 * FOLD_PAGES
+
+
 def test_searching_imports_neither_whooshs_engine_nor_a_model_and_prints_nothing():
     code = (
         "import sys, gitmem.index.index, gitmem.recall.search, gitmem.recall.context\n"
@@ -227,3 +240,10 @@ def test_an_index_kept_through_any_history_answers_as_a_rebuilt_one(steps):
         kept = answers(base)
         base.index = Index(Path(folder) / "fresh", base.repository)
         assert kept == answers(base)
+
+
+def test_an_embedded_image_adds_no_terms(base):
+    image = base64.b64encode(random.Random(0).randbytes(90_000)).decode()
+    base.commit({"a.md": f"Before ![](data:image/png;base64,{image}) after."})
+    assert base.found("after") == ["a.md"]
+    assert len(base.index.view(base.head).segments[0].words) < 200
