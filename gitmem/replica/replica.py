@@ -138,7 +138,7 @@ class Replica:
                 with contextlib.suppress(GitmemError):
                     self.transact(lambda: None, timeout=0)
             seen = self.site.seen.head()
-            suspects = [] if seen is None else self.survey.suspects(paths)
+            suspects = [] if seen is None else self.survey.suspects(paths, to_read=True)
             if not suspects:
                 return {}
             # A file that has yet to follow the branch must not hide what was just committed.

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.checks.admission import refusals
+from gitmem.config.core import WatchSettings
 from gitmem.model.paths import is_page
 from gitmem.replica.site import Site
 from gitmem.replica.snapshot import is_loss, why_hold
@@ -46,7 +47,7 @@ class Survey:
             self._watcher = self._watcher or Watcher(self._site.root, self._site.repository.git_dir)
         return self._watcher
 
-    def suspects(self, scope: Sequence[str] | None = None) -> list[str]:
+    def suspects(self, scope: Sequence[str] | None = None, *, to_read: bool = False) -> list[str]:
         """Every path that may hold a hand edit, or those at or below the paths in `scope`."""
         if scope is not None:
             return self._site.scanner().suspects(scope) if scope else []
@@ -55,7 +56,9 @@ class Survey:
         self._scans += 1
         watcher = self.watch() if self._scans == _SCANS_BEFORE_WATCHING + 1 else self._watcher
         if watcher is None:
-            return self._site.scanner().suspects(EVERYTHING)
+            scanner = self._site.scanner()
+            may_glance = to_read and not self._site.settings().of(WatchSettings).poll
+            return scanner.glance() if may_glance else scanner.suspects(EVERYTHING)
         scope, mark = watcher.hints()
         found = self._site.scanner().suspects(scope) if scope else []
         watcher.clear(mark, found)

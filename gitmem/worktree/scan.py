@@ -14,6 +14,7 @@ from gitmem.model.changes import EXECUTABLE, REGULAR, Entry, blob_id
 from gitmem.model.paths import decode_path, encode_path, printable
 from gitmem.model.problems import Problem
 from gitmem.worktree.folder import UNKNOWN, Folder, signature
+from gitmem.worktree.listings import Lister, RememberingLister
 from gitmem.worktree.seen import Mark, Seen
 
 EVERYTHING = ("",)
@@ -56,8 +57,15 @@ class Scanner:
         found: set[bytes] = set()
         for path in scope:
             if not layout.is_nested_source(path):
-                found.update(self._suspects_under(path))
+                found.update(self._suspects_under(path, Lister(self._folder.root)))
         return sorted(map(decode_path, found))
+
+    def glance(self) -> list[str]:
+        """The suspects in the whole folder, trusting that an untouched folder has no new names."""
+        lister = RememberingLister(self._folder.root, self._seen)
+        found = sorted(map(decode_path, set(self._suspects_under("", lister))))
+        lister.keep()
+        return found
 
     def edit(self, path: str) -> Edit | None:
         """How the file differs from what was seen, if it does."""
@@ -112,7 +120,7 @@ class Scanner:
         message = f"it is {what}, or list it in .gitignore"
         return Problem(printable(path), 1, "unsupported_file", message)
 
-    def _suspects_under(self, path: str) -> Iterator[bytes]:
+    def _suspects_under(self, path: str, lister: Lister) -> Iterator[bytes]:
         known, name = self._seen.signatures(path), encode_path(path)
         try:
             status = self._folder.status(path) if path else os.stat(self._folder.root)
@@ -120,7 +128,7 @@ class Scanner:
             status = None
         if status and stat.S_ISDIR(status.st_mode):
             if not path or not self.rules.ignored(path, True):
-                yield from self._walk(name, known)
+                yield from self._walk(name, known, lister)
         elif status and name in known:
             if known.pop(name) != signature(status):
                 yield name
@@ -132,32 +140,32 @@ class Scanner:
     def _in_nested_repository(self, path: str) -> bool:
         return "/" in path and "repository" in (self._folder.obstacle(path) or "")
 
-    def _walk(self, top: bytes, known: dict[bytes, int]) -> Iterator[bytes]:
-        """Takes each file that it meets out of `known`."""
-        tracked = {name.rpartition(b"/")[0] for name in known}
-        todo, start = [top], len(self._folder.root)
+    def _walk(self, top: bytes, known: dict[bytes, int], lister: Lister) -> Iterator[bytes]:
+        """Takes each file that it meets out of `known`. Folders end in a slash here."""
+        tracked = {name[: name.rfind(b"/") + 1] for name in known}
+        todo, root = [top and top + b"/"], self._folder.root
         while todo:
             folder = todo.pop()
             try:
-                entries = list(os.scandir(self._folder.root + folder))
+                names = lister.list_folder(folder)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
-                yield folder
+                yield folder[:-1]
                 continue
-            if folder and folder not in tracked and any(e.name == b".git" for e in entries):
-                yield folder
+            if folder and folder not in tracked and (b".git/" in names or b".git" in names):
+                yield folder[:-1]
                 continue
-            for entry in entries:
-                name = entry.path[start:]
-                if entry.is_dir(follow_symlinks=False):
-                    if name in tracked or self._is_wanted(name, is_dir=True):
-                        todo.append(name)
-                elif name in known:
-                    if known.pop(name) != _signature_of(entry):
-                        yield name
-                elif self._is_wanted(name, is_dir=False):
-                    yield name
+            for name in names:
+                path = folder + name
+                if path in known:
+                    if known.pop(path) != _signature_of(root + path):
+                        yield path
+                elif name.endswith(b"/"):
+                    if path in tracked or self._is_wanted(path[:-1], is_dir=True):
+                        todo.append(path)
+                elif self._is_wanted(path, is_dir=False):
+                    yield path
 
     def _is_wanted(self, name: bytes, *, is_dir: bool) -> bool:
         path = decode_path(name)
@@ -166,8 +174,8 @@ class Scanner:
         return not self.rules.ignored(path, is_dir)
 
 
-def _signature_of(entry: os.DirEntry[bytes]) -> int | None:
+def _signature_of(file: bytes) -> int | None:
     try:
-        return signature(entry.stat(follow_symlinks=False))
+        return signature(os.lstat(file))
     except OSError:
         return None

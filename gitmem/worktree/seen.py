@@ -24,6 +24,7 @@ PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, signature, blob, mode) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS remarks (kind, path, time, value, PRIMARY KEY (kind, path, value));
+CREATE TABLE IF NOT EXISTS folders (path PRIMARY KEY, signature, names) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS head (only PRIMARY KEY, id);
 """
 _NO_ROOM = (
@@ -32,6 +33,9 @@ _NO_ROOM = (
     sqlite3.SQLITE_IOERR_SHMSIZE,
     sqlite3.SQLITE_IOERR_WRITE,
 )
+
+Listing = tuple[int, bytes]
+"""A folder's signature, and the names that it then held."""
 
 
 class Mark(NamedTuple):
@@ -144,6 +148,16 @@ class Seen:
                 "UPDATE files SET signature = ? WHERE path = ? AND blob = ? AND mode = ?",
                 ((mark.signature, encode_path(path), *mark.entry) for path, mark in marks.items()),
             )
+
+    def listings(self) -> dict[bytes, Listing]:
+        return {row[0]: row[1:] for row in self._select("SELECT * FROM folders")}
+
+    def relist(self, new: Mapping[bytes, Listing], gone: Iterable[bytes]) -> None:
+        """Needs no writer's lock: a listing is true of its signature, whoever took it."""
+        with self._database() as database, database:
+            rows = ((folder, *listing) for folder, listing in new.items())
+            database.executemany("REPLACE INTO folders VALUES (?, ?, ?)", rows)
+            database.executemany("DELETE FROM folders WHERE path = ?", zip(gone))
 
     def forget(self, remarks: Iterable[Remark]) -> None:
         with self._database() as database, database:
