@@ -41,7 +41,8 @@ class _Shape:
     """
 
     kind: str
-    pattern: re.Pattern[bytes]
+    pattern: bytes
+    """Compiled on first use, which a command that only reads never comes to."""
     is_real: Callable[[bytes], bool]
 
 
@@ -62,11 +63,11 @@ def _token(
 ) -> _Shape:
     # A token may follow an escaped line end or `%3D`, but is never the tail of a word.
     start = rf"{prefix}(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nt]{prefix})|(?<=%3D{prefix}))"
-    return _Shape(kind, re.compile(f"{start}{rest}".encode()), is_real)
+    return _Shape(kind, f"{start}{rest}".encode(), is_real)
 
 
 def _after(kind: str, before: str, secret: str, after: str = "") -> _Shape:
-    return _Shape(kind, re.compile(f"{before}(?P<secret>{secret}){after}".encode()), _is_random)
+    return _Shape(kind, f"{before}(?P<secret>{secret}){after}".encode(), _is_random)
 
 
 _PEM = (
@@ -79,7 +80,7 @@ _ASSIGNED = r"""["'`* \t]{0,6}[=:]["'`* \t]{0,12}"""
 _AWS_SECRET = r"[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])"
 _BEARER = r"[\w.~+/-]{19,4000}[\w+/-]=*"
 _SHAPES = (
-    _Shape("private key", re.compile(_PEM), _has_key_material),
+    _Shape("private key", _PEM, _has_key_material),
     _token("GitHub token", "gh", r"[pousr]_[A-Za-z0-9]{30,255}"),
     _token("GitHub token", "github_pat_", r"\w{40,255}"),
     _token("gitmem token", "gitmem_", r"[0-9a-f]{48}"),
@@ -150,7 +151,7 @@ def _matches(data: bytes) -> list[_Match]:
     """In order, with overlapping matches made one."""
     found = []
     for shape in _SHAPES:
-        for match in shape.pattern.finditer(data):
+        for match in re.finditer(shape.pattern, data):
             group = match.lastgroup or 0
             if shape.is_real(match[group]):
                 found.append(_Match(*match.span(group), shape.kind, match[group]))

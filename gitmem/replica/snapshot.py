@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 
 from gitmem.checks.admission import refusals
 from gitmem.config.core import HoldSettings
-from gitmem.merge.renames import find_renames
-from gitmem.merge.trees import merge_trees
 from gitmem.model import layout
 from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
@@ -87,6 +85,8 @@ class Snapshot:
             return
         if base and not self._repository.objects.find(base.blob):
             base = None
+        from gitmem.merge.trees import merge_trees  # Slow to import, and seldom needed.
+
         merged = merge_trees(
             [Change(path, base, current)] if base != current else [],
             [Change(path, base, edited)] if base != edited else [],
@@ -177,7 +177,11 @@ class Snapshot:
             for path, entry in self.files.items()
             if entry and not self._repository.entry(self.head, path)
         ]
-        return find_renames(gone + come, self._repository.blob) if gone and come else {}
+        if not (gone and come):
+            return {}
+        from gitmem.merge.renames import find_renames
+
+        return find_renames(gone + come, self._repository.blob)
 
     def _hold_clashes(self) -> None:
         """A new file may be named as a folder that the tree still has, or the other way round."""
