@@ -71,8 +71,7 @@ class Facts(Part):
 
     def rm(self, namespace: str, subject: str, predicate: str) -> Written:
         home, name = self._session.caller.home, FactName.of(namespace, subject, predicate)
-        path = fact_path(self._session.tree(home), name)
-        return self._session.write(lambda tree: plan_fact_rm(tree, name), home, path=path)
+        return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
 
 
 def _listing(facts: list[Fact]) -> FactListing:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from gitmem.checks.secrets import redact
 from gitmem.errors import Code, GitmemError
-from gitmem.memory.draft import Draft, page_at, page_paths, pages_in
+from gitmem.memory.draft import Draft, page_at, pages_in
 from gitmem.memory.quoting import bounded, inline
 from gitmem.model import fields, frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree
@@ -16,7 +16,17 @@ from gitmem.model.dates import iso
 from gitmem.model.entries import Node, outline, render, short_hash
 from gitmem.model.facts import DETAILS, FactEntry, Value, read_fact
 from gitmem.model.page import Page
-from gitmem.model.paths import conflict_original, fold, folder_of, name_of, nfc, slug_of, slugify
+from gitmem.model.paths import (
+    conflict_original,
+    fold,
+    folder_of,
+    join,
+    name_of,
+    nfc,
+    slug_of,
+    slugify,
+    unsafe_reason,
+)
 from gitmem.model.sections import append_block
 from gitmem.model.text import one_line, to_utf8
 
@@ -95,15 +105,16 @@ def fact_details(
 
 
 def fact_path(tree: Tree, name: FactName) -> str:
-    """The subject's page: the one that gitmem would make, unless a person made or renamed one."""
-    path = f"{layout.FACTS}/{_file_name(name.namespace)}/{_file_name(name.subject)}.md"
-    if tree.read(path) is None:
-        for other in page_paths(tree, layout.FACTS):
-            is_near = fold(slug_of(name_of(other))) in (fold(name.subject), slugify(name.subject))
-            page = page_at(tree, other) if is_near else None
-            if page and _about(page) == (name.namespace, name.subject):
-                return other
-    return path
+    """The subject's page: the one that gitmem would make, unless a person made one."""
+    usual = f"{layout.FACTS}/{_file_name(name.namespace)}/{_file_name(name.subject)}.md"
+    folders = (name.namespace, slugify(name.namespace), "")
+    stems = (name.subject, slugify(name.subject))
+    others = (join(layout.FACTS, folder, f"{stem}.md") for folder in folders for stem in stems)
+    for path in dict.fromkeys([usual, *others]):
+        page = None if unsafe_reason(path) else page_at(tree, path)
+        if page and (path == usual or _about(page) == (name.namespace, name.subject)):
+            return path
+    return usual
 
 
 def plan_fact_set(
@@ -127,20 +138,22 @@ def plan_fact_set(
 
 
 def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:
-    path = fact_path(tree, name)
-    page = page_at(tree, path)
-    nodes = outline(page.body) if page else []
-    if not _remove(nodes, name.predicate):
+    """Remove it from every page of its subject, or an older value would take its place."""
+    draft, found = Draft(tree), False
+    for page in pages_in(tree, layout.FACTS):
+        nodes = outline(page.body) if _about(page) == (name.namespace, name.subject) else []
+        if _remove(nodes, name.predicate):
+            found = True
+            if any(node.children or node.level != 1 for node in nodes):
+                draft.set_body(page.path, render(nodes))
+            else:
+                draft.write(page.path, None)
+    if not found:
         raise GitmemError(
             Code.NOT_FOUND,
-            f"there is no fact {inline(str(name))!r}; nothing was removed",
+            f"there is no fact {inline(redact(str(name)))!r}; nothing was removed",
             "`gitmem fact ls` lists them",
         )
-    draft = Draft(tree)
-    if any(node.children or node.level != 1 for node in nodes):
-        draft.set_body(path, render(nodes))
-    else:
-        draft.write(path, None)
     return draft.changes("fact-rm", f"Remove the fact {name}")
 
 

@@ -81,7 +81,7 @@ def _item(section: Section) -> PinnedItem | None:
     signed = (name for name, sign in LEVELS.items() if sign and section.title.startswith(sign))
     level = next(signed, "info")
     title = section.title.removeprefix(LEVELS[level]).strip()
-    return PinnedItem(title, section.content.strip("\n"), level)
+    return PinnedItem(title, section.content.rstrip().lstrip("\n"), level)
 
 
 def _checked(title: str, text: str, level: str) -> PinnedItem:
@@ -96,7 +96,7 @@ def _title(given: str) -> str:
 
 
 def _text(given: str) -> str:
-    return inert(required(given, "the text"), 3)
+    return inert(required(given, "the text"), 3).rstrip()
 
 
 def _written(item: PinnedItem, depth: int = 3) -> str:

@@ -29,6 +29,7 @@ from gitmem.model.sections import ended
 K = TypeVar("K", bound=Hashable)
 
 _POINTER = re.compile(rf"^\[{FULL_NOTE}\]\(\S+\)$", re.MULTILINE)
+_NUMBER = re.compile(r"\b(?:\d+[a-z]{0,2}|(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _BOILERPLATE_CHARS = 1000
 _COMPARED_PAGES = 40
 _NEAR_DUPLICATES = (
@@ -151,7 +152,7 @@ def _content(page: Page) -> tuple[str, ...] | None:
 
 
 def _routine(page: Page, settings: SweepSettings) -> str | None:
-    """Boilerplate: a short note of a kind that expires, whose title differs only in its numbers."""
+    """Boilerplate: short notes of a kind that expires, which differ only in their numbers."""
     is_short = len(page.body) <= _BOILERPLATE_CHARS and not page.flag("reusable")
     is_plain = not (page.values("supersedes") or page.value("type") == "rollup")
     if not (is_short and is_plain and page.date and _category(page) in _lifetimes(settings)):
@@ -163,16 +164,18 @@ def _table(page: Page) -> tuple[str, str]:
     """The path and the empty page of the table for this note's week and kind."""
     day = date.fromisoformat(_day(page))
     monday, week = day - timedelta(days=day.weekday()), f"{day:%G-W%V}"
-    kind = " ".join("#" if re.search(r"\d", word) else word for word in fold(page.title).split())
-    trust = layout.trust_of(page)
-    name = filter(
-        None, [str(monday), "rollup", slugify(kind), short_hash(kind, _project(page), trust)]
-    )
+    kind, trust = _template(page.title), layout.trust_of(page)
+    digest = short_hash(kind, _template(_POINTER.sub("", page.body)), _project(page), trust)
+    name = filter(None, [str(monday), "rollup", slugify(kind), digest])
     meta: dict[str, Any] = {"type": "rollup", "category": _category(page), "date": str(monday)}
     meta |= {"project": _project(page) or None, "trust": trust}
     head = f"# {week}: {inline(kind.replace('#', 'N'))}\n\n| Date | Agent | Note | Summary |\n"
     path = f"{layout.KNOWLEDGE}/{_category(page)}/{'-'.join(name)}.md"
     return path, frontmatter.compose(meta, head + "| --- | --- | --- | --- |\n")
+
+
+def _template(text: str) -> str:
+    return " ".join(_NUMBER.sub("#", fold(text)).split())
 
 
 def _row(page: Page, table: str) -> str:

@@ -11,7 +11,7 @@ import heapq
 import re
 from dataclasses import replace
 
-from gitmem.merge.entry_pairs import Form, key_of, trace, twins
+from gitmem.merge.entry_pairs import Form, follow_pruning, key_of, trace, twins
 from gitmem.merge.entry_values import changed, relearned, settle_fact, settle_lesson
 from gitmem.model import layout
 from gitmem.model.entries import Node, is_sealed, outline, render, short_hash
@@ -56,7 +56,10 @@ def merge_entries(path: str, base: str, ours: str, theirs: str) -> str:
                 nodes[0].gap = "\n"  # It may no longer be first.
     title = _lift_title(versions)
     old, left, right = versions
-    merged = render([*title, *_merge_level(old, left, right, _form(path) or Form.NOTES)])
+    form = _form(path) or Form.NOTES
+    follow_pruning(old, left, right, form)
+    follow_pruning(old, right, left, form)
+    merged = render([*title, *_merge_level(old, left, right, form)])
     start = min(changed(*(body[: len(body) - len(body.lstrip("\n"))] for body in bodies)))
     return start + merged.lstrip("\n")
 

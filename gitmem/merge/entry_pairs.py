@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, auto
 
-from gitmem.model.entries import Node, short_hash
+from gitmem.model.entries import Node, render, short_hash
 from gitmem.model.facts import read_fact
 from gitmem.model.lessons import gist, read_lesson
 
@@ -71,6 +71,40 @@ def twins(ours: dict[int, Node], theirs: dict[int, Node], form: Form) -> dict[in
                 candidates.remove(other)
                 break
     return pairs
+
+
+def follow_pruning(base: list[Node], side: list[Node], other: list[Node], form: Form) -> None:
+    """Remove from `side` what `other` has pruned, under whichever heading it now stands."""
+    was = {node.text: heading for heading, nodes in _lists(base, "", form) for node in nodes}
+    old_lines, our_lines = Counter(_lines(base)), Counter(_lines(side))
+    their_lines = set(_lines(other))
+
+    def is_pruned(node: Node) -> bool:
+        # An entry that `other` only changed may keep no more than its key, or its content.
+        if node.level or not their_lines.isdisjoint(_lines([node])):
+            return False
+        if not isinstance(key_of(node, form), str):
+            return False
+        heading = was.get(node.text)
+        # Where the old section has gone, the same words in a new one may be a new entry.
+        is_same = heading == "" or heading in our_lines
+        return is_same and old_lines[node.line] == our_lines[node.line] == 1
+
+    unchanged = {render(nodes) for _, nodes in _lists(base, "", form)}
+    for heading, nodes in _lists(side, "", form):
+        if heading not in old_lines or render(nodes) not in unchanged:
+            nodes[:] = [node for node in nodes if not is_pruned(node)]
+
+
+def _lists(nodes: list[Node], heading: str, form: Form) -> Iterator[tuple[str, list[Node]]]:
+    yield heading, nodes
+    for node in nodes:
+        if node.level and not (node.mark or _is_event(node, form)):
+            yield from _lists(node.children, node.line, form)
+
+
+def _lines(nodes: list[Node]) -> Iterator[str]:
+    return (node.line for top in nodes for node in (top, *top.walk()))
 
 
 def _is_event(node: Node, form: Form) -> bool:

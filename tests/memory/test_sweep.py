@@ -84,3 +84,11 @@ def test_five_boilerplate_notes_of_a_week_become_one_table():
     assert folder.text(table).count("Green \\| all.") == 6
     assert sweep(folder, NOW.date() + timedelta(days=14)) == {}
     assert table in sweep(folder, NOW.date() + timedelta(days=15))
+
+
+def test_notes_that_share_only_their_title_are_not_boilerplate():
+    folder = Folder()
+    for number, finding in enumerate(["Slow", "Leaky", "Unsafe", "Fine", "Untested"]):
+        folder.note(finding, title=f"Review of PR {number}")
+    folder.consolidate()
+    assert sweep(folder) == {}

@@ -94,6 +94,25 @@ def test_a_renamed_heading_takes_the_other_sides_changes():
     assert merged == "# Memory\n\n## Kit\n\n- a\n- c\n"
 
 
+def test_pruning_holds_when_the_other_side_only_put_the_entry_under_a_heading():
+    assert merge("MEMORY.md", "- a\n- b\n", "- b\n", "## H\n- a\n- b\n") == "## H\n- b\n"
+
+
+def test_a_new_section_keeps_a_line_that_a_pruned_one_had():
+    assert merge(DAILY, "## A\n- ok\n- a\n- b\n", "", "## B\n- ok\n") == "## B\n- ok\n"
+
+
+def test_a_reworded_bullet_keeps_what_is_under_it():
+    merged = merge("MEMORY.md", "- a\n  - b\n", "- A\n  - b\n", "- a\n  - b\n- c\n")
+    assert merged == "- A\n  - b\n- c\n"
+
+
+def test_a_section_that_one_side_evicted_stays_away():
+    old, ours, theirs = (f"\n### {n}\n<!-- note={n} -->\ntext {n}\n" for n in "abc")
+    merged = merge("knowledge/agents/ada.md", "# P\n" + old, "# P\n" + ours, "# P\n" + old + theirs)
+    assert merged in ("# P\n" + ours + theirs, "# P\n" + theirs + ours)
+
+
 def test_reordering_holds():
     assert merge("MEMORY.md", "- a\n- b\n", "- b\n- a\n", "- c\n- a\n- b\n") == "- c\n- b\n- a\n"
 
@@ -124,6 +143,11 @@ def test_evidence_is_the_union_of_signals():
     assert (merged.evidence, merged.provisional) == (1.5, True)
     [merged] = lessons_in(merge(LESSONS, lesson(1), lesson(1, 2, 3), lesson(1, 3, 4)))
     assert (merged.evidence, merged.provisional) == (2, False)
+
+
+def test_a_lesson_that_one_side_reinforced_keeps_its_old_evidence():
+    merged = merge(LESSONS, lesson(1), lesson(1, 2), lesson(1) + "- Another.\n")
+    assert [found.evidence for found in lessons_in(merged)] == [1, 1]
 
 
 def test_a_reworded_lesson_takes_the_other_sides_evidence():
@@ -183,6 +207,13 @@ def test_any_added_line_is_there_once(path, base, data):
     assert [merged.count(token) for token in our_tokens + their_tokens] == [1] * len(
         our_tokens + their_tokens
     )
+
+
+@given(st.sampled_from(PATHS), BODIES, st.data())
+def test_a_distant_addition_leaves_the_other_sides_lines_as_they_are(path, base, data):
+    ours, _ = data.draw(edits(base, "ours"))
+    merged = merge(path, f"top\n{base}", f"top\n{ours}", f"first\ntop\n{base}")
+    assert sorted(merged.split()) == sorted(["first", "top", *ours.split()])
 
 
 class History:

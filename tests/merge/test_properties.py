@@ -103,8 +103,7 @@ def test_removed_text_stays_away_unless_that_is_reported(data):
     writer = Writer(data.draw)
     base = writer.base()
     ours = writer.perturb(base, ["drop", "delete", "insert"])
-    # No new headings: they move the entries below them, and moved text counts as new.
-    theirs = writer.perturb(base, ["insert", "tag"])
+    theirs = writer.perturb(base, ["insert", "tag", "repeat"])
     merged, outcome = Store().merge(base, ours, theirs)
     if not outcome.conflicts and not outcome.revived:
         assert not (tokens(base) - tokens(ours)) & tokens(merged)
