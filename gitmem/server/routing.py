@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
@@ -15,12 +16,14 @@ from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.callers import Role
 from gitmem.kb.knowledge_base import KnowledgeBase
 from gitmem.kb.session import Written
+from gitmem.model.text import to_utf8
 from gitmem.server.lanes import Lane, Lanes
 from gitmem.server.replies import Error, NotYetStored, ProposedError, as_json, stored
 from gitmem.server.schemas import described
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Who = tuple[Role, ...]
+Count = Annotated[int, Query(le=10**9)]
 Words = Annotated[list[str], Field(default_factory=list)]
 
 OPERATORS: Who = (Role.OPERATOR,)
@@ -53,6 +56,10 @@ class Operation:
     returns: Any
     """For a handler that makes its own `Response`: a result's type, or a media type."""
     extra: dict[str, Any] | None
+
+    @property
+    def pattern(self) -> str:
+        return self.path.replace(":path}", "}")
 
     @property
     def summary(self) -> str:
@@ -132,6 +139,9 @@ def admitted(request: Request, who: Who) -> KnowledgeBase:
 
 def _endpoint(operation: Operation, signature: inspect.Signature, lanes: Lanes) -> Any:
     def answer(values: dict[str, Any]) -> Response:
+        if body := values.get("body"):
+            # JSON can spell half a surrogate pair, which is no text.
+            to_utf8(json.dumps(vars(body), ensure_ascii=False, default=vars), "the body")
         try:
             with os_errors():
                 result = operation.handler(**values)

@@ -54,7 +54,7 @@ def test_every_route_refuses_exactly_the_roles_that_may_not_use_it(shared, role)
 def test_the_document_lists_no_route_that_the_walk_misses(shared):
     paths = ok(shared.http.get("/openapi.json"))["paths"]
     documented = {(method.upper(), path) for path in paths for method in paths[path]}
-    assert documented == {(each.method, each.path.replace(":path", "")) for each in OPERATIONS}
+    assert documented == {(each.method, each.pattern) for each in OPERATIONS}
 
 
 def test_no_reading_route_shows_a_caller_what_is_hidden_from_it(server):

@@ -120,6 +120,8 @@ def test_other_errors_have_the_same_shape(shared):
     failure(http.get("/api/search?q=a&limit=many"), 400, "invalid_argument")
     failure(http.post("/api/sync", content=b"{"), 400, "invalid_argument")
     failure(http.put("/api/pages/odd", content=rb'{"text": "\ud800"}'), 400, "invalid_encoding")
+    failure(http.post("/api/context", content=rb'{"at": "\ud800"}'), 400, "invalid_encoding")
+    failure(http.get(f"/api/context-runs?limit={10**30}"), 400, "invalid_argument")
     for reply in (http.get("/api/absent"), http.get("/absent"), http.delete("/api/status")):
         failure(reply, 404, "not_found")
     for path in ("%2e%2e/x", "a/%2e%2e/%2e%2e/x", ".git/config", "%2Fetc/x", "a%00b"):

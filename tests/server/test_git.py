@@ -9,7 +9,8 @@ import pytest
 from gitmem import Code, KnowledgeBase
 from gitmem.kb import hub
 from gitmem.model.limits import MIB
-from tests.bases import hits, on_disk, refused, run_gitmem
+from tests.bases import eventually, hits, on_disk, refused, run_gitmem
+from tests.benchmarks.load import git_pushes
 from tests.programs import assert_clean, git, run_git
 from tests.serving import ok
 
@@ -126,3 +127,21 @@ def test_a_private_source_is_never_served(shared, tmp_path):
     ann = shared.client("operator", "ann", headers={"X-Gitmem-User": "ann"})
     listing = ann.get("/git/info/refs?service=git-upload-pack").text
     assert shared.kb.head in listing and private.commit not in listing
+
+
+def test_a_push_gets_through_a_writer_who_never_pauses(server, tmp_path):
+    work, stop = clone(server, tmp_path / "work"), threading.Event()
+    commit(work, "patient.md", "Pushed at last.")
+
+    def write():
+        while not stop.is_set():
+            ok(server.http.post("/api/journal", json={"text": "Busy."}))
+
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(write)
+        try:
+            eventually(lambda: git_pushes(work))
+        finally:
+            stop.set()
+        writer.result()
+    assert on_disk(server.kb, "patient.md") == "Pushed at last."

@@ -148,9 +148,7 @@ def promote(kb: KnowledgeBase, body: shapes.InboxCategory) -> shapes.Promoted:
 def list_routes(kb: KnowledgeBase, server: Server) -> list[shapes.RouteInfo]:
     """Every route, with the roles that may use it."""
     return [
-        shapes.RouteInfo(
-            each.method, each.path.replace(":path}", "}"), each.summary, list(each.who)
-        )
+        shapes.RouteInfo(each.method, each.pattern, each.summary, list(each.who))
         for each in server.operations
     ]
 

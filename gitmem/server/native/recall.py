@@ -13,7 +13,7 @@ from gitmem.recall.graph import Graph
 from gitmem.recall.search import SearchResult
 from gitmem.recall.think import Thought
 from gitmem.server.native.pages import Many
-from gitmem.server.routing import ANYONE, OPERATORS, Body, Routes, Words
+from gitmem.server.routing import ANYONE, OPERATORS, Body, Count, Routes, Words
 
 routes = Routes("Recall")
 
@@ -92,7 +92,7 @@ def context(kb: KnowledgeBase, body: Task) -> Context:
 
 
 @routes.get("/context-runs", OPERATORS)
-def context_runs(kb: KnowledgeBase, limit: int = 20) -> ContextRuns:
+def context_runs(kb: KnowledgeBase, limit: Count = 20) -> ContextRuns:
     """This machine's record of the contexts it gave."""
     return kb.context_runs(limit)
 

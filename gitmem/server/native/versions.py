@@ -11,11 +11,9 @@ from gitmem.kb.knowledge_base import KnowledgeBase
 from gitmem.kb.session import Written
 from gitmem.kb.versions import Activity, Diff, Versions
 from gitmem.server.native.pages import PageChange
-from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Routes
+from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Count, Routes
 
 routes = Routes("History")
-
-Count = Annotated[int, Query(le=10**9)]
 
 
 class Reversion(PageChange):

@@ -1,0 +1,42 @@
+"""What the server's two pages say is so."""
+
+import re
+import subprocess
+
+from gitmem import KnowledgeBase
+from tests.bases import hits
+from tests.programs import assert_clean, require
+from tests.server.route_list import PAGE, current_page
+
+SERVER_PAGE = PAGE.with_name("server.md")
+
+
+def test_the_list_of_routes_is_current():
+    assert PAGE.read_text() == current_page(), "run: python -m tests.server.route_list"
+
+
+def test_every_metric_is_listed(shared):
+    shared.http.get("/healthz")
+    served = set(re.findall(r"# TYPE (gitmem_\w+)", shared.http.get("/metrics").text))
+    listed = set(re.findall(r"`(gitmem_\w+)", SERVER_PAGE.read_text()))
+    assert listed == {name for name in served if not name.endswith("_created")}
+
+
+def test_the_recipe_for_backup_and_restore_works(kb, tmp_path):
+    require("git")
+    kb.memoize("deploy", "Drain the queue.")
+    kb.acting_as("agent:ada", user="ann").memoize("likes", "Green tea.")
+    secret = kb.token.create("ada", "agent").token
+    section = SERVER_PAGE.read_text().partition("## Backup and restore")[2].partition("\n## ")[0]
+    (tmp_path / "backup").mkdir()
+    scripts = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+    for script, base in zip(scripts, (kb.root, tmp_path / "restored"), strict=True):
+        script = script.replace("/backup", f"{tmp_path}/backup").replace("/srv/memory", str(base))
+        subprocess.run(["sh", "-ec", script], check=True, capture_output=True, cwd=tmp_path)
+    with KnowledgeBase.open(tmp_path / "restored") as restored:
+        assert restored.head == kb.head
+        assert restored.token.find(secret).actor == "agent:ada"
+        ann = restored.acting_as("human:ann", user="ann")
+        assert hits(ann, "tea") == ["@user-ann/likes.md"]
+        assert ann.append("likes", "And coffee.").changed
+        assert_clean(restored.root)
