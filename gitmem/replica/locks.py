@@ -78,13 +78,14 @@ class IndexLock:
             return False
         return True
 
-    def release(self) -> None:
-        """Remove the lock if it is ours."""
+    def is_ours(self) -> bool:
         try:
-            is_ours = self.file.stat().st_size == len(_CLAIM) and disk.read(self.file) == _CLAIM
+            return self.file.stat().st_size == len(_CLAIM) and disk.read(self.file) == _CLAIM
         except FileNotFoundError:
-            return
-        if is_ours:
+            return False
+
+    def release(self) -> None:
+        if self.is_ours():
             disk.remove(self.file)
 
 

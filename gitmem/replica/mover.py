@@ -61,7 +61,8 @@ class Mover:
             self._journal.clear()
 
     def needs_recovery(self) -> bool:
-        return self._journal.exists() or self._site.seen.head() != (self._site.head() or "")
+        is_cut_short = self._journal.exists() or self._index_lock.is_ours()
+        return is_cut_short or self._site.seen.head() != (self._site.head() or "")
 
     def recover(self) -> bool:
         """Bring the folder to the branch, or refuse to go on. Returns whether it was behind."""

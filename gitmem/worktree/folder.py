@@ -36,7 +36,7 @@ def lasting_signature(status: os.stat_result, read_at_ns: int) -> int:
 class Folder:
     def __init__(self, root: Path, scratch: Path) -> None:
         self.root = os.fsencode(root) + b"/"
-        self._scratch = scratch
+        self._usual_scratch = scratch
         self._unflushed: set[bytes] = set()
 
     def locate(self, path: str) -> bytes:
@@ -168,6 +168,13 @@ class Folder:
             for step in reversed(ancestors(path)):
                 os.rmdir(self.locate(step))
                 self._unflushed.add(self.locate(folder_of(step)))
+
+    @cached_property
+    def _scratch(self) -> Path:
+        """Files are renamed from here into place, so it must be on the same disk as they are."""
+        above = next(place for place in self._usual_scratch.parents if place.exists())
+        is_near = above.stat().st_dev == os.stat(self.root).st_dev
+        return self._usual_scratch if is_near else Path(os.fsdecode(self.root), ".gitmem-scratch")
 
     @cached_property
     def _folds_names(self) -> bool:

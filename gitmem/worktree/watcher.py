@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -23,6 +24,9 @@ _RULE_FILES = (".gitignore", ".gitattributes")
 _SWEEPING = (".git/info/exclude", ".git/logs/HEAD")
 _MOST_HINTS = 2000
 _PATIENCE_SECONDS = 1.0
+
+# watchdog says so when a folder that it watches is moved inside another. No event is lost.
+warnings.filterwarnings("ignore", "Callback with id .* already exists", RuntimeWarning)
 
 
 class Watcher(events.FileSystemEventHandler):

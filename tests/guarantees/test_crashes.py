@@ -120,12 +120,6 @@ class Sweep:
         assert_clean(kb.root)
 
 
-@pytest.fixture
-def no_flushes(monkeypatch):
-    """A killed process keeps the page cache, so flushing would only slow these tests."""
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-
-
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("scenario", STRIDES)
 def test_every_crash_point_recovers(tmp_path, no_flushes, scenario, fault):

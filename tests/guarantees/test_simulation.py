@@ -1,4 +1,3 @@
-import os
 from collections import Counter
 
 from hypothesis import Phase, settings
@@ -8,8 +7,7 @@ from tests.guarantees.simulation import Simulation, make_world
 from tests.programs import LONG
 
 
-def test_three_replicas_lose_no_token_and_end_on_one_commit(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # Nothing crashes here.
+def test_three_replicas_lose_no_token_and_end_on_one_commit(tmp_path, no_flushes):
     world, tally = tmp_path / "world", Counter()
     world.mkdir()
     make_world(world)

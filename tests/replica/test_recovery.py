@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -12,7 +13,7 @@ from gitmem import KnowledgeBase
 from gitmem.replica import recovery
 from tests.bases import hits, on_disk, refused, save
 from tests.guarantees.faults import in_child
-from tests.programs import git
+from tests.programs import assert_clean, git
 from tests.replicas import assert_at_rest, committed, held, saved, store
 
 
@@ -99,6 +100,22 @@ def test_a_write_whose_file_cannot_follow_is_found_and_never_reverted(kb, monkey
     assert kb.commit().commit == head
     assert on_disk(kb, "a.md") == "One.\nBy hand.\nA walrus.\n"
     assert_at_rest(kb)
+
+
+def test_no_write_begins_until_the_one_before_it_is_finished(kb, monkeypatch):
+    def fail_once(*args):
+        monkeypatch.undo()
+        raise OSError(28, "No space left on device")
+
+    kb.memoize("a.md", "One.\n")
+    with open(kb.root / "a.md", "a") as file:
+        kb.append("a.md", "By command.")
+        file.write("By hand.\n")
+    time.sleep(0.1)
+    monkeypatch.setattr(recovery, "finish", fail_once)
+    kb.memoize("b.md", "This write first brings back the line above.\n")
+    assert "By hand." in on_disk(kb, "a.md")
+    assert_clean(kb.root)
 
 
 def test_files_follow_a_branch_that_was_moved_under_them(kb):

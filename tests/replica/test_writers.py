@@ -2,12 +2,15 @@
 
 import functools
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from gitmem import KnowledgeBase
 from tests.bases import gitmem_json, hits, refused
 from tests.guarantees.faults import in_child, start_child
-from tests.programs import assert_clean, git
+from tests.programs import LONG, assert_clean, git
 from tests.replicas import assert_at_rest, committed, store
 
 
@@ -35,6 +38,30 @@ def test_threads_share_one_base_and_each_reads_its_writes(kb):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(write, range(30)))
     assert len(set(committed(kb)["log.md"].split())) == 31
+    assert_at_rest(kb)
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "page.md"])
+def test_a_program_that_keeps_appending_beside_commands_loses_no_line(kb, path):
+    count = 300 if LONG else 40
+
+    def append_by_hand():
+        for number in range(count * 3):
+            with open(kb.root / path, "a") as file:
+                time.sleep(number % 3 / 1000)
+                file.write(f"- hand{number}\n")
+            time.sleep(0.003)
+
+    kb.memoize(path, "# Lines\n\n")
+    _, wait = start_child(append_by_hand)
+    for number in range(count):
+        kb.append(path, f"- command{number}")
+    wait()
+    time.sleep(0.1)
+    kb.commit()
+    lines = [f"hand{n}" for n in range(count * 3)] + [f"command{n}" for n in range(count)]
+    assert committed(kb).keys() == {"gitmem.yaml", path}
+    assert sorted(committed(kb)[path].split()[3::2]) == sorted(lines)
     assert_at_rest(kb)
 
 

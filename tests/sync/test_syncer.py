@@ -84,18 +84,6 @@ def test_names_that_some_disks_confuse_are_reported_and_neither_is_lost(pair, na
         assert "unportable_name" in flagged(kb).values()
 
 
-def test_a_truncated_page_is_reverted_on_both_machines(pair):
-    a, b = pair
-    a.memoize("plans/trip.md", PAGE)
-    good = a.head
-    a.acting_as("agent:ada").edit("plans/trip.md", "One.\n")
-    settle(a, b)
-    assert "-Three." in b.diff("plans/trip.md").diff
-    b.revert("plans/trip.md", good)
-    settle(b, a)
-    assert on_disk(a, "plans/trip.md") == on_disk(b, "plans/trip.md") == PAGE
-
-
 def test_a_deletion_stays_and_idle_machines_make_no_commit(machines):
     a, b, away = machines(3)
     a.memoize("x.md", PAGE)

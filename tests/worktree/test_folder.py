@@ -1,11 +1,14 @@
 import errno
 import os
+import tempfile
 
 import pytest
 
+from gitmem import KnowledgeBase
 from gitmem.model.changes import EXECUTABLE, REGULAR
 from gitmem.worktree.folder import UNKNOWN, Folder, lasting_signature, signature
 from tests.bases import on_disk, save
+from tests.programs import git
 from tests.replicas import assert_at_rest, settle
 
 
@@ -56,6 +59,17 @@ def test_a_disk_without_hard_links_is_written_and_synced(machines, monkeypatch):
     settle(a, b)
     assert on_disk(b, "a.md") == "One.\nTwo.\n"
     assert_at_rest(a)
+
+
+def test_a_work_tree_on_another_disk_than_its_repository_is_written(tmp_path):
+    other_disk = "/dev/shm" if os.path.isdir("/dev/shm") else None
+    with tempfile.TemporaryDirectory(dir=other_disk) as elsewhere:
+        git(tmp_path, "init", "--separate-git-dir", f"{elsewhere}/kb.git", "kb")
+        with KnowledgeBase.init(tmp_path / "kb") as kb:
+            kb.memoize("a.md", "One.\n")
+            kb.append("a.md", "Two.")
+            assert on_disk(kb, "a.md") == "One.\nTwo.\n"
+            assert_at_rest(kb)
 
 
 def test_an_executable_file_stays_so_on_every_machine(machines):

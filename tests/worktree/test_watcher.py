@@ -47,6 +47,14 @@ def move_a_folder_in(kb):
     return ["new/deep/a.md"]
 
 
+def move_a_folder_into_a_new_one_and_edit(kb):
+    (kb.root / "new").mkdir()
+    (kb.root / "folder").rename(kb.root / "new/folder")
+    assert kb.commit().changed and not kb.commit().changed
+    save(kb, "new/folder/a.md", "Saved.\n")
+    return ["new/folder/a.md"]
+
+
 def fill_a_folder_quickly(kb):
     paths = sorted(f"new/{number % 7}/{number}.md" for number in range(50))
     for path in paths:
@@ -80,7 +88,7 @@ def reset_and_let_another_process_notice(kb):
     [
         *(save_as_vim_does, save_by_rename, move_a_folder_out, move_a_folder_in),
         *(fill_a_folder_quickly, stop_ignoring, lose_the_caches),
-        reset_and_let_another_process_notice,
+        *(move_a_folder_into_a_new_one_and_edit, reset_and_let_another_process_notice),
     ],
 )
 def test_the_very_next_commit_sees_the_change(watched, change):
