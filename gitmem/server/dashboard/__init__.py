@@ -7,6 +7,9 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
+from gitmem.server.replies import as_json
+from gitmem.server.state import Server
+
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {
     ".css": "text/css; charset=utf-8",
@@ -29,6 +32,12 @@ router = APIRouter(include_in_schema=False)
 @router.api_route("/", methods=["GET", "HEAD"])
 def shell(request: Request) -> Response:
     return _served(request, _STATIC / "index.html", POLICY)
+
+
+@router.get("/static/access.json")
+def access(server: Server) -> Response:
+    """So that the sign-in page need not be refused to learn whether to ask."""
+    return as_json({"needs_token": not server.auth.is_open}, headers={"Cache-Control": "no-store"})
 
 
 @router.api_route("/static/{name:path}", methods=["GET", "HEAD"])

@@ -37,11 +37,21 @@ export async function request(method, route, options) {
   return reply;
 }
 
+/** What is known of a page without reading it, or nothing if there is no such page. */
+export async function getCard(path) {
+  const { pages } = await get("pages", { folder: path, limit: 1 });
+  return pages.find((page) => page.path === path);
+}
+
 export async function getFile(path, at) {
   return (await send("GET", `files/${encodePath(path)}`, { query: { at } })).blob();
 }
 
 async function send(method, route, options = {}) {
+  // A browser would resolve these, and so reach another route.
+  if (/\/\.\.?(\/|$)/.test(route)) {
+    throw new ApiError(400, { error: "a path cannot hold `.` or `..`", code: "invalid_path" });
+  }
   const { query, body, token = recall("token") } = options;
   const headers = { ...options.headers };
   if (token) headers.Authorization = `Bearer ${encodeURI(token)}`;

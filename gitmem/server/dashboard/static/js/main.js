@@ -29,6 +29,7 @@ async function content(place) {
 async function show({ inPlace = false } = {}) {
   const place = (latest = current());
   const scrolled = inPlace ? scrollY : history.state?.scrolled;
+  const focused = document.activeElement;
   const title = place.path || routeOf(place.view).route?.label;
   document.title = [title, me.base, "gitmem"].filter(Boolean).join(" · ");
   document.querySelectorAll("dialog.passing").forEach((dialog) => dialog.close());
@@ -42,8 +43,9 @@ async function show({ inPlace = false } = {}) {
   fill(main, node).setAttribute("aria-busy", "false");
   scrollTo(0, scrolled ?? 0);
   if (!scrolled) main.querySelector("[data-target]")?.scrollIntoView();
-  // Whoever is typing a search or walking the tree keeps the focus.
-  if (!document.activeElement.matches(".finder input, .tree a")) {
+  // Whoever is typing a search, walking the tree or has gone on meanwhile keeps the focus.
+  const hasStayed = [focused, document.body].includes(document.activeElement);
+  if (hasStayed && !document.activeElement.matches(".finder input, .tree a")) {
     (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   }
 }

@@ -12,7 +12,10 @@ export function diffTable(rows, { split = false, look = "" } = {}) {
   const holder = h("div");
   const draw = (limit) => {
     const columns = split ? ["number", "", "number", ""] : ["number", "number", ""];
-    const group = h("colgroup", columns.map((name) => h("col", { class: name })));
+    const group = h(
+      "colgroup",
+      columns.map((name) => h("col", { class: name })),
+    );
     const body = runs(rows.slice(0, limit)).map((run) => drawRun(run, split));
     const label = `Show more of the ${number(rows.length)} lines`;
     const more = button(label, () => draw(limit * 2), { look: "quiet little" });
@@ -25,7 +28,12 @@ export function diffTable(rows, { split = false, look = "" } = {}) {
 
 export function diffStat(rows) {
   const lines = (sign) => number(rows.filter((row) => row.sign === sign).length);
-  return h("span.mono", h("span.toned.good", `+${lines("+")}`), " ", h("span.toned.danger", `−${lines("-")}`));
+  return h(
+    "span.mono",
+    h("span.toned.good", `+${lines("+")}`),
+    " ",
+    h("span.toned.danger", `−${lines("-")}`),
+  );
 }
 
 /** Changed rows that touch are one run; any other row is a run of its own. */

@@ -3,7 +3,8 @@
 import { align } from "./align.js";
 
 // Scripts that put no space between words are compared by character.
-const TOKEN = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]\p{M}*|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}_]){1,200}|[^\S\n]+|[^]/gu;
+const TOKEN =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]\p{M}*|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{M}_]){1,200}|[^\S\n]+|[^]/gu;
 const LEAST_SHARED = 0.3;
 
 /**
@@ -18,7 +19,10 @@ export function wordChanges(removed, added) {
   const isAlike = shared > 0 && shared >= LEAST_SHARED * Math.min(before.length, after.length);
   return sides.map((tokens, side) => {
     const own = steps.filter(([sign]) => sign !== "+-"[side]);
-    return pieces(tokens, own.map(([sign]) => isAlike && sign !== " "));
+    return pieces(
+      tokens,
+      own.map(([sign]) => isAlike && sign !== " "),
+    );
   });
 }
 

@@ -8,14 +8,19 @@ import { segments } from "../ui/buttons.js";
 import { frontmatter } from "../ui/frontmatter.js";
 import { icon } from "../ui/icons.js";
 import { asSentence, errorText, withCode } from "../ui/labels.js";
-import { markdown } from "../ui/markdown.js";
+import { titled } from "../ui/markdown.js";
 import { toneOf } from "../ui/problems.js";
 
 const PAUSE_MILLISECONDS = 350;
 
 /** `path()` says where the text will be stored, which decides its rules and its links. */
 export function editor({ text, path, oninput }) {
-  const area = h("textarea", { "aria-label": "Page text", spellcheck: "false", value: text });
+  const area = h("textarea", {
+    "aria-label": "Page text",
+    placeholder: "Markdown, with [[wikilinks]] and optional frontmatter",
+    spellcheck: "false",
+    value: text,
+  });
   area.setSelectionRange(0, 0);
   const preview = h(".preview", { role: "region", "aria-label": "Preview", tabindex: 0 });
   const findings = h(".findings", { role: "status", "aria-label": "Validation" });
@@ -27,12 +32,16 @@ export function editor({ text, path, oninput }) {
     const draft = { path: path(), text: area.value };
     const wanted = panes.dataset.show !== "write";
     try {
-      const [checked, rendered] = await Promise.all([post("validate", draft), wanted && post("render", draft)]);
+      const [checked, rendered] = await Promise.all([
+        post("validate", draft),
+        wanted && post("render", draft),
+      ]);
       if (own !== latest) return;
       fill(findings, report(checked.problems, area));
-      if (rendered) fill(preview, frontmatter(rendered), h(".padded", markdown(rendered)));
+      if (rendered) fill(preview, frontmatter(rendered), h(".padded", titled(rendered)));
     } catch (error) {
-      if (own === latest) fill(findings, h(".row.danger", icon("alert"), h("span", errorText(error))));
+      if (own === latest)
+        fill(findings, h(".row.danger", icon("alert"), h("span", errorText(error))));
     }
   };
   const checkSoon = debounced(check, PAUSE_MILLISECONDS);

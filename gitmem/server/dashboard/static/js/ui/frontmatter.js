@@ -6,9 +6,10 @@ const LINKING_KEYS = ["related", "supersedes"];
 
 /** The keys of a reply of `/api/render`, or nothing if it has none worth showing. */
 export function frontmatter({ meta, addresses }) {
+  const places = new Map(Object.entries(addresses));
   const pairs = Object.entries(meta)
     .filter(([key]) => key !== "title")
-    .map(([key, value]) => [key, shown(key, value, new Map(Object.entries(addresses)))]);
+    .map(([key, value]) => [key, shown(key, value, places)]);
   return pairs.length > 0 && h(".frontmatter", properties(pairs));
 }
 

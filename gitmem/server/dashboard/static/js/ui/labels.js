@@ -30,7 +30,7 @@ export function flags(page) {
 
 export function actor(name) {
   const isAgent = name.startsWith("agent:");
-  const picture = isAgent ? "agent" : name === "system" ? "sync" : "person";
+  const picture = isAgent ? "agent" : ["system", "gitmem"].includes(name) ? "sync" : "person";
   const attributes = { class: isAgent && "agent", title: name };
   return h("span.actor", attributes, icon(picture), name.replace(/^(agent|human):/, ""));
 }

@@ -22,6 +22,13 @@ export function markdown(rendered, at) {
   return body;
 }
 
+/** The same, under the title from its frontmatter if it has no heading of its own. */
+export function titled(rendered, at) {
+  const body = markdown(rendered, at);
+  if (rendered.meta.title && !body.querySelector("h1")) body.prepend(h("h1", rendered.title));
+  return body;
+}
+
 /** A piece of the page at `path`, such as one entry. */
 export async function fragment(path, text) {
   // The blank line keeps a leading rule from being read as frontmatter.
@@ -36,20 +43,24 @@ export function withAnchors(body) {
     if (heading === query.heading) target.dataset.target = "";
     if (target.matches("a")) continue;
     const address = href(view, path, { ...query, heading });
-    target.prepend(h("a.anchor", { href: address, "aria-hidden": "true", tabindex: -1 }, icon("link")));
+    target.prepend(
+      h("a.anchor", { href: address, "aria-hidden": "true", tabindex: -1 }, icon("link")),
+    );
   }
   return body;
 }
 
 function showImage(image, at) {
   const source = image.dataset.src ?? "";
-  const absent = () => image.replaceWith(h("span.muted", icon("image"), " ", image.alt || "No image"));
+  const absent = () =>
+    image.replaceWith(h("span.muted", icon("image"), " ", image.alt || "No image"));
   if (source.startsWith("file:")) {
     const path = source.slice("file:".length);
     getFile(path, at)
       .then((file) => localImage(image, path, file))
       .catch(absent);
   } else if (source.startsWith("data:")) image.src = source;
-  else if (URL.canParse(source, location) && source) image.replaceWith(remoteImage(source, image.alt));
+  else if (URL.canParse(source, location) && source)
+    image.replaceWith(remoteImage(source, image.alt));
   else absent();
 }

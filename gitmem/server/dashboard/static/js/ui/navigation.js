@@ -38,7 +38,13 @@ function tabLink(tab, isCurrent) {
 function list(tab, name) {
   const links = allowedIn(tab).map((view) => {
     const attributes = { href: href(view.name), "aria-current": view.name === name && "page" };
-    return h("a.side-link", attributes, icon(view.icon), h("span.grow", view.label), counter([view]));
+    return h(
+      "a.side-link",
+      attributes,
+      icon(view.icon),
+      h("span.grow", view.label),
+      counter([view]),
+    );
   });
   return h("nav", { "aria-label": tab.label }, h("h2", tab.label), links);
 }
@@ -49,7 +55,9 @@ function counter(views) {
 
 function showCounts() {
   for (const node of document.querySelectorAll("[data-counts]")) {
-    const total = node.dataset.counts.split(" ").reduce((sum, name) => sum + (counts[name] ?? 0), 0);
+    const total = node.dataset.counts
+      .split(" ")
+      .reduce((sum, name) => sum + (counts[name] ?? 0), 0);
     node.textContent = total > 99 ? "99+" : total || "";
   }
 }

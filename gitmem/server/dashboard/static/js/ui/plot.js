@@ -33,9 +33,15 @@ export function activityPlot(activity, days) {
     h(
       ".plot",
       { role: "img", "aria-label": summary },
-      h(".scale", [top, top / 2, 0].map((mark) => h("span", number(mark)))),
+      h(
+        ".scale",
+        [top, top / 2, 0].map((mark) => h("span", number(mark))),
+      ),
       h(".days", bars),
-      h(".dates", [0, days >> 1, days - 1].map((at) => h("span", day(dates[at])))),
+      h(
+        ".dates",
+        [0, days >> 1, days - 1].map((at) => h("span", day(dates[at]))),
+      ),
     ),
     h(".meta", h("span.grow", summary), keys),
   );

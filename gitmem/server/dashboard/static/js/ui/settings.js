@@ -13,10 +13,17 @@ const ORIGINS = { shared: "gitmem.yaml", machine: "this machine", environment: "
 
 export const sectionOf = (setting) => setting.key.split(".")[0];
 
+/** Switches come first, as they decide whether the numbers after them matter. */
+export async function readSettings() {
+  const isSwitch = (setting) => typeof setting.default === "boolean";
+  const order = (a, b) => sectionOf(a).localeCompare(sectionOf(b)) || isSwitch(b) - isSwitch(a);
+  return (await get("settings")).settings.sort(order);
+}
+
 /** One section's settings, for a view that they steer. Only an operator gets any. */
 export async function settingsBox(title, section) {
   if (!isOperator()) return null;
-  const { settings } = await get("settings");
+  const settings = await readSettings();
   return box(title, settings.filter((each) => sectionOf(each) === section).map(settingRow));
 }
 
@@ -57,6 +64,10 @@ function control({ key, value, choices, default: usual }, shared, save) {
   }
   const onchange = ({ target }) => save(target.value);
   if (choices.length) return select(key, choices, value, { ...shared, onchange });
-  const text = Array.isArray(value) ? value.join(", ") : value instanceof Object ? JSON.stringify(value) : value;
+  const text = Array.isArray(value)
+    ? value.join(", ")
+    : value instanceof Object
+      ? JSON.stringify(value)
+      : value;
   return input(key, { ...shared, value: text, onchange });
 }

@@ -6,20 +6,23 @@ import { button } from "./buttons.js";
 import { field, form, input } from "./forms.js";
 import { withCode } from "./labels.js";
 
-const HELP = "Open the link that `gitmem serve` printed, or make a token with `gitmem token create`.";
+const HELP =
+  "Open the link that `gitmem serve` printed, or make a token with `gitmem token create`.";
 let asking;
 
 /** Gives who is signed in: by the link's token, the one kept here, or else one typed in `app`. */
 export async function signIn(app) {
   const linked = new URLSearchParams(location.search).get("token");
   if (linked) history.replaceState(null, "", location.pathname + location.hash);
-  for (const token of new Set([linked, recall("token")].filter(Boolean)).add(null)) {
+  for (const token of new Set([linked, recall("token")].filter(Boolean))) {
     try {
       return await identify(token);
     } catch (error) {
       if (error.status !== 401) throw error;
     }
   }
+  const { needs_token } = await (await fetch("static/access.json")).json();
+  if (!needs_token) return identify(null);
   return new Promise((resolve) => {
     const logo = h("img", { src: "static/logo.svg", alt: "" });
     const expired = linked && h("p.toned.warning", "That link no longer works.");
@@ -39,7 +42,11 @@ export function signInAgain() {
       else location.reload();
     };
     const title = "Your session has ended";
-    const body = tokenForm(done, h("h2", title), h("p", "Sign in to go on. Nothing typed is lost."));
+    const body = tokenForm(
+      done,
+      h("h2", title),
+      h("p", "Sign in to go on. Nothing typed is lost."),
+    );
     const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.showModal() }, body);
     document.body.append(dialog);
     dialog.showModal();

@@ -49,7 +49,13 @@ async function level(folder) {
   const { folders, pages, total } = await listing(folder);
   const shown = folders.filter(({ path }, at) => at < MOST_ENTRIES || opened.has(path));
   const left = folders.length - shown.length + total - pages.length;
-  const rest = link("pages", folder, { "data-path": `${folder}/`, "aria-current": null }, "dots", `${left} more`);
+  const rest = link(
+    "pages",
+    folder,
+    { "data-path": `${folder}/`, "aria-current": null },
+    "dots",
+    `${left} more`,
+  );
   return [
     await Promise.all(shown.map(({ path }) => branch(path))),
     pages.map(({ path }) => h("li", { role: "none" }, link("page", path, {}, "file"))),

@@ -20,7 +20,10 @@ export default async function conflicts({ path }) {
   if (path) return byHand(conflicts[0]);
   return h(
     ".stack",
-    heading("Conflicts", "Two machines changed the same lines. Both versions are kept until you choose."),
+    heading(
+      "Conflicts",
+      "Two machines changed the same lines. Both versions are kept until you choose.",
+    ),
     conflicts.length
       ? await inParts(conflicts, card, 20)
       : box(null, blank("fork", "No conflicts", "Every change so far has merged on its own.")),
@@ -35,12 +38,21 @@ function card({ path, current, copy }) {
   const isText = copy.text !== null && current?.text !== null;
   const header = [
     h("h2.grow", pathLink(path)),
-    keeper("Keep both", "both"),
-    isText && isPage(path) && button("Merge by hand", href("conflicts", copy.path), { icon: "pencil", look: "little" }),
+    h(
+      ".inline",
+      keeper("Keep both", "both"),
+      isText &&
+        isPage(path) &&
+        button("Merge by hand", href("conflicts", copy.path), { icon: "pencil", look: "little" }),
+    ),
   ];
   return box(
     header,
-    h(".sides", side("Current", current, keeper("Keep current", "current")), side("Copy", copy, keeper("Keep copy", "copy"))),
+    h(
+      ".sides",
+      side("Current", current, keeper("Keep current", "current")),
+      side("Copy", copy, keeper("Keep copy", "copy")),
+    ),
     isText
       ? diffTable(compareTexts(current?.text ?? "", copy.text), { split: true, look: "rivals" })
       : h("p.padded.muted", "These files are not text. Open each to compare them."),
@@ -48,7 +60,9 @@ function card({ path, current, copy }) {
 }
 
 function side(label, version, action) {
-  const title = version ? h("a.name", { href: pathLink(version.path).hash }, label) : h("strong", "Deleted");
+  const title = version
+    ? h("a.name", { href: pathLink(version.path).hash }, label)
+    : h("strong", "Deleted");
   const byline = version?.actor && h(".meta", actor(version.actor), time(version.time));
   return h(".inline", h(".grow", title, byline), action);
 }
@@ -57,10 +71,19 @@ async function byHand({ path, current, copy }) {
   const name = `conflict:${copy.path}`;
   const draft = readDraft(name);
   const version = draft ? draft.version : current?.version;
-  const { text } = draft ?? (await post("merge", { path, current: current?.text ?? "", edited: copy.text }));
-  const { node, area } = editor({ text, path: () => path, oninput: () => keepDraft(name, { version, text: area.value }) });
+  const { text } =
+    draft ?? (await post("merge", { path, current: current?.text ?? "", edited: copy.text }));
+  const { node, area } = editor({
+    text,
+    path: () => path,
+    oninput: () => keepDraft(name, { version, text: area.value }),
+  });
   const resolve = async () => {
-    const written = await post("resolve", { path: copy.path, text: area.value, if_version: version });
+    const written = await post("resolve", {
+      path: copy.path,
+      text: area.value,
+      if_version: version,
+    });
     dropDraft(name);
     toastWritten(written, "Conflict resolved.");
     go(href("conflicts"));
@@ -78,7 +101,11 @@ async function byHand({ path, current, copy }) {
   return h(
     ".stack.wide",
     heading("Merge by hand", pathLink(path), button("Close", href("conflicts")), resolver),
-    banner(isStale ? "warning" : "accent", advice, draft && button("Start over", startOver, { look: "little" })),
+    banner(
+      isStale ? "warning" : "accent",
+      advice,
+      draft && button("Start over", startOver, { look: "little" }),
+    ),
     node,
   );
 }

@@ -33,40 +33,98 @@ export default async function context({ query }) {
   };
   const [agents] = await Promise.all([knownAgents(), preview.ready]);
   const isAgent = me.role === "agent";
-  const task = input("task", { value: query.task, class: "grow", placeholder: "Deploy the booking API", "aria-label": "Task" });
+  const task = input("task", {
+    value: query.task,
+    class: "grow",
+    placeholder: "Deploy the booking API",
+    "aria-label": "Task",
+  });
   const request = h(
     "form.stack.padded",
     { onsubmit },
     h(".inline", task, button("Preview", null, { look: "primary" })),
     h(
       ".fields",
-      field("Agent", input("agent", { value: query.agent, list: "agents", placeholder: isAgent ? me.name : "Any", disabled: isAgent })),
+      field(
+        "Agent",
+        input("agent", {
+          value: query.agent,
+          list: "agents",
+          placeholder: isAgent ? me.name : "Any",
+          disabled: isAgent,
+        }),
+      ),
       field("Project", input("project", { value: query.project, placeholder: "None" })),
-      field("Budget in bytes", input("max_bytes", { value: query.max_bytes, type: "number", min: 1024, max: 65536, placeholder: "As in the settings" })),
+      field(
+        "Budget in bytes",
+        input("max_bytes", {
+          value: query.max_bytes,
+          type: "number",
+          min: 1024,
+          max: 65536,
+          placeholder: "Default",
+        }),
+      ),
     ),
-    h("datalist", { id: "agents" }, agents.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id: "agents" },
+      agents.map((value) => h("option", { value })),
+    ),
   );
-  return h(".stack", heading("Context", "Type a task, and see what an agent would be given for it."), box(null, request), preview);
+  return h(
+    ".stack",
+    heading("Context", "Type a task, and see what an agent would be given for it."),
+    box(null, request),
+    preview,
+  );
 }
 
 async function knownAgents() {
   const list = (folder) => get("pages", { folder, one_level: true, limit: 100 });
   const listings = await Promise.all(["agents", "policies/agents", "knowledge/agents"].map(list));
-  const paths = listings.flatMap(({ folders, pages }) => [...folders, ...pages]).map(({ path }) => path);
+  const paths = listings
+    .flatMap(({ folders, pages }) => [...folders, ...pages])
+    .map(({ path }) => path);
   return [...new Set(paths.map((path) => path.split("/").at(-1).replace(/\.md$/, "")))].sort();
 }
 
 function result({ context, mode, paths, size, budget, notices }) {
   const warnings = notices.map((notice) => banner("warning", withCode(notice)));
-  if (!context) return [warnings, box(null, blank("prompt", "Nothing to give", "No page, lesson or pinned notice applies yet."))];
+  if (!context)
+    return [
+      warnings,
+      box(
+        null,
+        blank("prompt", "Nothing to give", "No page, lesson or pinned notice applies yet."),
+      ),
+    ];
   const lines = classified(context);
-  const bytes = PARTS.map((part) => byteLength(lines.filter((line) => line.part === part).map((line) => line.text).join("").trim()));
+  const bytes = PARTS.map((part) =>
+    byteLength(
+      lines
+        .filter((line) => line.part === part)
+        .map((line) => line.text)
+        .join("")
+        .trim(),
+    ),
+  );
   const isBounded = mode === "retrieval" || mode === "start";
   const spent = h(
     ".stack.padded",
-    h("p", isBounded ? [h("strong", `${number(bytes[0])} of ${number(budget)} bytes`), " for memory. "] : "", MODES[mode]),
+    h(
+      "p",
+      isBounded
+        ? [h("strong", `${number(bytes[0])} of ${number(budget)} bytes`), " for memory. "]
+        : "",
+      MODES[mode],
+    ),
     isBounded && meter("Budget used", [bytes[0] / budget]),
-    h(".meta", PARTS.map((part, at) => h("span", `${part}: ${number(bytes[at])}`)), h("strong", `In all: ${plural(size, "byte")}`)),
+    h(
+      ".meta",
+      PARTS.map((part, at) => h("span", `${part}: ${number(bytes[at])}`)),
+      h("strong", `In all: ${plural(size, "byte")}`),
+    ),
   );
   const copy = () => navigator.clipboard.writeText(context).then(() => toast("Copied."));
   return [
@@ -74,11 +132,24 @@ function result({ context, mode, paths, size, budget, notices }) {
     h(
       ".columns",
       box([h("h2.grow", "Budget"), badge(mode, mode === "retrieval" ? "good" : "")], spent),
-      box(`${plural(paths.length, "page")} recalled`, paths.length > 0 && h(".padded.stack.tight", paths.map((path) => pathLink(path)))),
+      box(
+        `${plural(paths.length, "page")} recalled`,
+        paths.length > 0 &&
+          h(
+            ".padded.stack.tight",
+            paths.map((path) => pathLink(path)),
+          ),
+      ),
     ),
     box(
-      [h("h2.grow", "The block"), navigator.clipboard && button("Copy", copy, { icon: "copy", look: "little" })],
-      h("pre.source.prompt", lines.map(({ text, look }) => (look ? h("span", { class: look }, text) : text))),
+      [
+        h("h2.grow", "The block"),
+        navigator.clipboard && button("Copy", copy, { icon: "copy", look: "little" }),
+      ],
+      h(
+        "pre.source.prompt",
+        lines.map(({ text, look }) => (look ? h("span", { class: look }, text) : text)),
+      ),
     ),
   ];
 }
@@ -91,7 +162,9 @@ function classified(block) {
     const isFence = /^<\/?UNTRUSTED-INPUT/.test(text);
     const isSection = !isFenced && text.startsWith("## ");
     if (isFence) isFenced = text[1] !== "/";
-    if (isSection) part = PARTS.find((name) => name.toLowerCase() === text.slice(3).trim().toLowerCase()) ?? PARTS[0];
+    if (isSection)
+      part =
+        PARTS.find((name) => name.toLowerCase() === text.slice(3).trim().toLowerCase()) ?? PARTS[0];
     return { text, part, look: isFence ? "fence" : isSection && "section" };
   });
 }

@@ -19,7 +19,14 @@ export default async function diff({ path, query }) {
     getAbout("history", path),
   ]);
   const version = !query.from && versions.find(({ commit }) => commit === change.new.commit);
-  const byline = version && h("span.meta", actor(version.actor), time(version.time), version.action && badge(version.action));
+  const byline =
+    version &&
+    h(
+      "span.meta",
+      actor(version.actor),
+      time(version.time),
+      version.action && badge(version.action),
+    );
   const { old } = change;
   // The earlier side may be a page that this one superseded, which reverting cannot bring back.
   const isOwnPast = old.version && old.path === change.new.path && change.diff && mayWrite(path);
@@ -29,7 +36,11 @@ export default async function diff({ path, query }) {
       version ? version.message.split("\n")[0] : "Changes",
       byline,
       button("History", href("history", path), { icon: "history" }),
-      isOwnPast && button(`Revert to ${short(old.commit)}`, () => revert(path, old.commit), { icon: "undo", title: "Bring back the text from before this change" }),
+      isOwnPast &&
+        button(`Revert to ${short(old.commit)}`, () => revert(path, old.commit), {
+          icon: "undo",
+          title: "Bring back the text from before this change",
+        }),
     ),
     changes(change, query.layout === "split" ? "split" : "unified"),
   );
@@ -46,14 +57,21 @@ function changes(change, first) {
   show(first);
   const sides = [change.old, change.new].filter((side) => side.version);
   const names = sides.filter((side, at) => side.path !== sides[at + 1]?.path);
-  const title = names.map((side, at) => [at > 0 && " → ", pathLink(side.path, { at: side.commit })]);
-  const state = !change.new.version ? badge("deleted", "danger") : !change.old.version && badge("new", "good");
+  const title = names.map((side, at) => [
+    at > 0 && " → ",
+    pathLink(side.path, { at: side.commit }),
+  ]);
+  const state = !change.new.version
+    ? badge("deleted", "danger")
+    : !change.old.version && badge("new", "good");
   const layouts = segments("Layout", { unified: "Unified", split: "Split" }, first, choose);
   return box([h(".grow.inline", h("span.mono", title), state, diffStat(rows)), layouts], body);
 }
 
 function content(change, rows, layout) {
-  if (change.diff.includes("\0")) return blank("file", "Not text", "This file changed, and has no lines to compare.");
-  if (!rows.length) return blank("check", "No difference", "The text is the same in both versions.");
+  if (change.diff.includes("\0"))
+    return blank("file", "Not text", "This file changed, and has no lines to compare.");
+  if (!rows.length)
+    return blank("check", "No difference", "The text is the same in both versions.");
   return diffTable(rows, { split: layout === "split" });
 }

@@ -40,10 +40,18 @@ function workbench(path, page, confirm) {
   let origin = draft ? { base: draft.base, version: draft.version } : originOf(page);
   const keep = () =>
     area.value === origin.base ? dropDraft(name) : keepDraft(name, { ...origin, text: area.value });
-  const { node, area } = editor({ text: draft?.text ?? origin.base, path: () => path, oninput: keep });
+  const { node, area } = editor({
+    text: draft?.text ?? origin.base,
+    path: () => path,
+    oninput: keep,
+  });
   area.autofocus = true;
   const notice = h(".region");
-  const why = input("message", { class: "grow", placeholder: "Why? (optional)", "aria-label": "Reason" });
+  const why = input("message", {
+    class: "grow",
+    placeholder: "Why? (optional)",
+    "aria-label": "Reason",
+  });
 
   const showStale = (now) => {
     const adopt = (text, message) => {
@@ -61,7 +69,9 @@ function workbench(path, page, confirm) {
 
   const save = async () => {
     const text = area.value;
-    const headers = origin.version ? { "If-Match": `"${origin.version}"` } : { "If-None-Match": "*" };
+    const headers = origin.version
+      ? { "If-Match": `"${origin.version}"` }
+      : { "If-None-Match": "*" };
     const body = { text, confirm, message: why.value };
     try {
       const written = await request("PUT", `pages/${encodePath(path)}`, { body, headers });
@@ -90,7 +100,8 @@ function workbench(path, page, confirm) {
   };
   if (draft && draft.version !== page?.version) showStale(page);
   else if (draft) fill(notice, banner("accent", "These are your unsaved changes."));
-  if (draft) notice.querySelector(".banner").append(button("Discard mine", discard, { look: "little" }));
+  if (draft)
+    notice.querySelector(".banner").append(button("Discard mine", discard, { look: "little" }));
 
   const saver = button("Save", saveAndShow, { look: "primary" });
   onSaveKey(node, () => whileBusy(saver, save));
@@ -104,7 +115,8 @@ function journalWarning(path) {
     "The journal is append-only",
     "Agents read it as the record of what happened. An edit rewrites that record for all of them.",
     button("Add an entry", href("journal"), { look: "primary" }),
-    isOperator() && button("Edit it anyway", href("edit", path, { confirm: "yes" }), { look: "danger" }),
+    isOperator() &&
+      button("Edit it anyway", href("edit", path, { confirm: "yes" }), { look: "danger" }),
   );
   return h(".stack", pathHeading(path), box(null, state));
 }

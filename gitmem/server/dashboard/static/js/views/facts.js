@@ -22,8 +22,18 @@ export default async function facts({ query }) {
   await list.ready;
   return h(
     ".stack",
-    heading("Facts", "One value for each subject and predicate. Former values stay in the history.", button("Set a fact", () => askFor({}), { icon: "plus", look: "primary" })),
-    input("q", { type: "search", value: query.q, placeholder: "Filter facts", "aria-label": "Filter facts", oninput }),
+    heading(
+      "Facts",
+      "One value for each subject and predicate. Former values stay in the history.",
+      button("Set a fact", () => askFor({}), { icon: "plus", look: "primary" }),
+    ),
+    input("q", {
+      type: "search",
+      value: query.q,
+      placeholder: "Filter facts",
+      "aria-label": "Filter facts",
+      oninput,
+    }),
     list,
   );
 }
@@ -31,13 +41,27 @@ export default async function facts({ query }) {
 async function subjects(q) {
   const { facts } = await get("facts", { q: q?.trim() });
   if (!facts.length) {
-    return box(null, q ? blank("search", "No fact matches", "Try fewer words.") : blank("table", "No facts yet", "Keep ports, owners and versions here."));
+    return box(
+      null,
+      q
+        ? blank("search", "No fact matches", "Try fewer words.")
+        : blank("table", "No facts yet", "Keep ports, owners and versions here."),
+    );
   }
   const draw = ([path, own]) => {
-    const title = h("a.name", { href: href("page", path) }, h("span.muted", `${own[0].namespace} / `), own[0].subject);
+    const title = h(
+      "a.name",
+      { href: href("page", path) },
+      h("span.muted", `${own[0].namespace} / `),
+      own[0].subject,
+    );
     return box(h("h2.grow", title), own.map(row));
   };
-  return inParts(grouped(facts, (fact) => fact.path), draw, 30);
+  return inParts(
+    grouped(facts, (fact) => fact.path),
+    draw,
+    30,
+  );
 }
 
 function row(fact) {
@@ -46,11 +70,20 @@ function row(fact) {
     button(`Edit ${predicate}`, () => askFor(fact), { icon: "pencil", look: "little square" }),
     button(`Delete ${predicate}`, () => remove(fact), { icon: "trash", look: "little square" }),
   ];
-  const details = [note, source && `from ${source}`, confidence !== null && `confidence ${confidence}`, updated && day(updated)];
+  const details = [
+    note,
+    source && `from ${source}`,
+    confidence !== null && `confidence ${confidence}`,
+    updated && day(updated),
+  ];
   return item(
     { actions },
     h("p.lines", h("strong", `${predicate}: `), value),
-    h(".meta", contested.map((other) => badge(`also set to ${other}`, "warning")), details.filter(Boolean).map((text) => h("span", text))),
+    h(
+      ".meta",
+      contested.map((other) => badge(`also set to ${other}`, "warning")),
+      details.filter(Boolean).map((text) => h("span", text)),
+    ),
   );
 }
 
@@ -67,11 +100,29 @@ async function remove(fact) {
 }
 
 function askFor(fact) {
-  const part = (label, name) => field(label, input(name, { value: fact[name], required: true, readonly: Boolean(fact.path) }));
+  const part = (label, name) =>
+    field(label, input(name, { value: fact[name], required: true, readonly: Boolean(fact.path) }));
   ask(
-    { title: "Set a fact", verb: "Set", submit: (values) => set({ ...fact, ...values }), draft: `fact:${fact.path ?? ""}:${fact.predicate ?? ""}` },
-    h(".fields", part("Namespace", "namespace"), part("Subject", "subject"), part("Predicate", "predicate")),
-    field("Value", h("textarea", { name: "value", rows: 2, value: fact.value, autofocus: Boolean(fact.path) })),
-    h(".fields", field("Source (optional)", input("source", { value: fact.source })), field("Note (optional)", input("note", { value: fact.note }))),
+    {
+      title: "Set a fact",
+      verb: "Set",
+      submit: (values) => set({ ...fact, ...values }),
+      draft: `fact:${fact.path ?? ""}:${fact.predicate ?? ""}`,
+    },
+    h(
+      ".fields",
+      part("Namespace", "namespace"),
+      part("Subject", "subject"),
+      part("Predicate", "predicate"),
+    ),
+    field(
+      "Value",
+      h("textarea", { name: "value", rows: 2, value: fact.value, autofocus: Boolean(fact.path) }),
+    ),
+    h(
+      ".fields",
+      field("Source (optional)", input("source", { value: fact.source })),
+      field("Note (optional)", input("note", { value: fact.note })),
+    ),
   );
 }

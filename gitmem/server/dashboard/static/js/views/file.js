@@ -18,8 +18,10 @@ export default async function file({ path, query: { at } }) {
 }
 
 async function content(path, data) {
-  if (isImage(path)) return h(".attachment.padded", localImage(h("img", { alt: path }), path, data));
-  if (TEXT_NAME.test(path) && data.size <= MOST_TEXT_BYTES) return h("pre.source", await data.text());
+  if (isImage(path))
+    return h(".attachment.padded", localImage(h("img", { alt: path }), path, data));
+  if (TEXT_NAME.test(path) && data.size <= MOST_TEXT_BYTES)
+    return h("pre.source", await data.text());
   return blank("file", "No preview", "Download this file to open it.");
 }
 

@@ -1,14 +1,14 @@
 // Who changed what and why: in one page, or in the whole base.
 
 import { revert } from "../actions.js";
-import { get } from "../api.js";
+import { get, getCard } from "../api.js";
 import { fill, h } from "../dom.js";
 import { day, grouped, isPage, short } from "../format.js";
 import { href } from "../router.js";
 import { mayWrite } from "../session.js";
 import { box, heading, item } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
-import { chain } from "../ui/chain.js";
+import { chain, nearest } from "../ui/chain.js";
 import { icon } from "../ui/icons.js";
 import { actor, badge, pathLink, time } from "../ui/labels.js";
 import { blank } from "../ui/states.js";
@@ -19,11 +19,13 @@ const FIRST_PATHS = 3;
 export default async function history({ path }) {
   const fetchFrom = (offset) => get("history", { path, limit: STEP + 1, offset });
   const first = await fetchFrom(0);
+  const cards = (await Promise.all(nearest(first.chain, path).map(getCard))).filter(Boolean);
   const timeline = h(".stack.timeline");
   const draw = (versions, shown) => {
-    const row = (version) => (path ? pageRow(version, versions, path, first.chain) : baseRow(version));
-    const days = grouped(versions.slice(0, shown), (version) => day(version.time)).map(([date, own]) =>
-      h("section", h("h2.day", icon("commit"), date), box(null, own.map(row))),
+    const row = (version) =>
+      path ? pageRow(version, versions, path, first.chain, cards) : baseRow(version);
+    const days = grouped(versions.slice(0, shown), (version) => day(version.time)).map(
+      ([date, own]) => h("section", h("h2.day", icon("commit"), date), box(null, own.map(row))),
     );
     const showOlder = async () => {
       draw([...versions.slice(0, shown), ...(await fetchFrom(shown)).versions], shown + STEP);
@@ -35,8 +37,10 @@ export default async function history({ path }) {
   return h(
     ".stack",
     heading("History", path ? pathLink(path) : "Every change to the base, newest first."),
-    await chain(first.chain, path),
-    first.versions.length ? timeline : box(null, blank("history", "No history yet", "Each write will be a commit here.")),
+    chain(cards, path, first.chain.length),
+    first.versions.length
+      ? timeline
+      : box(null, blank("history", "No history yet", "Each write will be a commit here.")),
   );
 }
 
@@ -47,7 +51,13 @@ function entry(version, address, actions, ...details) {
     { actions: [h("code.muted.roomy", { title: version.commit }, short(version.commit)), actions] },
     h("div", address ? h("a.name", { href: address }, subject) : h("strong", subject)),
     why && h("p.muted.lines", why),
-    h(".meta", actor(version.actor), time(version.time), version.action && badge(version.action), details),
+    h(
+      ".meta",
+      actor(version.actor),
+      time(version.time),
+      version.action && badge(version.action),
+      details,
+    ),
   );
 }
 
@@ -59,22 +69,44 @@ function baseRow(version) {
   const { paths, commit } = version;
   const links = (some) => some.map((path) => h("a", { href: changesOf(path, commit) }, path));
   const showAll = () => more.replaceWith(...links(paths.slice(FIRST_PATHS)));
-  const more = button(`${paths.length - FIRST_PATHS}${paths.length === 100 ? "+" : ""} more`, showAll, { look: "quiet little" });
+  const more = button(
+    `${paths.length - FIRST_PATHS}${paths.length === 100 ? "+" : ""} more`,
+    showAll,
+    { look: "quiet little" },
+  );
   const main = paths.find((path) => isPage(path) && !path.startsWith("proposals/")) ?? paths[0];
-  return entry(version, changesOf(main, commit), null, links(paths.slice(0, FIRST_PATHS)), paths.length > FIRST_PATHS && more);
+  return entry(
+    version,
+    changesOf(main, commit),
+    null,
+    links(paths.slice(0, FIRST_PATHS)),
+    paths.length > FIRST_PATHS && more,
+  );
 }
 
-function pageRow(version, versions, given, chain) {
+function pageRow(version, versions, given, chain, cards) {
   // A version under a former name belongs to this page; one of another link of the chain does not.
   const ownerOf = ({ path }) => (chain.includes(path) ? path : given);
   const path = ownerOf(version);
-  const latest = versions.find((other) => ownerOf(other) === path);
-  const canRevert = version.version && version.version !== latest.version && mayWrite(path);
+  // After a clash, the newest commit need not be the one whose text stands.
+  const stored = cards.find((card) => card.path === path)?.version;
+  const standing = versions.find((other) => ownerOf(other) === path && other.version === stored);
+  const canRevert = version.version && version.version !== stored && mayWrite(path);
   const view = href("page", version.path, { at: version.commit });
   const actions = [
-    version === latest && version.version && badge("latest", "good"),
-    canRevert && button("Revert to this", () => revert(path, version.commit), { icon: "undo", look: "little" }),
-    version.version && button("View this version", view, { icon: "file", look: "little square quiet" }),
+    version === standing && path === given && badge("current", "good"),
+    canRevert &&
+      button("Revert to this", () => revert(path, version.commit), {
+        icon: "undo",
+        look: "little",
+      }),
+    version.version &&
+      button("View this version", view, { icon: "file", look: "little square quiet" }),
   ];
-  return entry(version, changesOf(path, version.commit), actions, version.path !== given && h("span", version.path));
+  return entry(
+    version,
+    changesOf(path, version.commit),
+    actions,
+    version.path !== given && h("span", version.path),
+  );
 }

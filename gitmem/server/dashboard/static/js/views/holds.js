@@ -12,12 +12,20 @@ import { problemRows } from "../ui/problems.js";
 import { blank } from "../ui/states.js";
 
 const SYNC_ANSWERS = {
-  unrelated_history: [["join", "Join", "Both histories are merged, and every page of each is kept."]],
+  unrelated_history: [
+    ["join", "Join", "Both histories are merged, and every page of each is kept."],
+  ],
   remote_rewritten: [
-    ["adopt", "Adopt the remote", "This machine takes the remote's history, and replays its unpushed work on it."],
+    [
+      "adopt",
+      "Adopt the remote",
+      "This machine takes the remote's history, and replays its unpushed work on it.",
+    ],
     ["republish", "Republish ours", "The remote's history is replaced by this machine's."],
   ],
-  secret_detected: [["squash", "Squash", "The unpushed commits become one, without what was since removed."]],
+  secret_detected: [
+    ["squash", "Squash", "The unpushed commits become one, without what was since removed."],
+  ],
 };
 const NOTICES = {
   stale_save: "A save undid lines that had just arrived by sync.",
@@ -33,12 +41,25 @@ export default async function holds() {
     state === "held" && error && !vanished.length && stoppedSync(error),
     vanished.length > 0 && (await massDeletion(vanished)),
     notices.length > 0 && box("Saves to check", await inParts(notices, noticeRow)),
-    refused.length > 0 && box("Files that stay uncommitted until they are mended on disk", await problemRows(refused, allowance)),
+    refused.length > 0 &&
+      box(
+        "Files that stay uncommitted until they are mended on disk",
+        await problemRows(refused, allowance),
+      ),
   ].filter(Boolean);
   return h(
     ".stack",
     heading("Holds", "Changes that look like accidents wait here. Everything else goes on."),
-    boxes.length ? boxes : box(null, blank("check", "Nothing is on hold", "A mass deletion, a secret or a rewritten remote would show here.")),
+    boxes.length
+      ? boxes
+      : box(
+          null,
+          blank(
+            "check",
+            "Nothing is on hold",
+            "A mass deletion, a secret or a rewritten remote would show here.",
+          ),
+        ),
   );
 }
 
@@ -58,8 +79,12 @@ async function massDeletion(problems) {
   const files = plural(problems.length, "file");
   const header = [
     h("h2.grow", `${files} vanished or were emptied at once`),
-    confirmed("Confirm the deletion", `${files} leave every machine.`, () => change("holds/confirm", {}, "Deletion confirmed.")),
-    button("Restore them", () => change("holds/restore", {}, `${files} restored.`), { look: "little primary" }),
+    confirmed("Confirm the deletion", `${files} leave every machine.`, () =>
+      change("holds/confirm", {}, "Deletion confirmed."),
+    ),
+    button("Restore them", () => change("holds/restore", {}, `${files} restored.`), {
+      look: "little primary",
+    }),
   ];
   return box(header, await inParts(problems, ({ path }) => h(".row", h("span.mono", path)), 8));
 }
@@ -67,13 +92,27 @@ async function massDeletion(problems) {
 function noticeRow({ path, code }) {
   const actions = [
     button("Keep as it is", () => change("holds/confirm", { path }, "Kept."), { look: "little" }),
-    code === "stale_save" && button("Restore the lines", () => change("holds/restore", { path }, "Lines restored."), { look: "little primary" }),
+    code === "stale_save" &&
+      button("Restore the lines", () => change("holds/restore", { path }, "Lines restored."), {
+        look: "little primary",
+      }),
   ];
-  return item({ icon: "alert", tone: "warning", actions }, h("div", pathLink(path)), h("p", NOTICES[code]));
+  return item(
+    { icon: "alert", tone: "warning", actions },
+    h("div", pathLink(path)),
+    h("p", NOTICES[code]),
+  );
 }
 
 function allowance({ message }) {
   const fingerprint = message.match(/secrets allow ([0-9a-f]{16})/)?.[1];
   const allow = () => change("secrets/allow", { fingerprint }, "Match allowed.");
-  return fingerprint && confirmed("Allow this match", "If it is a real secret, everyone who can clone will have it.", allow);
+  return (
+    fingerprint &&
+    confirmed(
+      "Allow this match",
+      "If it is a real secret, everyone who can clone will have it.",
+      allow,
+    )
+  );
 }

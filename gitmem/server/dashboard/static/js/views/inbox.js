@@ -32,43 +32,90 @@ export default async function inbox() {
     ),
     box(null, h(".padded", quickNote())),
     problems.length > 0 && box("Notes to mend", await problemRows(problems)),
-    notes.length ? box(header, rows) : box(null, blank("inbox", "The inbox is empty", "Notes from agents and people arrive here.")),
+    notes.length
+      ? box(header, rows)
+      : box(
+          null,
+          blank("inbox", "The inbox is empty", "Notes from agents and people arrive here."),
+        ),
   );
 }
 
 function quickNote() {
-  const submit = ({ text, title }) => change("inbox", { text, title: title || null }, "Note added.");
-  const title = input("title", { class: "grow", placeholder: "Title (optional)", "aria-label": "Title" });
+  const submit = ({ text, title }) =>
+    change("inbox", { text, title: title || null }, "Note added.");
+  const title = input("title", {
+    class: "grow",
+    placeholder: "Title (optional)",
+    "aria-label": "Title",
+  });
   return form(
     { submit, draft: "note", actions: [title, button("Add note", null, { look: "primary" })] },
-    h("textarea", { name: "text", rows: 2, required: true, placeholder: "Something worth remembering", "aria-label": "Quick note" }),
+    h("textarea", {
+      name: "text",
+      rows: 2,
+      required: true,
+      placeholder: "Something worth remembering",
+      "aria-label": "Quick note",
+    }),
   );
 }
 
 function noteRow(note) {
   const { path: name, pinned } = note;
   const actions = isOperator() && [
-    button("Persist", () => change("inbox/persist", { name }, "Added to the team notes."), { look: "little", title: "Copy it, whole, into the team notes" }),
-    button("Promote", () => askToPromote(note), { look: "little", title: "File it, whole, under a category" }),
+    button("Persist", () => change("inbox/persist", { name }, "Added to the team notes."), {
+      look: "little",
+      title: "Copy it, whole, into the team notes",
+    }),
+    button("Promote", () => askToPromote(note), {
+      look: "little",
+      title: "File it, whole, under a category",
+    }),
     pinned
-      ? button("Unpin", () => change("inbox/unpin", { name }, "Note unpinned."), { icon: "pin", look: "little square accent" })
-      : button("Keep in the inbox", () => change("inbox/pin", { name }, "Note pinned."), { icon: "pin", look: "little square" }),
+      ? button("Unpin", () => change("inbox/unpin", { name }, "Note unpinned."), {
+          icon: "pin",
+          look: "little square accent",
+        })
+      : button("Keep in the inbox", () => change("inbox/pin", { name }, "Note pinned."), {
+          icon: "pin",
+          look: "little square",
+        }),
   ];
   return item(
     { actions },
-    h(".inline", h("a.name", { href: href("page", note.path) }, note.title), pinned && badge("pinned", "accent")),
+    h(
+      ".inline",
+      h("a.name", { href: href("page", note.path) }, note.title),
+      pinned && badge("pinned", "accent"),
+    ),
     h("p.muted", note.preview),
-    h(".meta", h("strong", note.agent), note.date && h("span", day(note.date)), note.project && h("span", note.project), badge(note.category)),
+    h(
+      ".meta",
+      h("strong", note.agent),
+      note.date && h("span", day(note.date)),
+      note.project && h("span", note.project),
+      badge(note.category),
+    ),
   );
 }
 
 function askToPromote(note) {
-  const submit = ({ category }) => change("inbox/promote", { name: note.path, category }, `Filed under ${category}.`);
+  const submit = ({ category }) =>
+    change("inbox/promote", { name: note.path, category }, `Filed under ${category}.`);
   ask(
     { title: "Promote this note", verb: "Promote", submit },
     h("p", h("strong", note.title), " becomes a page of its own, and the note is archived."),
-    field("Category", input("category", { value: note.category, list: "categories", required: true }), `${CATEGORIES.join(", ")}, or one of your own.`),
-    h("datalist", { id: "categories" }, CATEGORIES.map((value) => h("option", { value }))),
+    field(
+      "Category",
+      input("category", { value: note.category, list: "categories", required: true }),
+      `${CATEGORIES.join(", ")}, or one of your own.`,
+    ),
+    h(
+      "datalist",
+      { id: "categories" },
+      CATEGORIES.map((value) => h("option", { value })),
+    ),
   );
 }
 

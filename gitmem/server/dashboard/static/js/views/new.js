@@ -15,13 +15,20 @@ import { toastWritten } from "../ui/toasts.js";
 export default function newPage({ path: start }) {
   const name = `new:${start}`;
   const draft = readDraft(name);
-  const keep = () => (area.value ? keepDraft(name, { path: place.value, text: area.value }) : dropDraft(name));
+  const keep = () =>
+    area.value ? keepDraft(name, { path: place.value, text: area.value }) : dropDraft(name);
   const oninput = () => {
     keep();
     checkSoon();
   };
-  const place = input("path", { value: draft?.path ?? start, placeholder: "runbooks/deploy", autofocus: true, oninput });
-  const path = () => (nameOf(place.value.trim()) ? place.value.trim() : `${place.value.trim()}untitled`);
+  const place = input("path", {
+    value: draft?.path ?? start,
+    placeholder: "runbooks/deploy",
+    autofocus: true,
+    oninput,
+  });
+  const path = () =>
+    nameOf(place.value.trim()) ? place.value.trim() : `${place.value.trim()}untitled`;
   const { node, area, checkSoon } = editor({ text: draft?.text ?? "", path, oninput: keep });
   const notice = h(".region");
 
@@ -47,10 +54,24 @@ export default function newPage({ path: start }) {
     dropDraft(name);
     reload();
   };
-  if (draft) fill(notice, banner("accent", "This is your unsaved page.", button("Discard it", discard, { look: "little" })));
+  if (draft)
+    fill(
+      notice,
+      banner(
+        "accent",
+        "This is your unsaved page.",
+        button("Discard it", discard, { look: "little" }),
+      ),
+    );
 
   const creator = button("Create page", create, { look: "primary" });
   onSaveKey(node, () => creator.click());
   const close = button("Close", href("pages", folderOf(start)));
-  return h(".stack.wide", heading("New page", null, close, creator), notice, field("Path", place), node);
+  return h(
+    ".stack.wide",
+    heading("New page", null, close, creator),
+    notice,
+    field("Path", place),
+    node,
+  );
 }

@@ -11,8 +11,18 @@ import { banner, box, pathHeading } from "../ui/blocks.js";
 import { button, menu, segments } from "../ui/buttons.js";
 import { frontmatter } from "../ui/frontmatter.js";
 import { linkGraph } from "../ui/graph.js";
-import { actor, asSentence, badge, errorText, flags, pathLink, time, trust, withCode } from "../ui/labels.js";
-import { markdown, withAnchors } from "../ui/markdown.js";
+import {
+  actor,
+  asSentence,
+  badge,
+  errorText,
+  flags,
+  pathLink,
+  time,
+  trust,
+  withCode,
+} from "../ui/labels.js";
+import { titled, withAnchors } from "../ui/markdown.js";
 import { toneOf } from "../ui/problems.js";
 import { blank, region } from "../ui/states.js";
 
@@ -32,7 +42,7 @@ export default async function page({ path, query }) {
     ".stack",
     pathHeading(page.path, at, actions(page, at)),
     at ? past(page, at) : notices(page),
-    !at && lastChange(page.path),
+    !at && lastChange(page),
     sheet(page, rendered, query),
     region(async () => linkGraph(await getAbout("graph", page.path, { at }), at)),
   );
@@ -70,14 +80,24 @@ function notices(page) {
   const successors = page.current.map((each, at) => [at > 0 && ", ", pathLink(each)]);
   return [
     readDraft(`edit:${path}`) &&
-      banner("warning", "You have unsaved changes to this page.", button("Go on editing", href("edit", path), LITTLE)),
+      banner(
+        "warning",
+        "You have unsaved changes to this page.",
+        button("Go on editing", href("edit", path), LITTLE),
+      ),
     status === "superseded" &&
       banner("warning", successors.length ? ["Superseded by ", successors, "."] : "Superseded."),
-    status === "retracted" && banner("danger", "Retracted: agents no longer recall this page.", revive),
-    status === "expired" && banner("warning", "Expired: agents no longer recall this page.", revive),
+    status === "retracted" &&
+      banner("danger", "Retracted: agents no longer recall this page.", revive),
+    status === "expired" &&
+      banner("warning", "Expired: agents no longer recall this page.", revive),
     page.contested && banner("warning", "Contested: another page claims to replace the same one."),
     page.conflict &&
-      banner("danger", "Two machines changed the same lines here.", mayWrite(path) && button("Resolve", href("conflicts"), LITTLE)),
+      banner(
+        "danger",
+        "Two machines changed the same lines here.",
+        mayWrite(path) && button("Resolve", href("conflicts"), LITTLE),
+      ),
     page.problems.map((problem) =>
       banner(toneOf(problem), [`Line ${problem.line}: `, withCode(asSentence(problem.message))]),
     ),
@@ -85,10 +105,10 @@ function notices(page) {
 }
 
 /** It has its height from the start, so the text below does not jump when history answers. */
-function lastChange(path) {
+function lastChange({ path, version }) {
   const row = h(".box.row.last-change");
   const show = ({ versions }) => {
-    const last = versions.find((version) => version.path === path);
+    const last = versions.find((each) => each.path === path && each.version === version);
     if (!last) return fill(row, h("span.muted", "Saved on disk, and not yet committed."));
     const link = { href: href("diff", path, { to: last.commit }) };
     const detail = h(".meta", h("span.mono.roomy", short(last.commit)), time(last.time));
@@ -103,7 +123,7 @@ function sheet(page, rendered, query) {
   const show = (choice) =>
     choice === "source"
       ? fill(body, h("pre.source", page.text))
-      : fill(body, frontmatter(rendered), h(".sheet", withAnchors(markdown(rendered, query.at))));
+      : fill(body, frontmatter(rendered), h(".sheet", withAnchors(titled(rendered, query.at))));
   const choose = (choice) => {
     setQuery({ show: choice === "source" && choice });
     show(choice);
@@ -111,7 +131,10 @@ function sheet(page, rendered, query) {
   const first = query.show === "source" ? "source" : "page";
   show(first);
   const standing = h(".grow.inline.end", flags(page), badge(page.source), trust(page.trust));
-  return box([segments("Form", { page: "Preview", source: "Source" }, first, choose), standing], body);
+  return box(
+    [segments("Form", { page: "Preview", source: "Source" }, first, choose), standing],
+    body,
+  );
 }
 
 async function absent(path, at, error) {
@@ -128,7 +151,9 @@ async function absent(path, at, error) {
     : blank(
         "file",
         "No such page",
-        errorText(error),
+        error.hint?.startsWith("did you mean")
+          ? errorText(error)
+          : "Nothing that you may read has this path.",
         button("Search for it", href("search", "", { q: path }), { icon: "search" }),
         !at && mayWrite(path) && button("Create it", href("new", path), { look: "primary" }),
       );

@@ -10,7 +10,7 @@ import { banner, box, paged, pathHeading } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { icon } from "../ui/icons.js";
 import { flags } from "../ui/labels.js";
-import { markdown } from "../ui/markdown.js";
+import { titled } from "../ui/markdown.js";
 import { blank } from "../ui/states.js";
 
 const STEP = 100;
@@ -27,19 +27,35 @@ export default async function pages({ path: folder, query: { at } }) {
       return { rows: [...some, ...rest], isLast: isEnd && total <= STEP };
     }
     const { pages } = await list(offset - folders.length);
-    return { rows: pages.map((page) => pageRow(page, at)), isLast: offset - folders.length + STEP >= total };
+    return {
+      rows: pages.map((page) => pageRow(page, at)),
+      isLast: offset - folders.length + STEP >= total,
+    };
   });
   const address = href("new", folder && `${folder}/`);
-  const create = !at && mayWrite(folder) && button("New page", address, { icon: "plus", look: "primary" });
+  const create =
+    !at && mayWrite(folder) && button("New page", address, { icon: "plus", look: "primary" });
   const all = folders.reduce((sum, each) => sum + each.pages, total);
   return h(
     ".stack",
     pathHeading(folder, at, create),
-    at && banner("accent", `As of ${at}.`, button("Show it now", href("pages", folder), { look: "little" })),
+    at &&
+      banner(
+        "accent",
+        `As of ${at}.`,
+        button("Show it now", href("pages", folder), { look: "little" }),
+      ),
     unsaved(),
     all
       ? h(".listing", box(plural(all, "page"), rows))
-      : box(null, blank("folder", "No pages here", "Pages that people and agents write will be listed here.")),
+      : box(
+          null,
+          blank(
+            "folder",
+            "No pages here",
+            "Pages that people and agents write will be listed here.",
+          ),
+        ),
     await introduction(first.pages, at),
   );
 }
@@ -68,7 +84,11 @@ function pageRow(page, at) {
 function unsaved() {
   const links = ["edit", "new"].flatMap((view) =>
     draftsUnder(`${view}:`).map((path) =>
-      h("a", { href: href(view, path) }, view === "new" ? `a new page ${path && `at ${path}`}` : path),
+      h(
+        "a",
+        { href: href(view, path) },
+        view === "new" ? `a new page ${path && `at ${path}`}` : path,
+      ),
     ),
   );
   return links.length > 0 && banner("warning", h(".inline", "Unsaved drafts:", links));
@@ -78,6 +98,9 @@ async function introduction(pages, at) {
   const page = pages.find(({ path }) => /^(readme|index)\.(md|markdown)$/i.test(nameOf(path)));
   if (!page) return null;
   const rendered = await post("render", { path: page.path, at });
-  const title = h("h2.grow", h("a.name", { href: href("page", page.path, { at }) }, nameOf(page.path)));
-  return box(title, h(".sheet", markdown(rendered, at)));
+  const title = h(
+    "h2.grow",
+    h("a.name", { href: href("page", page.path, { at }) }, nameOf(page.path)),
+  );
+  return box(title, h(".sheet", titled(rendered, at)));
 }

@@ -19,7 +19,14 @@ export default async function proposals() {
     heading("Proposals", "Nothing here is stored or recalled until its owner approves it."),
     proposals.length
       ? await inParts(proposals, card, 20)
-      : box(null, blank("proposal", "No proposals", "When an agent writes outside its own source, the change waits here.")),
+      : box(
+          null,
+          blank(
+            "proposal",
+            "No proposals",
+            "When an agent writes outside its own source, the change waits here.",
+          ),
+        ),
   );
 }
 
@@ -31,10 +38,22 @@ function card(proposal) {
     h(
       ".grow.stack.tight",
       h("h2", proposal.message.split("\n")[0]),
-      h(".meta", actor(writer), time(proposal.created), badge(proposal.source), h("span", `decided by ${owner}`), proposal.thread && h("span", `thread ${proposal.thread}`)),
+      h(
+        ".meta",
+        actor(writer),
+        time(proposal.created),
+        badge(proposal.source),
+        h("span", `decided by ${owner}`),
+        proposal.thread && h("span", `thread ${proposal.thread}`),
+      ),
     ),
-    button(writer === me.actor ? "Withdraw" : "Reject", () => askToReject(proposal), { look: "danger" }),
-    decides && button("Approve", approve, { icon: "check", look: "primary", disabled: stale }),
+    h(
+      ".inline",
+      button(writer === me.actor ? "Withdraw" : "Reject", () => askToReject(proposal), {
+        look: "danger",
+      }),
+      decides && button("Approve", approve, { icon: "check", look: "primary", disabled: stale }),
+    ),
   ];
   const files = parseUnified(proposal.diff).map(({ path, rows }) => [
     h(".row", h("span.mono.grow", path), diffStat(rows)),
@@ -46,6 +65,10 @@ function card(proposal) {
 
 function askToReject({ id, writer }) {
   const verb = writer === me.actor ? "Withdraw" : "Reject";
-  const submit = ({ message }) => change(`proposals/${id}/reject`, { message }, "Proposal dropped.");
-  ask({ title: `${verb} this proposal?`, verb, look: "danger", submit }, field("Reason (optional)", input("message"), "It is kept in the history."));
+  const submit = ({ message }) =>
+    change(`proposals/${id}/reject`, { message }, "Proposal dropped.");
+  ask(
+    { title: `${verb} this proposal?`, verb, look: "danger", submit },
+    field("Reason (optional)", input("message"), "It is kept in the history."),
+  );
 }

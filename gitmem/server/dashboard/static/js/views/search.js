@@ -11,7 +11,13 @@ import { badge, flags, tag, trust, withCode } from "../ui/labels.js";
 import { blank, region } from "../ui/states.js";
 
 const STEP = 20;
-const STATUSES = { "": "Active", superseded: "Superseded", retracted: "Retracted", expired: "Expired", any: "Any" };
+const STATUSES = {
+  "": "Active",
+  superseded: "Superseded",
+  retracted: "Retracted",
+  expired: "Expired",
+  any: "Any",
+};
 
 export default async function search({ query }) {
   let limit = STEP;
@@ -57,20 +63,38 @@ function filters(query, sources, results) {
 async function found({ q = "", source, status, tag, at }, limit, showMore) {
   const narrowed = { source, status: status || "active", tag, at, limit };
   if (!q.trim() && !source && !status && !tag) {
-    const advice = ["Ask in your own words. ", h("code", '"exact phrase"'), " and ", h("code", "-word"), " work too."];
+    const advice = [
+      "Ask in your own words. ",
+      h("code", '"exact phrase"'),
+      " and ",
+      h("code", "-word"),
+      " work too.",
+    ];
     return box(null, blank("search", "Search memory", advice));
   }
-  const result = await (q.trim() ? get("search", { q, prefix: true, ...narrowed }) : get("pages", narrowed));
+  const result = await (q.trim()
+    ? get("search", { q, prefix: true, ...narrowed })
+    : get("pages", narrowed));
   const hits = result.hits ?? result.pages;
   const notices = (result.notices ?? []).map((notice) => banner("accent", withCode(notice)));
   if (!hits.length) {
-    const wider = status !== "any" && button("Look in every status", href("search", "", { q, source, tag, at, status: "any" }));
+    const wider =
+      status !== "any" &&
+      button("Look in every status", href("search", "", { q, source, tag, at, status: "any" }));
     return [notices, box(null, blank("search", "Nothing found", coverage(result), wider))];
   }
   const title = hits.length === limit ? `First ${limit} results` : plural(hits.length, "result");
   const header = [h("h2.grow", { role: "status" }, title), h("span.muted.small", coverage(result))];
-  const more = hits.length === limit && h(".more", button("Show more", showMore, { look: "quiet little" }));
-  return [notices, box(header, hits.map((each) => hit(each, at)), more)];
+  const more =
+    hits.length === limit && h(".more", button("Show more", showMore, { look: "quiet little" }));
+  return [
+    notices,
+    box(
+      header,
+      hits.map((each) => hit(each, at)),
+      more,
+    ),
+  ];
 }
 
 function coverage({ searched, total }) {
@@ -84,7 +108,10 @@ function hit(page, at) {
   return h(
     "article.hit",
     h(".inline", h("a.name", { href: href("page", page.path, { at }) }, page.title), flags(page)),
-    h(".meta", h("span", page.path, page.heading && page.heading !== page.title && ` › ${page.heading}`)),
+    h(
+      ".meta",
+      h("span", page.path, page.heading && page.heading !== page.title && ` › ${page.heading}`),
+    ),
     h("p", page.snippet ? highlighted(page) : page.summary),
     h(
       ".meta",

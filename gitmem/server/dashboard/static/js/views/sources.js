@@ -20,14 +20,25 @@ function row(source) {
   const isOwned = kind !== "mount" && kind !== "agent" && kind !== "private";
   return item(
     { icon: ICONS[kind] ?? "disk", actions: h("span.muted.small", plural(source.pages, "page")) },
-    h(".inline", h("a.name", { href: href("pages", folder) }, name), kind !== name && badge(kind), !source.accepted && badge("not accepted here", "warning")),
+    h(
+      ".inline",
+      h("a.name", { href: href("pages", folder) }, name),
+      kind !== name && badge(kind),
+      !source.accepted && badge("not accepted here", "warning"),
+    ),
     source.description && h("p", source.description),
     h(
       ".meta",
       h("span.mono", `${folder}/`),
-      isOwned && h("span", source.approval ? `agents' writes are approved by ${owner || "operators"}` : "open to agents"),
-      url && h("span", url),
-      synced && h("span", "synced ", time(synced)),
+      isOwned &&
+        h(
+          "span",
+          source.approval
+            ? `agents' writes are approved by ${owner || "operators"}`
+            : "open to agents",
+        ),
+      url && kind !== "shared" && h("span", url),
+      url && synced && h("span", "synced ", time(synced)),
     ),
   );
 }

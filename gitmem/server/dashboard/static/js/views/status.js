@@ -17,10 +17,15 @@ const SPANS = { 7: "Week", 30: "Month", 90: "Quarter" };
 
 export default async function status() {
   const [state, schedule] = await Promise.all([readStatus(), isOperator() && get("jobs")]);
-  const review = state.state === "held" && isOperator() && button("Review", href("holds"), { look: "little" });
+  const review =
+    state.state === "held" && isOperator() && button("Review", href("holds"), { look: "little" });
   return h(
     ".stack",
-    heading("Status", `${me.base}, served by gitmem ${me.version}.`, button("Sync now", sync, { icon: "sync", disabled: state.state === "local" })),
+    heading(
+      "Status",
+      `${me.base}, served by gitmem ${me.version}.`,
+      button("Sync now", sync, { icon: "sync", disabled: state.state === "local" }),
+    ),
     state.last_error && banner("danger", errorText(state.last_error), review),
     figures(state),
     isOperator() && activity(),
@@ -31,7 +36,12 @@ export default async function status() {
 
 function figures({ pages }) {
   const figure = (label, view, amount, tone) =>
-    h("a.box", { href: href(view), class: amount > 0 && tone }, h("span.muted", label), h("strong", number(amount)));
+    h(
+      "a.box",
+      { href: href(view), class: amount > 0 && tone },
+      h("span.muted", label),
+      h("strong", number(amount)),
+    );
   return h(
     ".figures",
     figure("Pages", "pages", pages),
@@ -59,13 +69,18 @@ const stateBadge = (state) => badge(...STATES[state].slice(0, 2));
 
 function syncBox(state) {
   const isLocal = state.state === "local";
-  const remote = isLocal ? ["None. Set one with ", h("code", "gitmem remote URL"), "."] : state.remote;
+  const remote = isLocal
+    ? ["None. Set one with ", h("code", "gitmem remote URL"), "."]
+    : state.remote;
   const pairs = [
     remote && ["Remote", remote],
     ["Branch", [state.branch, state.head && [" at ", h("code", short(state.head))]]],
     !isLocal && ["Commits", `${number(state.ahead)} to push, ${number(state.behind)} to pull`],
     !isLocal && ["Last sync", state.synced_at ? time(state.synced_at) : "Never"],
-    ...state.repositories.map((other) => [other.source, [stateBadge(other.state), " ", other.last_error && errorText(other.last_error)]]),
+    ...state.repositories.map((other) => [
+      other.source,
+      [stateBadge(other.state), " ", other.last_error && errorText(other.last_error)],
+    ]),
   ];
   return box([h("h2.grow", "Sync"), stateBadge(state.state)], h(".padded", properties(pairs)));
 }
@@ -73,9 +88,15 @@ function syncBox(state) {
 function machineBox({ daemon, index_lag, uncommitted, pages }) {
   const reindex = async () => toast(`Indexed ${plural((await post("reindex")).pages, "page")}.`);
   const pairs = [
-    ["Daemon", daemon ? [`Running as process ${daemon.pid}, started `, time(daemon.since)] : "Not running"],
+    [
+      "Daemon",
+      daemon ? [`Running as process ${daemon.pid}, started `, time(daemon.since)] : "Not running",
+    ],
     ["Index", `${plural(pages, "page")} searchable`],
-    ["Not yet folded", index_lag ? `${plural(index_lag, "recent change")}, already searchable` : "Nothing"],
+    [
+      "Not yet folded",
+      index_lag ? `${plural(index_lag, "recent change")}, already searchable` : "Nothing",
+    ],
     ["Uncommitted", uncommitted.length ? plural(uncommitted.length, "file") : "Nothing"],
   ];
   const rebuild = isOperator() && button("Rebuild the index", reindex, { look: "little" });
@@ -90,11 +111,20 @@ function jobsBox({ enabled, jobs }) {
         ".row",
         h(".grow.inline", h("strong", job.name), h("span.muted", job.schedule)),
         h("span.muted.small.roomy", job.last_run ? ["ran ", time(job.last_run)] : "never run"),
-        job.error ? badge("failed", "danger") : job.enabled && enabled ? badge("on", "good") : badge("off"),
+        job.error
+          ? badge("failed", "danger")
+          : job.enabled && enabled
+            ? badge("on", "good")
+            : badge("off"),
       ),
-      (job.error || job.warning) && item({ icon: "alert", tone: "warning" }, job.error || job.warning),
+      (job.error || job.warning) &&
+        item({ icon: "alert", tone: "warning" }, job.error || job.warning),
     );
-  const settings = button(enabled ? "Settings" : "Turn them on", href("settings", "", { q: "jobs." }), { look: "little" });
+  const settings = button(
+    enabled ? "Settings" : "Turn them on",
+    href("settings", "", { q: "jobs." }),
+    { look: "little" },
+  );
   return box([h("h2.grow", "Scheduled jobs"), settings], jobs.map(row));
 }
 

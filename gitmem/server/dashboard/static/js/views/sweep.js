@@ -12,11 +12,22 @@ import { toastWritten } from "../ui/toasts.js";
 
 export default async function sweep() {
   const outcome = h(".stack", { "aria-live": "polite" });
-  const run = async (dry_run) => fill(outcome, await report(await post("sweep", { dry_run }), () => run(false)));
-  fill(outcome, box(null, blank("archive", "Start with a dry run", "It lists what would expire, and changes nothing.")));
+  const run = async (dry_run) =>
+    fill(outcome, await report(await post("sweep", { dry_run }), () => run(false)));
+  fill(
+    outcome,
+    box(
+      null,
+      blank("archive", "Start with a dry run", "It lists what would expire, and changes nothing."),
+    ),
+  );
   return h(
     ".stack",
-    heading("Sweep", "Expires repeated, routine and old pages under knowledge/. Each can be restored.", button("Dry run", () => run(true), { look: "primary" })),
+    heading(
+      "Sweep",
+      "Expires repeated, routine and old pages under knowledge/. Each can be restored.",
+      button("Dry run", () => run(true), { look: "primary" }),
+    ),
     outcome,
     await settingsBox("Settings", "sweep"),
   );
@@ -24,7 +35,14 @@ export default async function sweep() {
 
 async function report({ swept, dry_run, model_error }, sweepNow) {
   const warning = model_error && banner("warning", `The model was not used: ${model_error}`);
-  if (!swept.length) return [warning, box(null, blank("check", "Nothing to sweep", "No page is repeated, routine or past its age."))];
+  if (!swept.length)
+    return [
+      warning,
+      box(
+        null,
+        blank("check", "Nothing to sweep", "No page is repeated, routine or past its age."),
+      ),
+    ];
   const header = [
     h("h2.grow", `${plural(swept.length, "page")} ${dry_run ? "would expire" : "expired"}`),
     dry_run && button("Sweep now", sweepNow, { icon: "archive", look: "little" }),
@@ -38,5 +56,9 @@ function row({ path, reason, into }, isDry) {
     undo.replaceWith(badge("restored", "good"));
   };
   const undo = button("Restore", bringBack, { look: "little" });
-  return item({ actions: !isDry && undo }, h("div", pathLink(path)), h(".meta", badge(reason), into && h("span", "now in ", pathLink(into))));
+  return item(
+    { actions: !isDry && undo },
+    h("div", pathLink(path)),
+    h(".meta", badge(reason), into && h("span", "now in ", pathLink(into))),
+  );
 }

@@ -18,8 +18,16 @@ export default async function today() {
   const plan = region(async () => {
     const { date, due, projects } = await get("today", { date: current().query.date });
     picker.value ||= date;
-    const noRows = blank("calendar", "Nothing is due", withCode("Dated rows of `plans/roadmap.md` show here on their day."));
-    const noProjects = blank("folder", "No active projects", withCode("Each is a page under `plans/projects/`."));
+    const noRows = blank(
+      "calendar",
+      "Nothing is due",
+      withCode("Dated rows of `plans/roadmap.md` show here on their day."),
+    );
+    const noProjects = blank(
+      "folder",
+      "No active projects",
+      withCode("Each is a page under `plans/projects/`."),
+    );
     return [
       box(`Due by ${day(date)}`, due.length ? due.map(dueRow) : noRows),
       box("Active projects", projects.length ? projects.map(projectRow) : noProjects),
@@ -32,12 +40,21 @@ export default async function today() {
 function dueRow({ date, tag, text, goal, overdue, path }) {
   return item(
     { icon: "calendar", tone: overdue && "warning" },
-    h(".inline", h("a.name", { href: href("page", path) }, text), overdue && badge("overdue", "warning")),
+    h(
+      ".inline",
+      h("a.name", { href: href("page", path) }, text),
+      overdue && badge("overdue", "warning"),
+    ),
     h(".meta", badge(tag), h("span", day(date)), h("span", goal)),
   );
 }
 
 function projectRow({ path, title, updated }) {
   const link = { href: href("page", path) };
-  return h("a.row", link, h("strong.grow", title), updated && h("span.muted.small", `updated ${day(updated)}`));
+  return h(
+    "a.row",
+    link,
+    h("strong.grow", title),
+    updated && h("span.muted.small", `updated ${day(updated)}`),
+  );
 }
