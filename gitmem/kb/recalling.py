@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.embedding import semantic_for
 from gitmem.kb.lookup import Lookup
-from gitmem.kb.prompting import ContextRuns as ContextRuns
 from gitmem.kb.prompting import Prompting
 from gitmem.kb.session import Session
 from gitmem.model.changes import Progress, no_progress

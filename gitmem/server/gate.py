@@ -34,8 +34,12 @@ class Gate:
         self._state = state
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, status, area = time.perf_counter(), 0, scope["path"][1:].partition("/")[0]
-        scope["state"] = {}
+        started, status = time.perf_counter(), 0
+        # A route's pattern also matches its path with a line end after it.
+        area = scope["path"][1:].partition("/")[0].rstrip("\n")
+        # HEAD is answered as GET is; the web server, which keeps its own scope, drops the body.
+        method = "GET" if scope["method"] == "HEAD" else scope["method"]
+        scope = {**scope, "method": method, "state": {}}
 
         async def sending(message: Message) -> None:
             nonlocal status
@@ -59,7 +63,7 @@ class Gate:
         state, headers, scope = self._state, request.headers, request.scope
         listed = state.kb._session.settings.of(ServerSettings).hosts
         state.hosts.require_ours(headers.get("host", ""), headers.get("origin"), listed)
-        is_read = request.method in ("GET", "HEAD")
+        is_read = request.method == "GET"
         if area not in _GUARDED and is_read:
             return request.receive
         is_webhook = not is_read and scope["path"] == "/api/sync" and SIGNATURE in headers
@@ -81,7 +85,7 @@ class Gate:
         unrouted = f"/{area}" if area in _GUARDED else "(other)"
         route = getattr(scope.get("route"), "path_format", unrouted)
         self._state.metrics.observe(scope["method"], route, status, seconds)
-        if status >= 400 or scope["method"] not in ("GET", "HEAD"):
+        if status >= 400 or scope["method"] != "GET":
             kb, (client, _) = scope["state"].get("kb"), scope.get("client") or ("-", 0)
             facts = (scope["method"], route, status, seconds * 1e3, kb.actor if kb else "-", client)
             log.info("%s %s %d %.0f ms %s %s", *facts)

@@ -31,10 +31,12 @@ def test_every_route_refuses_a_missing_wrong_or_revoked_token(shared):
     for client in map(shared.bearing, (None, "gitmem_wrong", revoked)):
         replies = [call(client, operation) for operation in GUARDED]
         replies += [client.post("/mcp"), client.get("/openapi.json"), client.get("/api/absent")]
+        replies += [client.get("/openapi.json%0A"), client.get("/metrics%0A")]
         for reply in replies:
             failure(reply, 401, "unauthorized")
             assert reply.headers["www-authenticate"]
         assert ok(client.get("/healthz")) == {"ok": True}
+        assert client.head("/healthz").status_code == 200
 
 
 @pytest.mark.parametrize("role", ROLES)
