@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from gitmem.config.core import SyncSettings
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
+from gitmem.errors import GitmemError
 from gitmem.kb.session import Session
 from gitmem.kb.store import Store
 from gitmem.kb.syncing import exchange
@@ -72,7 +73,15 @@ class Exchange:
     def _sync(self, store: Store) -> bool:
         name = store.prefix or "shared"
         with self.loop.attempt(name):
-            if any(moved := exchange(self._session, store)):
+            try:
+                moved = exchange(self._session, store)
+            except GitmemError as error:
+                if not store.prefix:
+                    raise
+                # The message may name a private page, and logs are read by others.
+                hint = "its owner can see more in `gitmem status`"
+                raise GitmemError(error.code, error.code.meaning.rstrip("."), hint) from None
+            if any(moved):
                 log.info("synced %s: pulled %d, pushed %d", name, *moved)
         return not self.loop.is_troubled(name)
 

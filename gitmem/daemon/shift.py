@@ -28,6 +28,7 @@ class Shift:
     def __init__(self, kb: KnowledgeBase, interval: float | None) -> None:
         self._kb = kb
         self._base = kb._session.base
+        self._is_warm = False
         self.exchange = Exchange(kb._session, interval)
         self._edits = Edits(kb._session, self._on_commit).loop
         self._upkeep = Loop("upkeep", self._keep_up)
@@ -60,6 +61,10 @@ class Shift:
         for store in self._base.writable_stores():
             store.keep_up()
             store.site.history.log(store.head(), None, 1)
+        if not self._is_warm:
+            # So that the first prompt's hook does not pay for loading the code and the index.
+            self._kb.acting_as("agent:default").search("memory", mode="keyword")
+            self._is_warm = True
         embed_pending(self._kb._session, self._upkeep.stopping.is_set)
         self._upkeep.pause(_BURST_SECONDS)
         return _UPKEEP_SECONDS

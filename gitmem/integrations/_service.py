@@ -78,7 +78,7 @@ def launchd_job(root: Path, arguments: Sequence[str]) -> Service:
 
 def _name(root: Path) -> str:
     """One for each base, since `watch` and `serve` cannot both run there."""
-    return f"gitmem-{_label(root)}-{short_hash(str(root))}"
+    return f"gitmem-{_label(root)}-{short_hash(os.fsencode(root).hex())}"
 
 
 def _label(root: Path) -> str:

@@ -1,5 +1,6 @@
 import json
 import signal
+import socket
 import threading
 from contextlib import ExitStack
 
@@ -49,6 +50,17 @@ def test_a_second_daemon_names_the_owner_and_a_killed_one_is_replaced(kb, cli):
         committed(kb, "last.md") and cli("-C", kb.root, "status", "--json").json["daemon"] is None
     )
     assert_clean(kb.root)
+
+
+def test_a_hung_remote_delays_neither_a_commit_nor_the_stop(kb):
+    kb.config("sync.timeout", "3600", local=True)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        kb.remote(f"http://127.0.0.1:{silent.getsockname()[1]}/hub.git")
+        with watch_command(kb) as child, silent.accept()[0]:
+            caught_up(kb)
+            child.terminate()
+            assert child.wait(60) == 0 and "Traceback" not in child.stderr.read()
 
 
 def test_one_standby_works_and_only_while_no_daemon_does(kb, monkeypatch):

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 
@@ -6,7 +7,7 @@ import pytest
 from mcp import StdioServerParameters
 
 from gitmem import KnowledgeBase
-from tests.bases import on_disk, save
+from tests.bases import gitmem_json, on_disk, save
 from tests.mcp.clients import connected
 
 SERVERS, SETTINGS = ".mcp.json", ".claude/settings.json"
@@ -41,6 +42,13 @@ def test_after_init_and_connect_an_agent_remembers_across_conversations(project,
         [command] = commands(project, event)
         output = subprocess.check_output(command, shell=True, input=given, text=True, env={})
         assert "oolong" in json.loads(output)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_an_ascii_locale_writes_the_same_paths(project, tmp_path, cli):
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    with KnowledgeBase.init(tmp_path / "mémoire") as kb:
+        gitmem_json(project, "-C", kb.root, "connect", "claude-code", env=ascii_only)
+        assert not cli("-C", kb.root, "connect", "claude-code", "--json").json["changed"]
 
 
 def test_it_keeps_what_is_there_and_is_safe_to_repeat(project, kb, cli, tmp_path):
