@@ -34,8 +34,11 @@ _COMPOUND = re.compile(rf"{_LETTER}++(?:(?:[-./@]|_++){_LETTER}++)*+(?:(?:\+\+|#
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]++")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
-_SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and chr(c) not in "-./@_+#")
+_JOINERS = b"-./@_+#"
+_SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and c not in _JOINERS)
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_WORDS_ONLY = _TO_SPACES.translate(bytes.maketrans(_JOINERS, b" " * len(_JOINERS)))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,1000}")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f\xad\u200c\u200d\u2060]")
 _UNDECOMPOSED = dict(zip("øØłŁđĐıæÆœŒ‐‑", [*"oOlLdDi", "ae", "Ae", "oe", "Oe", *"--"], strict=True))
 _local = threading.local()
@@ -51,9 +54,9 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
     if len(chunk) > 200 and _BASE64.fullmatch(chunk):
         # An embedded image would add a million terms that nobody searches for.
         return []
+    if (bare := chunk.strip(b"-./_")).isalnum():
+        return list(_word_terms(bare.decode()))
     text = chunk.decode()
-    if chunk.isalnum():
-        return list(_word_terms(text))
     terms: list[str] = []
     pieces = [text] if text.isascii() else re.split(_UNSPACED_RUN, _plain(text))
     for compound in _COMPOUND.findall(" ".join(pieces[::2])):
@@ -76,9 +79,19 @@ def query_terms(chunk: bytes) -> tuple[str, ...]:
 
 def words_of(text: str) -> list[str]:
     """The words in order, folded but not stemmed: what an exact phrase is compared by."""
+    return spaced_words(text).decode().split()
+
+
+def spaced_words(text: str) -> bytes:
+    """`words_of`, each between spaces. It is quick enough to run over many whole pages."""
     if not text.isascii():
-        text = re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", _plain(text))
-    return _WORD.findall(text.casefold())
+        text = _NOT_ASCII.sub(lambda run: _spaced_out(run[0]), text)
+    return b" %s " % b" ".join(text.casefold().encode().translate(_WORDS_ONLY).split())
+
+
+@functools.lru_cache(maxsize=1024)
+def _spaced_out(run: str) -> str:
+    return re.sub(_UNSPACED_RUN, lambda found: f" {' '.join(found[0])} ", _plain(run))
 
 
 def stem(word: str) -> str:

@@ -155,13 +155,13 @@ class Recalling(Prompting):
     def reindex(self, *, progress: Progress = no_progress) -> Reindexed:
         """Build every index again from its tree, and embed what hybrid search still lacks."""
         self._session.require_operator("rebuild the index")
-        base = self._session.base
+        base, readable = self._session.base, self._session.stores()
+        pages = 0
         for store in (*base.writable_stores(), *base.mounted_stores()):
-            store.index.rebuild(store.head(), progress)
+            pages += store.index.rebuild(store.head(), progress) * (store in readable)
         semantic, notices = semantic_for(self._session, None)
-        corpus = self._session.corpus()
-        embedded = semantic.complete(corpus, progress) if semantic else 0
-        return Reindexed(corpus.count, embedded, notices)
+        embedded = semantic.complete(self._session.corpus(), progress) if semantic else 0
+        return Reindexed(pages, embedded, notices)
 
     def _filters(
         self, status: str, tags: Names, source: Names, where: Where, folder: str | None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gitmem.index.segment import Array
-from gitmem.index.terms import WRITTEN, chunks_of, query_terms, stem, words_of
+from gitmem.index.terms import WRITTEN, chunks_of, query_terms, spaced_words, stem, words_of
 from gitmem.recall.query import Query
 from gitmem.recall.scoring import look_up
 from gitmem.recall.shelves import Shelves
@@ -16,15 +16,15 @@ class Conditions:
 
     def __init__(self, pages: Shelves, query: Query) -> None:
         self._pages = pages
-        self._wanted = list(map(_spaced, query.phrases))
-        self._unwanted: list[tuple[str, Array]] = []
+        self._wanted = list(map(spaced_words, query.phrases))
+        self._unwanted: list[tuple[bytes, Array]] = []
         self.possible = pages.recalled
         """The rows that may meet the conditions."""
         for phrase in query.phrases:
             self.possible = self.possible & self._near(_exact_terms(phrase))
         for text in query.excluded:
             if len(words_of(text)) > 1:
-                self._unwanted.append((_spaced(text), self._near(_exact_terms(text))))
+                self._unwanted.append((spaced_words(text), self._near(_exact_terms(text))))
             else:
                 terms = [term for chunk in chunks_of(text) for term in query_terms(chunk)]
                 self.possible = self.possible & ~self._near(terms[:1])
@@ -33,7 +33,7 @@ class Conditions:
         unwanted = [phrase for phrase, suspects in self._unwanted if suspects[row]]
         if not self._wanted and not unwanted:
             return True
-        text = _spaced(f"{self._pages.view.record(row).title}\n{self._pages.content(row)}")
+        text = spaced_words(f"{self._pages.view.record(row).title}\n{self._pages.content(row)}")
         has = text.__contains__
         return all(map(has, self._wanted)) and not any(map(has, unwanted))
 
@@ -57,7 +57,3 @@ def _exact_terms(phrase: str) -> list[str]:
     # A phrase of many words could reach across three passages, so only its start is looked up.
     words = words_of(phrase)[:12]
     return [word if stem(word) == word else WRITTEN + word for word in words if len(word) < 40]
-
-
-def _spaced(text: str) -> str:
-    return f" {' '.join(words_of(text))} "

@@ -10,10 +10,12 @@ from gitmem.index.terms import WRITTEN, chunks_of, query_terms, stem, words_of
 from gitmem.model.limits import QUERY_BYTES, human_size
 
 _OPERATOR = re.compile(
-    r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]{1,2000}+)["”“]'
+    r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]++)["”“]'
     r'|(?<!\S)-(?P<word>[^\W\d_][^\s"]*+)'
 )
 _HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?:-[a-z]++)++\.?")
+# A longer query has been pasted, and its quotes and dashes are not meant for us.
+_LONGEST_TYPED = 2000
 _MOST_OPERATORS = 32
 _STOP_WORDS = """
     a about above after again against all also am an and any are aren as at be because been before
@@ -61,7 +63,7 @@ def read_query(text: str, *, operators: bool = True, prefix: bool = False) -> Qu
         return f" {inner} " if wanted else " "
 
     text = text.encode(errors="replace").decode()
-    if operators:
+    if operators and len(text) <= _LONGEST_TYPED:
         text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
     unfinished = words_of(text)[-1:] if prefix and text[-1:].isalpha() else []
     return Query(text, distil(text), _parts(text), phrases, excluded, "".join(unfinished))
