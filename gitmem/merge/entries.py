@@ -27,6 +27,8 @@ _FORMS = (
     (re.compile(rf"{layout.FACTS}/.+"), Form.FACTS),
     (re.compile(r"(.*/)?MEMORY|notes|pinned|notes/archive/notes-overflow"), Form.NOTES),
     (re.compile(rf"{layout.PERSONAL}/[^/]+"), Form.NOTES),
+    # One signal that two machines took, as a retry. They differ only in their times.
+    (re.compile(rf"{layout.SIGNALS}/.+/[0-9a-f]{{16}}"), Form.NOTES),
     # Filed notes and the sweep's tables, which two machines may build from different batches.
     (re.compile(rf"{layout.KNOWLEDGE}/[^/]+/\d{{4}}-\d\d-\d\d-[^/]+-[0-9a-f]{{8}}"), Form.NOTES),
 )

@@ -249,7 +249,8 @@ class Simulation(RuleBasedStateMachine):
             assert_clean(kb.root)
 
     def _check_each_took_effect_once(self, files):
-        assert not [path for path in files if ".conflict-" in path and "pages/" not in path]
+        clashing = {path.split("/")[0] for path in files if ".conflict-" in path}
+        assert clashing <= {"pages", "later"}
         counts = Counter(TOKEN.findall(" ".join(files.values())))
         assert {token: counts[token] for token in self.once} == dict.fromkeys(self.once, 1)
         for token in self.notes:

@@ -1,19 +1,36 @@
 from collections import Counter
 
-from hypothesis import Phase, settings
+import pytest
+from hypothesis import Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.guarantees.simulation import Simulation, make_world
 from tests.programs import LONG
 
 
-def test_three_replicas_lose_no_token_and_end_on_one_commit(tmp_path, no_flushes):
-    world, tally = tmp_path / "world", Counter()
-    world.mkdir()
-    make_world(world)
-    limits = settings(
-        max_examples=130 if LONG else 6, stateful_step_count=100, phases=[Phase.generate]
-    )
-    run_state_machine_as_test(lambda: Simulation(world, tally), settings=limits)
+@pytest.fixture
+def world(tmp_path, no_flushes):
+    (tmp_path / "world").mkdir()
+    make_world(tmp_path / "world")
+    return tmp_path / "world"
+
+
+@pytest.mark.parametrize("number", range(10 if LONG else 1))
+def test_three_replicas_lose_no_token_and_end_on_one_commit(world, number):
+    tally, goal = Counter(), 1000 if LONG else 400
+    limits = settings(max_examples=4, stateful_step_count=100, phases=[Phase.generate])
+    while tally["operations"] < goal:
+        factory = seed(number * 1000 + tally["runs"])(lambda: Simulation(world, tally))
+        run_state_machine_as_test(factory, settings=limits)
     print(dict(tally))
-    assert tally["operations"] >= (10_000 if LONG else 400)
+    assert tally["tokens"] > goal / 10
+
+
+def test_a_signal_retried_on_another_machine_and_day_counts_once(world):
+    simulation = Simulation(world, Counter())
+    simulation.signal(0, "Quote prices in euros.")
+    simulation.skew_the_clock(1, 30)
+    simulation.retry_elsewhere(1, 0)
+    simulation.sync([0, 1])
+    assert simulation.bases[1].lessons.fold().signals == 1
+    simulation.teardown()

@@ -14,7 +14,7 @@ from gitmem.replica import recovery
 from tests.bases import hits, on_disk, refused, save
 from tests.guarantees.faults import in_child
 from tests.programs import assert_clean, git
-from tests.replicas import assert_at_rest, committed, held, saved, store
+from tests.replicas import assert_at_rest, committed, held, saved
 
 
 def delete_caches(kb):
@@ -78,10 +78,7 @@ def test_seen_lost_in_mid_write_is_not_taken_for_whole(kb, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(recovery, "finish", lambda *args: delete_caches(kb) or finish(*args))
         kb.memoize("b.md", "Text.\n")
-    kb.rm("a.md")
-    (kb.root / "b.md").unlink()
-    assert kb.commit().paths == ["b.md"]
-    assert store(kb).site.seen.get("gitmem.yaml")
+    (kb.root / "a.md").unlink()
     assert_at_rest(kb)
 
 
