@@ -59,6 +59,7 @@ class Simulation(RuleBasedStateMachine):
         """For each removed token: its path, and all that the remover had before them."""
         self.edits = []
         """For each change to a page: its token, the page's path, and the tokens that it held."""
+        self.origins = {}
         self.once, self.notes, self.signals = set(), set(), set()
         self.retries, self.tokens_at = [], {}
         self.is_sound = True
@@ -92,6 +93,7 @@ class Simulation(RuleBasedStateMachine):
         kb = self.bases[at]
         if path := self._page(at, which):
             new = f"pages/moved-{next(self.numbers)}.md"
+            self.origins[new] = self._origin(path)
             self.edits.append((new, path, set(TOKEN.findall(on_disk(kb, path)))))
             (kb.root / path).rename(kb.root / new) if by_hand else kb.mv(path, new)
 
@@ -272,10 +274,15 @@ class Simulation(RuleBasedStateMachine):
     def _is_contested(self, token):
         """Whether a page with the token was changed in a way that its remover had not seen."""
         return any(
-            witness not in known and (token in tokens or edited == path)
+            witness not in known and (token in tokens or self._origin(edited) == self._origin(path))
             for path, known in self.removed[token]
             for witness, edited, tokens in self.edits
         )
+
+    def _origin(self, path):
+        """The path at which a page began, before any move or conflict."""
+        path = re.sub(r"\.conflict-\w+", "", path)
+        return self.origins.get(path, path)
 
     def _open(self, at):
         return KnowledgeBase.open(self.folder / str(at), clock=self.clocks[at])
