@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import posixpath
-from functools import cached_property
 from urllib.parse import quote
 
 from gitmem.errors import GitmemError
 from gitmem.kb.lookup import Lookup
-from gitmem.kb.readable import ReadableTree
 from gitmem.kb.session import Session
 from gitmem.model.links import Link, Resolver, root_of
 from gitmem.model.paths import folder_of, is_page, join, name_of
@@ -46,13 +44,13 @@ class Destinations:
         with contextlib.suppress(GitmemError):  # A link may name a path that no file could have.
             if found := self._lookup.find(self._place(link)):
                 return found
-        return self._attachments.resolve(self._path, link)
+        return Resolver.of(self._namesakes(name_of(link.target))).resolve(self._path, link)
 
-    @cached_property
-    def _attachments(self) -> Resolver:
+    def _namesakes(self, name: str) -> list[str]:
         """Obsidian finds a file by its name alone, wherever it is."""
-        tree = ReadableTree(self._session, root_of(self._path))
-        return Resolver.of(tree.full(path) for path in tree.paths() if not is_page(path))
+        store = self._session.base.store(root_of(self._path))
+        paths = map(store.full, store.site.seen.containing(name)) if store else ()
+        return [path for path in paths if not is_page(path) and self._session.access.can_read(path)]
 
     def _place(self, link: Link) -> str:
         is_beside = link.kind == "markdown" or link.target.startswith(".")

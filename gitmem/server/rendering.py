@@ -20,7 +20,7 @@ from gitmem.server.destinations import Destinations
 from gitmem.server.routing import ANYONE, Body, Routes
 
 RENDERED_CHARS = 256 * KIB
-"""The parser takes about a second for this much."""
+"""A page may hold 10 MiB, which would keep the parser busy for most of a minute."""
 _MOST_LINKS_CHECKED = 500
 
 routes = Routes("Dashboard")

@@ -63,8 +63,9 @@ class Tab:
 
     def go(self, address):
         """Shows a view, and waits until all of it has loaded."""
-        self.page.evaluate("document.querySelector('main')?.setAttribute('aria-busy', 'true')")
-        self.open(address)
+        if self.page.url != f"{self._url}/#/{address}":
+            self.page.evaluate("document.querySelector('main')?.setAttribute('aria-busy', 'true')")
+            self.open(address)
         self.page.wait_for_selector("main[aria-busy=false]")
         expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
 

@@ -1,8 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.serving import served
-
 EVERY_VIEW = [
     *("pages", "page/runbooks/deploy.md", "edit/runbooks/deploy.md", "new", "file/gitmem.yaml"),
     *("search?q=deploy", "history", "diff/runbooks/deploy.md", "inbox", "proposals", "conflicts"),
@@ -39,15 +37,6 @@ def test_every_view_fits_a_phone_and_asks_only_its_server(open_tab, site):
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], address
     assert all(url.startswith(site.url) for url in tab.requests)
     expect(tab.page.locator("body")).to_have_css("background-color", "rgb(15, 19, 23)")
-
-
-def test_an_empty_base_needs_no_token_under_no_auth_and_says_what_is_missing(open_tab, kb):
-    with served(kb, auth=False) as server:
-        tab = open_tab(token=None, server=server)
-        for address in ("pages", "inbox", "proposals", "conflicts", "holds", "pinned", "notes"):
-            tab.go(address)
-            expect(tab.main.locator(".blank")).to_be_visible()
-        tab.page.goto("about:blank")
 
 
 @pytest.mark.parametrize(

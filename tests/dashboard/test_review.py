@@ -4,8 +4,9 @@ from playwright.sync_api import expect
 
 from gitmem import KnowledgeBase
 from gitmem.kb.writing import NewPage
-from tests.bases import eventually, on_disk
+from tests.bases import eventually, on_disk, refused
 from tests.dashboard.scene import clash
+from tests.serving import served
 
 
 def card(tab, text):
@@ -63,6 +64,28 @@ def test_a_mass_deletion_is_restored(tab, site):
     tab.press("Restore them", card(tab, "40 files vanished"))
     tab.sees("40 files restored.")
     assert on_disk(kb, "berths/39.md") == "Berth 39\n"
+
+
+def test_a_new_base_under_no_auth_has_empty_views_and_joins_a_remote(
+    open_tab, kb, machines, hub, clock
+):
+    [other] = machines(1, clock=clock)
+    other.memoize("theirs.md", "From the other machine.\n")
+    other.sync()
+    kb.memoize("ours.md", "From this one.\n")
+    kb.remote(hub)
+    refused("unrelated_history", kb.sync)
+    with served(kb, auth=False) as server:
+        tab = open_tab(token=None, server=server)
+        for address in ("inbox", "proposals", "conflicts", "pinned", "notes", "facts", "today"):
+            tab.go(address)
+            expect(tab.main.locator(".blank").first).to_be_visible()
+        tab.go("holds")
+        tab.press("Join", card(tab, "Sync has stopped"))
+        tab.press("Join", tab.dialog)
+        tab.sees("Nothing is on hold")
+        tab.page.goto("about:blank")
+    assert on_disk(kb, "theirs.md") == "From the other machine.\n"
 
 
 def test_notes_are_added_persisted_promoted_and_consolidated(tab, site):

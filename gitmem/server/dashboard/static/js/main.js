@@ -6,6 +6,7 @@ import { watchStatus } from "./health.js";
 import { current } from "./router.js";
 import { routeOf } from "./routes.js";
 import { me } from "./session.js";
+import { onChange } from "./storage.js";
 import { applyTheme, header } from "./ui/header.js";
 import { markNavigation, side } from "./ui/navigation.js";
 import { signIn, signInAgain } from "./ui/sign-in.js";
@@ -61,6 +62,7 @@ async function start() {
     return fill(app, failure(error, start));
   }
   onExpiry(signInAgain);
+  onChange("token", () => location.reload());
   fill(app, header(main), h(".layout", side, main));
   history.scrollRestoration = "manual";
   addEventListener("scroll", debounced(noteScroll, 100));

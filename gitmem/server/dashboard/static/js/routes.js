@@ -1,6 +1,6 @@
 // Every view, the tab that it stands under, and who may see it. Each is `views/NAME.js`.
 
-import { isKnown, isOperator, isPerson } from "./session.js";
+import { isKnown, isOperator } from "./session.js";
 
 const anyone = () => true;
 const view = (name, label, icon, allowed = isKnown) => ({ name, label, icon, allowed });
@@ -56,7 +56,7 @@ export const TABS = [
     views: [
       view("status", "Overview", "pulse"),
       view("sources", "Sources", "disk"),
-      view("problems", "Problems", "alert", isPerson),
+      view("problems", "Problems", "alert"),
       view("settings", "Settings", "sliders", isOperator),
     ],
   },

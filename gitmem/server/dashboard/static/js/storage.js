@@ -16,8 +16,8 @@ export function recall(key) {
 export function remember(key, value) {
   unstored.delete(key);
   try {
-    localStorage.removeItem(PREFIX + key);
-    if (value !== null) localStorage.setItem(PREFIX + key, JSON.stringify(value));
+    if (value === null) localStorage.removeItem(PREFIX + key);
+    else localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch {
     if (value !== null) unstored.set(key, value);
   }
@@ -31,7 +31,12 @@ export function keysUnder(start) {
     // Storage is switched off, so this tab holds everything.
   }
   const keys = [...stored.map((key) => key.slice(PREFIX.length)), ...unstored.keys()];
-  return keys.filter((key) => key.startsWith(start));
+  return [...new Set(keys)].filter((key) => key.startsWith(start));
+}
+
+/** Calls `listener` when another tab changes the key. */
+export function onChange(key, listener) {
+  addEventListener("storage", (event) => event.key === PREFIX + key && listener());
 }
 
 export const isOnlyInThisTab = (key) => unstored.has(key);

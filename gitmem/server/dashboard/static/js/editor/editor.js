@@ -10,6 +10,7 @@ import { icon } from "../ui/icons.js";
 import { asSentence, errorText, withCode } from "../ui/labels.js";
 import { titled } from "../ui/markdown.js";
 import { toneOf } from "../ui/problems.js";
+import { blank } from "../ui/states.js";
 
 const PAUSE_MILLISECONDS = 350;
 
@@ -38,7 +39,7 @@ export function editor({ text, path, oninput }) {
       ]);
       if (own !== latest) return;
       fill(findings, report(checked.problems, area));
-      if (rendered) fill(preview, frontmatter(rendered), h(".padded", titled(rendered)));
+      if (rendered) fill(preview, previewOf(rendered, checked.problems));
     } catch (error) {
       if (own === latest)
         fill(findings, h(".row.danger", icon("alert"), h("span", errorText(error))));
@@ -79,6 +80,14 @@ export function onSaveKey(node, save) {
     event.preventDefault();
     if (!document.querySelector("dialog[open]")) save();
   };
+}
+
+function previewOf(rendered, problems) {
+  // To Markdown, git's markers are a heading and seven nested quotes.
+  if (problems.some((problem) => problem.code === "conflict_markers")) {
+    return blank("fork", "No preview yet", "It appears once the conflict markers are gone.");
+  }
+  return [frontmatter(rendered), h(".padded", titled(rendered))];
 }
 
 function report(problems, area) {

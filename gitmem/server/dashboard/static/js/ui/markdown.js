@@ -40,7 +40,8 @@ export function withAnchors(body) {
   const { view, path, query } = current();
   for (const target of body.querySelectorAll("[id]")) {
     const heading = target.id.slice(ID_PREFIX.length);
-    if (heading === query.heading) target.dataset.target = "";
+    if (query.heading && lettersOf(heading) === lettersOf(query.heading))
+      target.dataset.target = "";
     if (target.matches("a")) continue;
     const address = href(view, path, { ...query, heading });
     target.prepend(
@@ -48,6 +49,11 @@ export function withAnchors(body) {
     );
   }
   return body;
+}
+
+/** Tools differ in how they spell an anchor, and a search hit gives the heading's own words. */
+function lettersOf(heading) {
+  return heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 function showImage(image, at) {

@@ -21,7 +21,15 @@ export function revealInTree({ view, path, query }) {
   shownAt = query.at;
   let folder = view === "pages" ? path : folderOf(path);
   for (; folder; folder = folderOf(folder)) opened.add(folder);
-  draw().then(() => tree.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));
+  draw().then(centreIfHidden);
+}
+
+function centreIfHidden() {
+  const item = tree.querySelector("[aria-current]")?.getBoundingClientRect();
+  const view = tree.parentElement?.getBoundingClientRect();
+  if (item && view && (item.top < view.top || item.bottom > view.bottom)) {
+    tree.parentElement.scrollBy(0, item.top - view.top - view.height / 2);
+  }
 }
 
 async function draw() {

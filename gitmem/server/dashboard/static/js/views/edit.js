@@ -38,14 +38,20 @@ function workbench(path, page, confirm) {
   const name = `edit:${path}`;
   const draft = readDraft(name);
   let origin = draft ? { base: draft.base, version: draft.version } : originOf(page);
-  const keep = () =>
-    area.value === origin.base ? dropDraft(name) : keepDraft(name, { ...origin, text: area.value });
+  let kept = draft?.text;
+  const keep = () => {
+    // Another tab may be editing this page too, and its draft is not ours to drop.
+    if (area.value !== origin.base) keepDraft(name, { ...origin, text: area.value });
+    else if (readDraft(name)?.text === kept) dropDraft(name);
+    kept = area.value;
+  };
   const { node, area } = editor({
     text: draft?.text ?? origin.base,
     path: () => path,
     oninput: keep,
   });
   area.autofocus = true;
+  area.addEventListener("blur", keep);
   const notice = h(".region");
   const why = input("message", {
     class: "grow",
@@ -95,7 +101,7 @@ function workbench(path, page, confirm) {
   };
 
   const discard = () => {
-    dropDraft(name);
+    setText(area, origin.base);
     reload();
   };
   if (draft && draft.version !== page?.version) showStale(page);

@@ -3,9 +3,9 @@
 import { askToDelete, askToMove, pin, restore, retract, revert } from "../actions.js";
 import { getAbout, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { readDraft } from "../drafts.js";
+import { dropDraft, readDraft } from "../drafts.js";
 import { short } from "../format.js";
-import { href, setQuery } from "../router.js";
+import { href, reload, setQuery } from "../router.js";
 import { isPerson, mayWrite } from "../session.js";
 import { banner, box, pathHeading } from "../ui/blocks.js";
 import { button, menu, segments } from "../ui/buttons.js";
@@ -77,6 +77,10 @@ function past({ path }, at) {
 function notices(page) {
   const { path, status } = page;
   const revive = mayWrite(path) && button("Restore", () => restore(path), LITTLE);
+  const discard = () => {
+    dropDraft(`edit:${path}`);
+    reload();
+  };
   const successors = page.current.map((each, at) => [at > 0 && ", ", pathLink(each)]);
   return [
     readDraft(`edit:${path}`) &&
@@ -84,6 +88,7 @@ function notices(page) {
         "warning",
         "You have unsaved changes to this page.",
         button("Go on editing", href("edit", path), LITTLE),
+        button("Discard them", discard, LITTLE),
       ),
     status === "superseded" &&
       banner("warning", successors.length ? ["Superseded by ", successors, "."] : "Superseded."),

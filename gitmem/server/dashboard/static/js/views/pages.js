@@ -1,7 +1,7 @@
 // A folder.
 
 import { get, post } from "../api.js";
-import { h } from "../dom.js";
+import { arrowKeys, h } from "../dom.js";
 import { draftsUnder } from "../drafts.js";
 import { nameOf, plural, size } from "../format.js";
 import { href } from "../router.js";
@@ -47,7 +47,7 @@ export default async function pages({ path: folder, query: { at } }) {
       ),
     unsaved(),
     all
-      ? h(".listing", box(plural(all, "page"), rows))
+      ? h(".listing", { onkeydown }, box(plural(all, "page"), rows))
       : box(
           null,
           blank(
@@ -58,6 +58,10 @@ export default async function pages({ path: folder, query: { at } }) {
         ),
     await introduction(first.pages, at),
   );
+}
+
+function onkeydown(event) {
+  arrowKeys(event, event.currentTarget.querySelectorAll("a, button"));
 }
 
 function folderRow({ path, pages }, at) {

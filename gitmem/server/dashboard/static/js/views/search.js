@@ -104,14 +104,16 @@ function coverage({ searched, total }) {
 }
 
 function hit(page, at) {
+  const heading = page.heading !== page.title && page.heading;
   const date = page.updated || page.date;
   return h(
     "article.hit",
-    h(".inline", h("a.name", { href: href("page", page.path, { at }) }, page.title), flags(page)),
     h(
-      ".meta",
-      h("span", page.path, page.heading && page.heading !== page.title && ` › ${page.heading}`),
+      ".inline",
+      h("a.name", { href: href("page", page.path, { at, heading }) }, page.title),
+      flags(page),
     ),
+    h(".meta", h("span", page.path, heading && ` › ${heading}`)),
     h("p", page.snippet ? highlighted(page) : page.summary),
     h(
       ".meta",
