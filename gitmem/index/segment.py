@@ -56,8 +56,14 @@ class Segment:
 
     def postings(self, term: str) -> Postings:
         # Most look-ups of keys miss, and the sieve answers 19 in 20 of those without a read.
-        bit = _code(term) % (8 * len(self._sieve))
+        bit = code_of(term) % (8 * len(self._sieve))
         return self._postings(term) if self._sieve[bit >> 3] >> (bit & 7) & 1 else NO_POSTINGS
+
+    def may_have(self, codes: Array) -> Array:
+        """The sieve's answer for many terms at once, given the `code_of` each."""
+        bits = codes % (8 * len(self._sieve))
+        found: Array = (self._arrays["sieve"][bits >> 3] >> (bits & 7) & 1).astype(bool)
+        return found
 
     def row_of(self, path: str) -> int | None:
         row = bisect.bisect_left(self.paths, path)
@@ -135,13 +141,13 @@ def build_segment(documents: Iterable[Document]) -> Segment:
     return Segment(disk.unique_name(), pages, TermTable(write_terms(terms, bounds, postings)))
 
 
-def _code(term: str) -> int:
+def code_of(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace"))
 
 
 def _sieve(terms: list[str]) -> bytes:
     bits = np.zeros(24 * len(terms), bool)
-    bits[np.fromiter(map(_code, terms), np.int64) % len(bits)] = True
+    bits[np.fromiter(map(code_of, terms), np.int64) % len(bits)] = True
     return np.packbits(bits, bitorder="little").tobytes()
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from gitmem.index.document import Record
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings
-from gitmem.index.segment import Array, Segment
+from gitmem.index.segment import Array, Segment, code_of
 from gitmem.index.terms import key_term
 
 
@@ -110,6 +110,14 @@ class View:
         """The rows that have a key for exact look-up, live or not."""
         units = self.postings(key_term(key)).units
         return self.unit_rows[units] if len(units) else units
+
+    def may_have(self, keys: Sequence[str]) -> Array:
+        """A mask of the keys that are worth looking up, where most are expected to miss."""
+        codes = np.array([code_of(key_term(key)) for key in keys], np.int64)
+        mask = np.zeros(len(keys), bool)
+        for segment in self.segments:
+            mask |= segment.may_have(codes)
+        return mask
 
     def under(self, folder: str) -> Array:
         """A mask of the rows at any depth below a folder."""

@@ -116,4 +116,7 @@ def split_lines(text: str) -> list[str]:
 
 def one_line(text: str) -> str:
     """Text fit for a heading, a commit subject or a header: no line ends or control characters."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    line = " ".join(text.split())
+    if line.isprintable():
+        return line
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", line).split())

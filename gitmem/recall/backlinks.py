@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from typing import get_args
 
@@ -18,10 +19,12 @@ _LARGEST_PAGE = 200_000
 def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[int]:
     """The pages with a link to `row`. None at all if over `most` may have one."""
     path, resolver = pages.path(row), pages.resolver
+    targets = dict.fromkeys(_ways_to_write(path, pages.view.record(row).names))
+    ways = list(itertools.product(get_args(Kind), targets))
+    possible = pages.view.may_have([link_key(*way) for way in ways])
     candidates = [
         (source, Link(kind, target))
-        for target in dict.fromkeys(_ways_to_write(path, pages.view.record(row).names))
-        for kind in get_args(Kind)
+        for kind, target in itertools.compress(ways, possible)
         for source in pages.having(link_key(kind, target))
         if source != row and pages.recalled[source]
     ]

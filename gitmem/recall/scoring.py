@@ -22,6 +22,7 @@ FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
 PASSAGE_WEIGHT = 0.4
 TITLE_WEIGHT = 0.2
+_NAME, _BODY = Field.NAME.value, Field.BODY.value
 
 
 class Term(NamedTuple):
@@ -37,6 +38,8 @@ class Term(NamedTuple):
     counts: Array
     rows: Array
     """The row of each unit."""
+    starts: Array
+    """Where each row's units begin among them."""
 
     def scaled(self, share: float) -> Term:
         return self._replace(weight=self.weight * share, share=self.share * share)
@@ -56,14 +59,14 @@ class TextScores:
 def look_up(pages: Shelves, text: str) -> Term:
     units, counts = pages.view.postings(text)
     if not len(units):
-        return Term(text, 0.0, 1.0, 0, units, counts, units)
+        return Term(text, 0.0, 1.0, 0, units, counts, units, units)
     # NumPy would widen narrow indexes again at each use.
     units = units.astype(np.intp)
     rows = pages.view.unit_rows.take(units).astype(np.intp)
     if not (kept := pages.recalled.take(rows)).all():
         units, counts, rows = units[kept], counts[kept], rows[kept]
-    found = len(_run_starts(rows))
-    return Term(text, rarity(pages, found), 1.0, found, units, counts, rows)
+    starts = _run_starts(rows)
+    return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
 
 
 def rarity(pages: Shelves, found: int) -> float:
@@ -81,13 +84,13 @@ def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
         kinds = view.unit_fields.take(term.units)
         counts = term.counts.astype(np.float32)
         weighted = counts * weights.take(term.rows * len(Field) + kinds)
-        starts = _run_starts(term.rows)
-        frequency = np.add.reduceat(weighted, starts)
-        fields[term.rows[starts]] += term.weight * (K1 + 1) * frequency / (frequency + K1)
-        named = term.rows[kinds == Field.NAME.value]
+        frequency = np.add.reduceat(weighted, term.starts)
+        saturated = term.weight * (K1 + 1) * frequency / (frequency + K1)
+        np.add.at(fields, term.rows.take(term.starts), saturated)
+        named = term.rows[kinds == _NAME]
         title[named] += term.share * rarity(pages, len(named))
         gain = np.float32(term.weight * (K1 + 1)) * counts / (counts + K1)
-        units[term.units] += gain * (kinds == Field.BODY.value)
+        np.add.at(units, term.units, gain * (kinds == _BODY))
     best = np.zeros(size, np.float32)
     for term in terms:
         np.maximum.at(best, term.rows, units.take(term.units))

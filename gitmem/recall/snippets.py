@@ -26,7 +26,7 @@ def passage_text(content: str, start: int, end: int) -> str:
 
 def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
     """One line around the most terms, and the start and end of each match in it."""
-    text = one_line(_HEADING_MARK.sub("", passage))
+    text = one_line(_HEADING_MARK.sub("", passage) if "#" in passage else passage)
     marks = list(_marks(text, terms))
     if heading := _HEADING_FIRST.match(passage):
         # A hit shows its heading anyway, so that is left out unless it alone has a match.
@@ -52,7 +52,7 @@ def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
         if parts:
             found = ((m, term) for term in parts for m in re.finditer(re.escape(term), chunk))
             yield from sorted((at + m.start(), at + m.end(), term) for m, term in found)
-        elif shared := terms & set(query_terms(chunk.encode())):
+        elif shared := [term for term in query_terms(chunk.encode()) if term in terms]:
             yield at, match.end(), min(shared)
 
 
@@ -61,14 +61,14 @@ def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
     if not text.isascii() and _FOREIGN.search(text):
         yield from _CHUNK.finditer(text)
         return
-    lower, places = text.lower(), set()
+    lower, places = text.lower() + " ", set()
     for start in {term[: max(len(term) - 1, 3)] for term in terms}:
         at = lower.find(start)
         while at >= 0:
             places.add(lower.rfind(" ", 0, at) + 1)
             at = lower.find(start, at + len(start))
     for at in sorted(places):
-        yield from _CHUNK.finditer(text, at, (lower + " ").find(" ", at))
+        yield from _CHUNK.finditer(text, at, lower.find(" ", at))
 
 
 def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:

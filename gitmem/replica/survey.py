@@ -29,14 +29,16 @@ class Survey:
         self._site = site
         self._lock = threading.Lock()
         self._scans = 0
+        self._is_large = False
         self._watcher: Watcher | None = None
 
     @property
     def is_small(self) -> bool:
-        try:
-            return self._site.seen.count(SMALL + 1) <= SMALL
-        except OSError:
-            return True
+        """It has never yet been found large."""
+        if not self._is_large:
+            with contextlib.suppress(OSError):
+                self._is_large = self._site.seen.count(SMALL + 1) > SMALL
+        return not self._is_large
 
     def watch(self) -> Watcher | None:
         """Start the watcher. `None` if the system cannot watch this folder."""
