@@ -49,7 +49,7 @@ class Load:
         self.queries = [page.title for page in kb.ls().pages]
         self.numbers = itertools.count()
         git(folder, "clone", server.git_url(), "person")
-        assert run_gitmem(folder, "clone", server.git_url(), "machine").returncode == 0
+        KnowledgeBase.clone(server.git_url(), folder / "machine").close()
 
     def run(self, clients, seconds, *, mixed):
         tally, end = Tally(), time.monotonic() + seconds

@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from gitmem import Code
+from gitmem.kb.tokens import find_token
 from gitmem.server.app import OPERATIONS
 from tests.bases import refused
 from tests.serving import failure, ok, served
@@ -146,9 +147,9 @@ def test_tokens_are_kept_hashed_private_and_out_of_the_cache(kb):
     file = kb.root / ".git/gitmem-local/tokens.json"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert not any(secret.encode() in f.read_bytes() for f in kb.root.rglob("*") if f.is_file())
-    assert kb.token.find(secret).actor == "agent:ada"
+    assert find_token(kb._session, secret).actor == "agent:ada"
     file.write_text("{broken")
-    assert "tokens.json" in refused(Code.IO_ERROR, kb.token.find, secret).hint
+    assert "tokens.json" in refused(Code.IO_ERROR, find_token, kb._session, secret).hint
 
 
 def test_bad_tokens_are_not_made(kb):

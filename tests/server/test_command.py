@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from gitmem import Code
+from gitmem.kb.tokens import find_token
 from gitmem.server import running
 from tests.bases import command_line, eventually, refused, run_gitmem, save
 from tests.programs import assert_clean, git
@@ -109,11 +110,11 @@ def test_token_commands(kb, cli):
         return cli("-C", kb.root, "token", *arguments)
 
     secret = token("create", "ada", "--role", "agent", "--user", "ann", "--user", "bo").out.strip()
-    assert kb.token.find(secret).users == ["ann", "bo"]
+    assert find_token(kb._session, secret).users == ["ann", "bo"]
     made = token("create", "laptop", "--role", "member", "--identity", "ann", "--json").json
-    assert kb.token.find(made["token"]).actor == "human:ann"
+    assert find_token(kb._session, made["token"]).actor == "human:ann"
     assert [each["name"] for each in token("ls", "--json").json["tokens"]] == ["ada", "laptop"]
     assert "agent:ada" in token("ls").out and secret not in token("ls").out
     assert token("revoke", "ada").code == 0
-    assert kb.token.find(secret) is None
+    assert find_token(kb._session, secret) is None
     assert (token("revoke", "ada").code, token("create", "x").code) == (1, 2)

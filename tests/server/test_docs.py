@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from gitmem import KnowledgeBase
+from gitmem.kb.tokens import find_token
 from tests.bases import hits
 from tests.programs import assert_clean, require
 from tests.server.route_list import PAGE, current_page
@@ -35,7 +36,7 @@ def test_the_recipe_for_backup_and_restore_works(kb, tmp_path):
         subprocess.run(["sh", "-ec", script], check=True, capture_output=True, cwd=tmp_path)
     with KnowledgeBase.open(tmp_path / "restored") as restored:
         assert restored.head == kb.head
-        assert restored.token.find(secret).actor == "agent:ada"
+        assert find_token(restored._session, secret).actor == "agent:ada"
         ann = restored.acting_as("human:ann", user="ann")
         assert hits(ann, "tea") == ["@user-ann/likes.md"]
         assert ann.append("likes", "And coffee.").changed

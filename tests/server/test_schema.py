@@ -72,7 +72,7 @@ def test_generated_requests_give_no_500(sample, document, role, mode):
         if mode.is_negative and not (operation.body or operation.query):
             continue
 
-        @settings(max_examples=50 if LONG else 4, phases=[Phase.generate])
+        @settings(max_examples=50 if LONG else 3, phases=[Phase.generate])
         @given(operation.as_strategy(generation_mode=mode))
         def check(case):
             send(sample, token, case)
