@@ -33,7 +33,8 @@ class Meaning(NamedTuple):
         top = float(keywords.max(initial=0))
         scores = _WEIGHT * max(top, full_match) * (self.rows - _FLOOR).clip(0) * allowed
         # A page that awaits embedding must not sink for that, so its keywords stand in.
-        return np.where(self.known, scores, scores.max(initial=0) * keywords / (top or 1))
+        stand_in: Array = scores.max(initial=0) * keywords / (top or 1)
+        return np.where(self.known, scores, stand_in)
 
 
 Similarity = Callable[[Corpus, str, Array], Meaning]
