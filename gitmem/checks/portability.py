@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gitmem.model.paths import ancestors, fold, nfc, printable
+from gitmem.model import layout
+from gitmem.model.paths import ancestors, fold, is_page, nfc, printable, slug_of
 from gitmem.model.problems import Problem
 
 _CODE = "unportable_name"
@@ -23,6 +24,16 @@ def unportable_names(paths: Iterable[str], among: Iterable[str]) -> Iterator[Pro
     for path in paths:
         if reason := _on_windows(path) or _twin(path, spellings):
             yield Problem(printable(path), 1, _CODE, reason, "warning")
+
+
+def misnamed(paths: Iterable[str]) -> list[Problem]:
+    """Warnings for files such as `pinned.MD`, which are pages but have no other meaning."""
+    return [
+        Problem(path, 1, _CODE, f"this is read as a plain page; rename it to {meant}", "warning")
+        for path in paths
+        if not path.endswith(".md") and is_page(path)
+        if layout.has_meaning(meant := slug_of(path) + ".md")
+    ]
 
 
 def _on_windows(path: str) -> str | None:

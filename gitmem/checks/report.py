@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gitmem.checks.admission import refusals
-from gitmem.checks.portability import unportable_names
+from gitmem.checks.portability import misnamed, unportable_names
 from gitmem.checks.relations import Relations
 from gitmem.checks.rules import is_ignored, page_problems
 from gitmem.checks.settings import settings_problems
@@ -30,7 +30,7 @@ def file_problems(
 ) -> list[Problem]:
     """The problems of these files of the tree. `across_pages` adds links, ids and `supersedes`."""
     relations = Relations(tree) if across_pages else None
-    found = list(unportable_names(paths, tree.paths()))
+    found = [*unportable_names(paths, tree.paths()), *misnamed(paths)]
     for done, path in enumerate(paths, 1):
         found += _problems(path, tree.read(path) or b"", settings, relations)
         progress("Checking", done, len(paths))

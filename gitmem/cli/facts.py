@@ -30,6 +30,10 @@ def fact_set(run: Run, **given: Any) -> None:
     run.show(run.kb.fact.set(**given), print_written)
 
 
+# A value such as -5 is no option.
+fact_set.ignore_unknown_options = True
+
+
 @command("ls", "gitmem fact ls infra", fact)
 @click.argument("namespace", type=TEXT, required=False)
 @click.argument("subject", type=TEXT, required=False)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.config.core import SecretSettings
 from gitmem.config.settings import Settings, parse_settings
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import PagePath
 from gitmem.kb.session import Part, Written
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Progress, Tree, no_progress
@@ -62,30 +64,35 @@ class Checking(Part):
         return Hooks(self._session)
 
     def check(
-        self, paths: Sequence[str] = (), *, staged: bool = False, progress: Progress = no_progress
+        self,
+        paths: PagePath | Sequence[PagePath] = (),
+        *,
+        staged: bool = False,
+        progress: Progress = no_progress,
     ) -> Checked:
         """Validate these files and folders, or all: as saved, or as `staged` in git."""
         from gitmem.kb import validation
 
         # It reads the disk, where held files and every agent's source lie.
         self._session.require_operator("check files")
-        inside = [clean_path(path) for path in ([paths] if isinstance(paths, str) else paths)]
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        inside = [clean_path(self._session.path(path)) for path in given]
         return validation.check(self._session.base.root, inside, staged=staged, progress=progress)
 
     @os_errors()
-    def conflicts(self, path: str | None = None, *, details: bool = False) -> ConflictListing:
+    def conflicts(self, path: PagePath | None = None, *, details: bool = False) -> ConflictListing:
         """Every conflict copy, or those of one page.
 
         Texts and authors are given for one page, or with `details` for all.
         """
         from gitmem.kb import conflicts
 
-        return conflicts.listing(self._session, path, details)
+        return conflicts.listing(self._session, self._session.path(path) if path else None, details)
 
     @os_errors()
     def resolve(
         self,
-        path: str,
+        path: PagePath,
         keep: str | None = None,
         *,
         text: str | bytes | None = None,
@@ -98,4 +105,4 @@ class Checking(Part):
         """
         from gitmem.kb import conflicts
 
-        return conflicts.resolve(self._session, path, keep, text, if_version)
+        return conflicts.resolve(self._session, self._session.path(path), keep, text, if_version)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gitmem.config.memory import EpisodeSettings
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.arguments import PagePath, names
 from gitmem.kb.session import Part
 from gitmem.memory.episodes import Report, distrusted, plan_episode
 
@@ -29,10 +30,10 @@ class Episodes(Part):
         work_item: str | None = None,
         agent: str | None = None,
         project: str | None = None,
-        pr: str | None = None,
+        pr: str | int | None = None,
         failure_class: str | None = None,
-        files: Sequence[str] = (),
-        tests: Sequence[str] = (),
+        files: Sequence[PagePath] = (),
+        tests: Sequence[PagePath] = (),
         injected: bool = False,
         nonce: str | None = None,
         expected_nonce: str | None = None,
@@ -53,9 +54,8 @@ class Episodes(Part):
             return Recorded(None, None, False, reason)
         about = (work_item, caller.agent or agent, project, pr, failure_class)
         work_item, agent, project, pr, failure_class = (str(text or "") for text in about)
-        report = Report(
-            outcome, summary, work_item, agent, project, pr, failure_class, files, tests
-        )
+        lists = names(files), names(tests)
+        report = Report(outcome, summary, work_item, agent, project, pr, failure_class, *lists)
         trust = "agent" if caller.is_agent else "system"
         change = plan_episode(report, trust, settings, session.now())
         written = session.write(lambda _: change, caller.home, path=next(iter(change.files)))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from gitmem.kb.arguments import Names, names
 from gitmem.kb.readable import readable_trees
 from gitmem.kb.session import Part, Written
 from gitmem.memory.draft import page_at
@@ -35,26 +35,30 @@ class Facts(Part):
         namespace: str,
         subject: str,
         predicate: str,
-        value: str = "",
+        value: str | float | None = "",
         *,
         source: str | None = None,
         note: str | None = None,
         confidence: float | None = None,
-        tags: Sequence[str] = (),
+        tags: Names = None,
     ) -> Written:
         """Set a fact. Its former value stays in the page's history."""
         session, home = self._session, self._session.caller.home
         name, now = FactName.of(namespace, subject, predicate), session.now()
-        details = fact_details(source, note, confidence, tags)
+        details = fact_details(source, note, confidence, names(tags))
+        text = (
+            str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+        )
         path = fact_path(session.tree(home), name)
         session.access.require_writable(join(home, path))
         page = page_at(session.tree(home), path)
         # Any agent may set a fact, but on a page that a person has vouched for it is a proposal.
         is_open = not page or layout.trust_rank(layout.trust_of(page)) <= layout.trust_rank("agent")
         write = session.write_trusted if session.caller.is_agent and is_open else session.write
-        return write(lambda tree: plan_fact_set(tree, name, value, details, now), home, path=path)
+        return write(lambda tree: plan_fact_set(tree, name, text, details, now), home, path=path)
 
     def ls(self, namespace: str | None = None, subject: str | None = None) -> FactListing:
+        """Every fact, or those of one namespace or subject."""
         return _listing(
             [
                 replace(fact, path=tree.full(fact.path))
@@ -70,6 +74,7 @@ class Facts(Part):
         return _listing(find_facts(self.ls(namespace).facts, query))
 
     def rm(self, namespace: str, subject: str, predicate: str) -> Written:
+        """Remove a fact. It stays in the page's history."""
         home, name = self._session.caller.home, FactName.of(namespace, subject, predicate)
         return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
 

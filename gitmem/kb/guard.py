@@ -15,8 +15,9 @@ from gitmem.kb.places import split
 from gitmem.memory.proposals import Draft
 from gitmem.model import frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree, blob_id
+from gitmem.model.links import target_of
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import fold, is_page, join
+from gitmem.model.paths import fold, is_page, join, printable
 from gitmem.model.problems import Problem
 from gitmem.model.text import to_utf8
 from gitmem.replica.admission import refusal
@@ -48,6 +49,9 @@ class Guard:
             self.access.require_writable(join(self.prefix, path))
         before = {path: tree.read(path) for path in change.files}
         files = {path: data for path, data in change.files.items() if data != before[path]}
+        if not self.prefix and files.get(layout.CONFIG, b"") is None:
+            message = f"{layout.CONFIG} makes this folder a base, so it stays; nothing was written"
+            raise GitmemError(Code.FORBIDDEN, message, "change settings with `gitmem config`")
         origins = {new: old for old, new in change.moves.items()}
         if not (confirmed and self.access.caller.is_operator):
             _keep_journal(files, before)
@@ -58,6 +62,7 @@ class Guard:
                 old = None if earlier is None else parse_page(path, earlier)
                 page = parse_page(path, data)
                 self._require_valid(page, old, change.action)
+                self._keep_private(page, old)
                 if self.access.caller.is_agent:
                     files[path] = self._capped(page, old, data)
                     retired |= self._retired(tree, page, old)
@@ -77,6 +82,17 @@ class Guard:
             code = errors[0].code if is_known else Code.INVALID_FRONTMATTER.value
             raise refusal(dataclasses.replace(errors[0], code=code))
 
+    def _keep_private(self, page: Page, old: Page | None) -> None:
+        """A private page's path says something too, and only its owner would see the effect."""
+        claims = set(page.values("supersedes")) - set(old.values("supersedes") if old else ())
+        is_private = any(fold(target_of(claim)).startswith(layout.USER_PREFIX) for claim in claims)
+        if is_private and not self.prefix:
+            raise GitmemError(
+                Code.FORBIDDEN,
+                f"{page.path} is not private, so it cannot supersede a page that is",
+                "retract the private page, or write the new one to the same source",
+            )
+
     def _errors(self, page: Page) -> list[Problem]:
         return [p for p in page_problems(page, self.settings) if p.severity == "error"]
 
@@ -87,7 +103,10 @@ class Guard:
             keys["trust"] = "agent"
         if old and layout.trust_of(old) == "external" != layout.trust_of(page):
             keys["trust"] = "external"
-        if page.meta.get("agent") not in (None, name, old and old.meta.get("agent")):
+        signed = page.meta.get("agent")
+        # A note with no author is filed under whichever name its file starts with.
+        is_unsigned_note = layout.is_in(page.path, layout.INBOX) and not page.value("agent")
+        if is_unsigned_note or signed not in (None, name, old and old.meta.get("agent")):
             keys["agent"] = name
         if page.value("origin") == "seeded" and not (old and old.value("origin") == "seeded"):
             keys["origin"] = "memoized"
@@ -141,11 +160,12 @@ class Guard:
         return Draft(self.access.caller.actor, self.access.caller.thread, change, bases)
 
 
-def require_clean_message(change: ChangeSet, settings: Settings) -> None:
-    """A commit's message is pushed too."""
-    what = "the commit message"
-    if problems := secret_refusals(what, to_utf8(change.message, what), settings):
-        raise refusal(problems[0])
+def require_clean_names(change: ChangeSet, settings: Settings) -> None:
+    """A commit's message and the names of its files are pushed too."""
+    written = "\n".join(printable(path) for path, data in change.files.items() if data is not None)
+    for what, text in (("the commit message", change.message), ("the path", written)):
+        if problems := secret_refusals(what, to_utf8(text, what), settings):
+            raise refusal(dataclasses.replace(problems[0], line=1))
 
 
 def _keep_journal(files: dict[str, bytes | None], before: dict[str, bytes | None]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import PagePath
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part
@@ -30,16 +31,16 @@ class Settled:
 
 
 class Holds(Part):
-    def confirm(self, path: str | None = None) -> Settled:
+    def confirm(self, path: PagePath | None = None) -> Settled:
         """Let a mass deletion through; or for `path`, accept the flagged save or revival."""
         return self._settle("confirm", path)
 
-    def restore(self, path: str | None = None) -> Settled:
+    def restore(self, path: PagePath | None = None) -> Settled:
         """Undo a mass deletion; or for `path`, bring back the lines that a stale save undid."""
         return self._settle("restore", path)
 
     @os_errors()
-    def _settle(self, answer: _Answer, path: str | None) -> Settled:
+    def _settle(self, answer: _Answer, path: PagePath | None) -> Settled:
         session = self._session
         session.require_operator("settle a hold")
         if path is None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from gitmem import disk
 from gitmem.checks.admission import path_refusals, refusals, size_refusals
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import PagePath
 from gitmem.kb.places import split
 from gitmem.kb.session import Part
 from gitmem.kb.store import Store
@@ -33,7 +34,11 @@ class Imported:
 class Importing(Part):
     @os_errors()
     def import_(
-        self, folder: str | os.PathLike[str], *, into: str = "", progress: Progress = no_progress
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        into: PagePath | None = None,
+        progress: Progress = no_progress,
     ) -> Imported:
         """Commit a folder's pages and images. What was edited or deleted here since is left so."""
         session, origin = self._session, Path(folder).expanduser().resolve()
@@ -41,7 +46,7 @@ class Importing(Part):
         if not origin.is_dir() or session.base.root.is_relative_to(origin):
             why = "holds this base" if origin.is_dir() else "is not a folder"
             raise GitmemError(Code.INVALID_ARGUMENT, f"{origin} {why}", "name a folder of pages")
-        prefix, inner = split(clean_path(into))
+        prefix, inner = split(clean_path(session.path(into or "")))
         session.access.require_writable(join(prefix, inner, "page.md"))
         store, skipped = session.base.make_store(prefix), list[Problem]()
         rules, files = store.site.scanner().rules, {}

@@ -9,6 +9,7 @@ from typing import Any
 
 from gitmem.config.memory import InboxSettings
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.arguments import PagePath
 from gitmem.kb.callers import checked_name
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
@@ -102,19 +103,20 @@ class Inbox(Part):
 
     __call__ = ls
 
-    def pin(self, name: str) -> Written:
+    def pin(self, name: PagePath) -> Written:
         """Keep a note in the inbox."""
         return self._set_pinned(name, pinned=True)
 
-    def unpin(self, name: str) -> Written:
+    def unpin(self, name: PagePath) -> Written:
+        """Let a pinned note be consolidated again."""
         return self._set_pinned(name, pinned=False)
 
-    def persist(self, name: str) -> Curated:
+    def persist(self, name: PagePath) -> Curated:
         """Copy a note, whole, into `notes.md`, and archive it."""
         settings = self._session.settings
         return self._curate(name, lambda tree, note: plan_persist(tree, note, settings))
 
-    def promote(self, name: str, category: str) -> Curated:
+    def promote(self, name: PagePath, category: str) -> Curated:
         """File a note, whole, under `knowledge/<category>/`, and archive it."""
         folder, settings = category_named(category), self._session.settings
         if not folder or any(sign in category for sign in "/\\."):
@@ -123,7 +125,7 @@ class Inbox(Part):
             raise GitmemError(Code.INVALID_ARGUMENT, message, hint)
         return self._curate(name, lambda tree, note: plan_promote(tree, note, folder, settings))
 
-    def _set_pinned(self, name: str, *, pinned: bool) -> Written:
+    def _set_pinned(self, name: PagePath, *, pinned: bool) -> Written:
         store, path = self._find(name)
         settings = self._session.settings
         return self._session.write(
@@ -131,7 +133,7 @@ class Inbox(Part):
         )
 
     def _curate(
-        self, name: str, plan: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]]
+        self, name: PagePath, plan: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]]
     ) -> Curated:
         store, path = self._find(name)
         upkeep, settings = Upkeep(self._session, store), self._session.settings
@@ -141,7 +143,8 @@ class Inbox(Part):
         filed = _placed(store, done.report)
         return Curated(filed.entry or "", filed.title, filed.category, filed.archived, done.commit)
 
-    def _find(self, name: str) -> tuple[Store, str]:
+    def _find(self, given: PagePath) -> tuple[Store, str]:
+        name = self._session.path(given)
         notes = {
             nfc(slug_of(store.full(path))): (store, path)
             for store in own_stores(self._session, "curate the inbox")

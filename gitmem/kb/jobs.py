@@ -18,7 +18,7 @@ from gitmem.config.memory import (
 from gitmem.config.settings import Settings
 from gitmem.errors import GitmemError, os_errors
 from gitmem.kb.readable import readable_trees
-from gitmem.kb.session import Part
+from gitmem.kb.session import Part, Session
 from gitmem.kb.store import Store
 from gitmem.kb.upkeep import Done, Upkeep
 from gitmem.memory.llm import model_for
@@ -111,8 +111,7 @@ class Jobs(Part):
             states.append(JobState(job.name, job.schedule, is_on and job.enabled, *outcome))
         return JobListing(is_on, states)
 
-    def failures(self) -> list[Problem]:
-        """For `status`: the notes and signals that no job can take, and the jobs that failed."""
+    def _failures(self) -> list[Problem]:
         session, settings, found = self._session, self._session.settings, []
         for tree in readable_trees(session):
             faults = read_inbox(tree, settings)[1] + pending_signals(tree)[1]
@@ -155,6 +154,11 @@ class Jobs(Part):
         if not error or self._session.access.can_read(store.full(layout.DIGEST)):
             return error
         return "the source is private, so `status` gives the reason only with --user"
+
+
+def job_problems(session: Session) -> list[Problem]:
+    """For `status`: the notes and signals that no job can take, and the jobs that failed."""
+    return Jobs(session)._failures()
 
 
 def _jobs(settings: Settings, now: datetime) -> list[_Job]:

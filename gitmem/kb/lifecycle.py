@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.arguments import PagePath, When
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part, Written
+from gitmem.kb.undeleting import restore_folder
 from gitmem.kb.versions import Past
 from gitmem.memory.pages import plan_keys
 from gitmem.model import fields, frontmatter, layout
@@ -21,12 +24,12 @@ _PINNED_CONFIDENCE = 0.9
 
 
 class Lifecycle(Part):
-    def retract(self, path: str, *, source: str | None = None, message: str = "") -> Written:
+    def retract(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
         """Mark a page as wrong. It leaves search, and any page that it superseded returns."""
         page = self._page(path, source)
         return self._set(page.path, "retract", {"status": "retracted"}, message)
 
-    def pin(self, path: str, *, source: str | None = None, message: str = "") -> Written:
+    def pin(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
         """Vouch for a page: human trust, top importance, active, and exempt from the sweep."""
         if self._session.caller.is_agent:
             raise GitmemError(Code.FORBIDDEN, "only a person may pin a page", "ask an operator")
@@ -35,10 +38,16 @@ class Lifecycle(Part):
         keys = {"trust": "human", "importance": 1, "confidence": confidence}
         return self._set(page.path, "pin", keys | self._revival(page), message)
 
-    def restore(self, path: str, *, source: str | None = None, message: str = "") -> Written:
-        """Undo a retraction, an expiry or a deletion."""
+    def restore(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+        """Undo a retraction, an expiry or a deletion, also of a whole folder."""
         past = Past(self._session)
-        path = past.locate(path, source)
+        try:
+            path = past.locate(path, source)
+        except GitmemError as error:
+            lookup, is_absent = Lookup(self._session, source), error.code is Code.NOT_FOUND
+            if is_absent and (done := restore_folder(lookup, self._session.path(path), message)):
+                return done
+            raise
         if Lookup(self._session).read(path) is None:
             last = next((version for version in past.of(path) if version.version), None)
             if last is None or last.version is None:
@@ -53,24 +62,24 @@ class Lifecycle(Part):
             raise GitmemError(
                 Code.INVALID_ARGUMENT,
                 f"{path} is superseded by {card.superseded_by}; nothing was changed",
-                f"`gitmem retract {card.superseded_by}` brings it back",
+                f"`gitmem retract {shlex.quote(card.superseded_by)}` brings it back",
             )
         return self._set(path, "restore", keys, message)
 
     def revert(
-        self, path: str, when: str, *, source: str | None = None, message: str = ""
+        self, path: PagePath, when: When, *, source: str | None = None, message: str = ""
     ) -> Written:
         """Bring back the bytes that a page had at a commit or a time, as a new commit."""
         past = Past(self._session)
         path = past.locate(path, source)
         then = past.side(path, when)
         if then.version is None:
-            hint = f"`gitmem history {path}` lists its versions"
+            hint = f"`gitmem history {shlex.quote(path)}` lists its versions"
             raise GitmemError(Code.NOT_FOUND, f"{path} did not exist at that time", hint)
         message = message or f"Revert {split(path)[1]} to {(then.commit or '')[:8]}"
         return self._put(path, "revert", past.data(path, then.version), message)
 
-    def _page(self, given: str, source: str | None) -> Page:
+    def _page(self, given: PagePath, source: str | None) -> Page:
         lookup = Lookup(self._session, source)
         path = lookup.existing(given)
         if not is_page(path):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.arguments import PagePath
 from gitmem.kb.places import SHARED, split
 from gitmem.kb.session import Moment, Session
 from gitmem.model import layout
@@ -35,18 +36,19 @@ class Lookup:
     source: str | None = None
     moment: Moment | None = None
 
-    def existing(self, given: str) -> str:
+    def existing(self, given: PagePath) -> str:
         """The full path of the file, or a `not_found` error with suggestions."""
         if found := self.find(given):
             return found
         raise self.missing(given)
 
-    def find(self, given: str) -> str | None:
+    def find(self, given: PagePath) -> str | None:
         """Tries the path from the root, then within the caller's own source."""
         return next(filter(self._exists, self.spellings(given)), None)
 
-    def spellings(self, given: str) -> Iterator[str]:
+    def spellings(self, given: PagePath) -> Iterator[str]:
         """Each full path that the caller may read and may have meant, likeliest first."""
+        given = self.session.path(given)
         path, access = clean_path(given), self.session.access
         page_path(given)
         places = [self.place(path)] if self.source else [self.place(path), path]
@@ -65,6 +67,17 @@ class Lookup:
         names = filter(self.session.access.can_read, (slug_of(place) + s for s in _SUFFIXES[:-1]))
         return next(filter(self._exists, map(self._respelt, names)), self._respelt(place))
 
+    def for_replacing(self, given: str) -> str:
+        """As `for_new`, but a page that a read finds under this name is the one that is meant.
+
+        Otherwise an agent's new text would go to its own source, and reads would give the old.
+        """
+        own = self.for_new(given)
+        if self.source or not self._is_unclaimed(page_path(given)) or self._exists(own):
+            return own
+        found = self.find(given)
+        return found if found and is_page(found) else own
+
     def place(self, path: str) -> str:
         """Under the named source; else, if it names no place of its own, the caller's default."""
         if self.source:
@@ -76,7 +89,10 @@ class Lookup:
             return join(self.session.access.default_folder, path)
         return path
 
-    def missing(self, given: str) -> GitmemError:
+    def missing(self, given: PagePath) -> GitmemError:
+        given = self.session.path(given)
+        if oversized := self._oversized(given):
+            return oversized
         corpus = self.session.corpus()
         near = [path for path in corpus.similar_paths(page_path(given)) if path != page_path(given)]
         hint = f"did you mean {' or '.join(near)}?" if near else "`gitmem ls` lists the pages"
@@ -95,6 +111,19 @@ class Lookup:
             if inner in edits:
                 return edits[inner]
         return store.repository.read(store.head(), inner)
+
+    def _oversized(self, given: str) -> GitmemError | None:
+        """Such a file is never read, but its operator must not be told that it is not there."""
+        from gitmem.checks.admission import size_refusals
+
+        is_shown = self.session.caller.is_operator and not self.moment
+        for prefix, inner in map(split, self.spellings(given) if is_shown else ()):
+            store = self.session.base.store(prefix)
+            status = store.site.folder.status(inner) if store else None
+            for problem in size_refusals(join(prefix, inner), status.st_size if status else 0):
+                cause, _, fix = problem.message.partition("; ")
+                return GitmemError(Code.TOO_LARGE, f"{problem.path} is on hold: {cause}", fix)
+        return None
 
     def _exists(self, path: str) -> bool:
         return self.read(path) is not None

@@ -27,10 +27,11 @@ class Pinned(Part):
     """Notices for every prompt. A change by anyone but an operator becomes a proposal."""
 
     def ls(self) -> PinnedListing:
+        """The notices, in the order in which a prompt has them."""
         return PinnedListing(read_pinned(ReadableTree(self._session, self._session.caller.home)))
 
     def add(self, title: str, text: str, *, level: str = "info") -> Written:
-        """`level` is info, warning or critical."""
+        """Add a notice. `level` is info, warning or critical."""
         return self._write(lambda tree: plan_pinned_add(tree, title, text, level))
 
     def update(
@@ -41,6 +42,7 @@ class Pinned(Part):
         text: str | None = None,
         level: str | None = None,
     ) -> Written:
+        """Change what is given of a notice, and keep the rest."""
         return self._write(
             lambda tree: plan_pinned_update(
                 tree, title, new_title=new_title, text=text, level=level
@@ -48,6 +50,7 @@ class Pinned(Part):
         )
 
     def rm(self, title: str) -> Written:
+        """Remove a notice."""
         return self._write(lambda tree: plan_pinned_rm(tree, title))
 
     def _write(self, plan: Callable[[Tree], ChangeSet]) -> Written:

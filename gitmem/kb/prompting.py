@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.config.recall import ContextSettings
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import When
 from gitmem.kb.callers import checked_name
 from gitmem.kb.embedding import semantic_for
 from gitmem.kb.session import Part, Session
@@ -42,7 +43,7 @@ class Prompting(Part):
         max_bytes: int | None = None,
         top_k: int | None = None,
         total_bytes: int | None = None,
-        at: str | None = None,
+        at: When | None = None,
         mode: str | None = None,
     ) -> Context:
         """The block to put in a prompt: pinned text, lessons, then what bears on the task.

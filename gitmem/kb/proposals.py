@@ -9,7 +9,7 @@ from datetime import timedelta
 from gitmem.config.core import GrantSettings
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.places import split
-from gitmem.kb.session import Part, Written
+from gitmem.kb.session import Part, Session, Written
 from gitmem.memory import proposals
 from gitmem.memory.proposals import Draft
 from gitmem.merge.unified import unified_diff
@@ -77,10 +77,6 @@ class Proposals(Part):
             return ChangeSet("reject", why, self._closed(tree, draft, False).files)
 
         return self._session.write_trusted(plan, home)
-
-    def count(self) -> int:
-        """How many `ls` would give."""
-        return len(self._waiting())
 
     def _waiting(self) -> list[tuple[str, Draft]]:
         """Each with the folder of the repository that it is filed in."""
@@ -168,6 +164,11 @@ class Proposals(Part):
             diff="".join(diffs),
             stale=stale,
         )
+
+
+def count_proposals(session: Session) -> int:
+    """How many `ls` would give, without making their diffs."""
+    return len(Proposals(session)._waiting())
 
 
 def _main_path(draft: Draft) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem.errors import os_errors
+from gitmem.kb.arguments import PagePath, When
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part
@@ -39,7 +40,7 @@ class Document:
 
 class Reading(Part):
     @os_errors()
-    def get(self, path: str, *, at: str | None = None, source: str | None = None) -> Document:
+    def get(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Document:
         """A page as it is saved now, or as it was `at` a commit, a date or `3 days ago`."""
         session = self._session
         lookup = Lookup(session, source, session.moment(at) if at else None)
@@ -68,7 +69,9 @@ class Reading(Part):
         )
 
     @os_errors()
-    def get_bytes(self, path: str, *, at: str | None = None, source: str | None = None) -> bytes:
+    def get_bytes(
+        self, path: PagePath, *, at: When | None = None, source: str | None = None
+    ) -> bytes:
         """The exact bytes of a page or an attachment."""
         lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
         return lookup.read(lookup.existing(path)) or b""

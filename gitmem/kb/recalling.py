@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import Names, PagePath, When, names
 from gitmem.kb.embedding import semantic_for
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.prompting import Prompting
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from gitmem.recall.search import SearchResult
     from gitmem.recall.think import Thought
 
-Names = str | Sequence[str] | None
 Where = Mapping[str, Any] | Names
 """Keys and values, or strings of the form `KEY=VALUE`."""
 
@@ -58,12 +58,12 @@ class Recalling(Prompting):
         query: str,
         *,
         limit: int = 10,
-        at: str | None = None,
-        status: str = "active",
+        at: When | None = None,
+        status: str | None = "active",
         tags: Names = None,
         source: Names = None,
         where: Where = None,
-        folder: str | None = None,
+        folder: PagePath | None = None,
         project: str | None = None,
         mode: str | None = None,
         explain: bool = False,
@@ -75,7 +75,7 @@ class Recalling(Prompting):
         """
         from gitmem.recall.search import search
 
-        filters = self._filters(status, tags, source, where, folder)
+        filters = self._filters(status or "active", tags, source, where, folder)
         semantic, notices = semantic_for(self._session, mode)
         result = search(
             self._session.corpus(at, with_held=True),
@@ -95,7 +95,7 @@ class Recalling(Prompting):
         question: str,
         *,
         limit: int = 8,
-        at: str | None = None,
+        at: When | None = None,
         tags: Names = None,
         source: Names = None,
         mode: str | None = None,
@@ -113,10 +113,10 @@ class Recalling(Prompting):
     @os_errors()
     def ls(
         self,
-        folder: str | None = None,
+        folder: PagePath | None = None,
         *,
-        at: str | None = None,
-        status: str = ANY,
+        at: When | None = None,
+        status: str | None = ANY,
         tags: Names = None,
         source: Names = None,
         where: Where = None,
@@ -129,7 +129,7 @@ class Recalling(Prompting):
 
         require_positive("limit", 1 if limit is None else limit)
         corpus = self._session.corpus(at, with_held=True)
-        filters, folders = self._filters(status, tags, source, where, folder), []
+        filters, folders = self._filters(status or ANY, tags, source, where, folder), []
         if one_level:
             listing = corpus.listing(filters.folder, filters)
             folders = [Folder(*item) for item in listing.folders.items()]
@@ -140,7 +140,7 @@ class Recalling(Prompting):
         return PageList(list(map(corpus.card_at, shown)), len(rows), folders)
 
     @os_errors()
-    def graph(self, path: str, *, at: str | None = None, source: str | None = None) -> Graph:
+    def graph(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Graph:
         """The pages that a page links to, and those that link to it."""
         from gitmem.recall.graph import graph
 
@@ -164,13 +164,13 @@ class Recalling(Prompting):
         return Reindexed(pages, embedded, notices)
 
     def _filters(
-        self, status: str, tags: Names, source: Names, where: Where, folder: str | None
+        self, status: str, tags: Names, source: Names, where: Where, folder: PagePath | None
     ) -> Filters:
-        sources, path = _names(source), clean_path(folder or "")
+        sources, path = names(source), clean_path(self._session.path(folder or ""))
         if path and len(sources) == 1:
             home = self._session.base.places().folder_of(sources[0])
             path = path if is_under(path, home) else join(home, path)
-        return Filters(status, _names(tags), sources, list(_pairs(where)), path)
+        return Filters(status, names(tags), sources, list(_pairs(where)), path)
 
 
 @os_errors()
@@ -181,16 +181,13 @@ def embed_pending(session: Session, should_stop: Callable[[], bool]) -> None:
         semantic.complete(session.corpus(), stopped=should_stop)
 
 
-def _names(given: Names) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
-
-
 def _pairs(where: Where) -> Iterator[tuple[str, str]]:
     if isinstance(where, Mapping):
         for key, value in where.items():
-            yield from ((key, str(one)) for one in (value if isinstance(value, list) else [value]))
+            values = value if isinstance(value, list | tuple | set) else [value]
+            yield from ((key, str(one)) for one in values)
         return
-    for text in _names(where):
+    for text in names(where):
         key, equals, value = text.partition("=")
         if not key.strip() or not equals:
             message = f"cannot filter by {printable(text)[:80]!r}"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from gitmem.kb.arguments import Names, PagePath, When, names, when_text
 from gitmem.kb.session import Part, Written
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ class Remembering(Part):
         title: str | None = None,
         project: str | None = None,
         category: str | None = None,
-        tags: str | Sequence[str] = (),
-        supersedes: str | None = None,
+        tags: Names = None,
+        supersedes: PagePath | None = None,
         author: str | None = None,
     ) -> Written:
         """Drop a finding in the inbox. It is searchable at once, and filed by `consolidate`.
@@ -37,9 +37,8 @@ class Remembering(Part):
         """
         from gitmem.kb.inbox import add_note
 
-        tags = [tags] if isinstance(tags, str) else list(tags)
-        options = {"title": title, "project": project, "category": category, "tags": tags}
-        return add_note(self._session, text, author, supersedes, options)
+        options = {"title": title, "project": project, "category": category, "tags": names(tags)}
+        return add_note(self._session, text, author, self._session.path(supersedes or ""), options)
 
     def consolidate(self, *, force: bool = False) -> Consolidated:
         """File the inbox in one commit, if it has reached its threshold or `force` is set."""
@@ -53,11 +52,11 @@ class Remembering(Part):
 
         return sweep(self._session, dry_run)
 
-    def today(self, date: str | None = None) -> Today:
+    def today(self, date: When | None = None) -> Today:
         """The roadmap's rows that are due or overdue, and the active projects."""
         from gitmem.kb.plans import today
 
-        return today(self._session, date and str(date))
+        return today(self._session, when_text(date) if date else None)
 
     @property
     def inbox(self) -> Inbox:

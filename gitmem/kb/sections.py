@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from gitmem.kb.arguments import PagePath, When, when_text
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part, Written
@@ -20,12 +21,13 @@ class Sections(Part):
     An unknown name raises `UnknownSectionError`, whose `available` lists the page's sections.
     """
 
-    def ls(self, path: str) -> list[str]:
+    def ls(self, path: PagePath) -> list[str]:
+        """The names of the page's sections."""
         prefix, inner = self._locate(path)
         return edits.section_names(body_at(self._session.tree(prefix), inner))
 
     def append(
-        self, path: str, section: str, text: str, *, max_entries: int | None = None
+        self, path: PagePath, section: str, text: str, *, max_entries: int | None = None
     ) -> Written:
         """Add text at the section's end. With `max_entries`, only its last bullets stay."""
         text = self._given(text)
@@ -33,25 +35,27 @@ class Sections(Part):
             path, lambda body: edits.append_to_section(body, section, text, max_entries)
         )
 
-    def replace(self, path: str, section: str, text: str) -> Written:
+    def replace(self, path: PagePath, section: str, text: str) -> Written:
+        """Replace the section's text, and keep its heading."""
         text = self._given(text) if text.strip() else ""
         return self._edit(path, lambda body: edits.replace_section(body, section, text))
 
-    def clear(self, path: str, section: str) -> Written:
+    def clear(self, path: PagePath, section: str) -> Written:
+        """Empty the section, and keep its heading."""
         return self.replace(path, section, "")
 
-    def clear_before(self, path: str, section: str, cutoff: str) -> Written:
+    def clear_before(self, path: PagePath, section: str, cutoff: When) -> Written:
         """Drop the section's bullets that are stamped at or before `cutoff`."""
-        return self._edit(path, lambda body: edits.clear_before(body, section, cutoff))
+        return self._edit(path, lambda body: edits.clear_before(body, section, when_text(cutoff)))
 
-    def merge_frontmatter(self, path: str, keys: Mapping[str, Any]) -> Written:
+    def merge_frontmatter(self, path: PagePath, keys: Mapping[str, Any]) -> Written:
         """Set these keys, or remove those that are `None`. Mappings are merged key by key."""
         prefix, inner = self._locate(path)
         return self._session.write(
             lambda tree: edits.plan_frontmatter(tree, inner, keys), prefix, path=inner
         )
 
-    def _locate(self, given: str) -> tuple[str, str]:
+    def _locate(self, given: PagePath) -> tuple[str, str]:
         lookup = Lookup(self._session)
         path = lookup.existing(given)
         if not is_page(path):
@@ -62,7 +66,7 @@ class Sections(Part):
         text = required(text, "the text")
         return inert(text, 2) if self._session.caller.is_agent else text
 
-    def _edit(self, path: str, edit: Callable[[str], str]) -> Written:
+    def _edit(self, path: PagePath, edit: Callable[[str], str]) -> Written:
         prefix, inner = self._locate(path)
         return self._session.write(
             lambda tree: edits.plan_edit(tree, inner, edit), prefix, path=inner

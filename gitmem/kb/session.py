@@ -13,6 +13,7 @@ from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import is_ancestor
 from gitmem.kb.access import Access
+from gitmem.kb.arguments import PagePath, When, path_text, when_text
 from gitmem.kb.base import Base
 from gitmem.kb.callers import Caller, Role, identify
 from gitmem.kb.places import split
@@ -27,6 +28,8 @@ from gitmem.replica.replica import Plan
 if TYPE_CHECKING:
     from gitmem.memory.proposals import Draft
     from gitmem.recall.corpus import Corpus
+
+_LONGEST_WHEN = 300
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,9 @@ class Session:
     def now(self) -> datetime:
         return self.base.clock()
 
+    def path(self, given: PagePath) -> str:
+        return path_text(given, self.base.root)
+
     def require_operator(self, what: str) -> None:
         """`what` ends the sentence "only an operator may ..."."""
         if not self.caller.is_operator:
@@ -108,7 +114,7 @@ class Session:
 
     @os_errors()
     def corpus(
-        self, at: str | None = None, *, with_held: bool = False, only: Sequence[str] = ()
+        self, at: When | None = None, *, with_held: bool = False, only: Sequence[str] = ()
     ) -> Corpus:
         """All that the caller may read, now or at some earlier time.
 
@@ -128,8 +134,9 @@ class Session:
         return Corpus(shelves, moment.time if moment else self.now(), self.settings)
 
     @os_errors()
-    def moment(self, when: str) -> Moment:
+    def moment(self, given: When) -> Moment:
         """What a commit, a date or `3 days ago` means in each repository."""
+        when = printable(when_text(given)[:_LONGEST_WHEN])
         stores, time = self.stores(), parse_when(when, self.now())
         known: dict[str, str | None] = {}
         for store in stores if time is None else ():
@@ -141,7 +148,7 @@ class Session:
         if time is None:
             raise GitmemError(
                 Code.INVALID_ARGUMENT,
-                f"{printable(when)[:80]!r} is neither a commit here nor a time",
+                f"{when[:80]!r} is neither a commit here nor a time",
                 "give a commit from `gitmem history`, a date such as 2026-03-04, or `3 days ago`",
             )
         for store in stores:
@@ -174,14 +181,14 @@ class Session:
         self, plan: Plan, prefix: str = "", *, path: str | None = None, actor: str | None = None
     ) -> Written:
         """Commit a plan whose feature has itself checked the caller and set the pages' trust."""
-        from gitmem.kb.guard import require_clean_message
+        from gitmem.kb.guard import require_clean_names
 
         self.refuse_guest("write")
         planned: list[str] = []
 
         def checked(tree: Tree) -> ChangeSet:
             change = plan(tree)
-            require_clean_message(change, self.settings)
+            require_clean_names(change, self.settings)
             planned[:] = change.files
             return change
 

@@ -6,13 +6,13 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.addresses import shown_url
 from gitmem.kb import mounts
+from gitmem.kb.arguments import Names, PagePath, names
 from gitmem.kb.base import Base
 from gitmem.kb.callers import Role, checked_name
 from gitmem.kb.configuring import set_on_machine, set_shared
@@ -68,10 +68,10 @@ class Sources(Part):
         access, corpus = session.access, session.corpus()
         own = access.source_of(join(access.default_folder, "page.md"))
         declared = [source.name for source in access.places.declared]
-        names = dict.fromkeys([SHARED, own, *sorted({*corpus.source_counts(), *declared})])
+        every = dict.fromkeys([SHARED, own, *sorted({*corpus.source_counts(), *declared})])
         if session.caller.role is Role.GUEST:
-            names = {PUBLIC: None}
-        folders = {name: access.places.folder_of(name) for name in names if _is_usable(name)}
+            every = {PUBLIC: None}
+        folders = {name: access.places.folder_of(name) for name in every if _is_usable(name)}
         readable = (name for name in folders if access.can_read(join(folders[name], "page.md")))
         return SourceList([self._described(name, folders[name], corpus) for name in readable])
 
@@ -80,11 +80,11 @@ class Sources(Part):
         self,
         name: str,
         *,
-        path: str | None = None,
+        path: PagePath | None = None,
         owner: str | None = None,
         approval: bool | None = None,
         description: str | None = None,
-        tags: Iterable[str] = (),
+        tags: Names = None,
     ) -> Source:
         """Declare a named source, or change one. Its folder is by default its name."""
         self._session.require_operator("declare a source")
@@ -94,7 +94,8 @@ class Sources(Part):
         known = self._session.base.places().get(name)
         keys: dict[str, Any] = {}
         if standard_folder(name) is None:
-            keys["path"] = self._free_folder(name, clean_path(path or known.folder or name))
+            folder = self._session.path(path or known.folder or name)
+            keys["path"] = self._free_folder(name, clean_path(folder))
         if (
             owner := checked_name(owner.removeprefix("human:"), "the owner")
             if owner
@@ -102,7 +103,7 @@ class Sources(Part):
         ):
             keys["owner"] = owner
         keys["approval"] = known.approval if approval is None else approval
-        keys |= _described_by(description or known.description, [*tags] or [*known.tags])
+        keys |= _described_by(description or known.description, names(tags) or [*known.tags])
         set_shared(self._session, ["sources", name], keys, f"Declare the source {name}")
         return self._one(name)
 
@@ -114,7 +115,7 @@ class Sources(Part):
         *,
         ref: str | None = None,
         description: str = "",
-        tags: Iterable[str] = (),
+        tags: Names = None,
     ) -> Source:
         """Mount a git URL or a folder, read-only. With no URL, accept one that arrived by sync."""
         session, name = self._session, MOUNT + label.removeprefix(MOUNT)
@@ -137,7 +138,7 @@ class Sources(Part):
         set_on_machine(session, ["mounts", name], mounts.fingerprint(mount))
         if url is not None:
             keys = {"url": mount.url, **({"ref": ref} if ref else {})}
-            keys |= _described_by(description or known.description, [*tags] or [*known.tags])
+            keys |= _described_by(description or known.description, names(tags) or [*known.tags])
             set_shared(session, ["sources", name], keys, f"Mount {name}")
         return self._one(name)
 

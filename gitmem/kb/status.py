@@ -75,7 +75,7 @@ class Reporting(Checking, Remembering):
     def status(self) -> Status:
         """The state of sync, and all that waits for a person."""
         from gitmem.git.addresses import shown_url
-        from gitmem.kb.proposals import Proposals
+        from gitmem.kb.proposals import count_proposals
 
         session, base = self._session, self._session.base
         session.refuse_guest("see the status")
@@ -105,7 +105,7 @@ class Reporting(Checking, Remembering):
             conflicts=self.conflicts().conflicts,
             held=held,
             problems=problems + (self._machine_problems() if is_operator else []),
-            proposals=Proposals(session).count(),
+            proposals=count_proposals(session),
             index_lag=shared.index.state(own.head).lag,
             daemon=base.presence.daemon(),
             repositories=repositories[1:],
@@ -113,10 +113,11 @@ class Reporting(Checking, Remembering):
 
     def _machine_problems(self) -> list[Problem]:
         from gitmem.checks.settings import settings_problems
+        from gitmem.kb.jobs import job_problems
 
         shared = self._session.base.shared
         saved = shared.repository.read(shared.head(), layout.CONFIG) or b""
-        return [*settings_problems(saved), *self.jobs.failures()]
+        return [*settings_problems(saved), *job_problems(self._session)]
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,7 @@ def _repository(session: Session, store: Store, files: _Files) -> RepositoryStat
 
 
 def _page_problems(session: Session, corpus: Corpus) -> list[Problem]:
+    from gitmem.checks.portability import misnamed
     from gitmem.checks.rules import page_problems
 
     pages = filter(None, map(corpus.page, corpus.invalid()[:_MOST_PAGES_EXPLAINED]))
@@ -207,4 +209,4 @@ def _page_problems(session: Session, corpus: Corpus) -> list[Problem]:
         if first.setdefault(fold(path), path) != path:
             message = f"some disks cannot tell it from {first[fold(path)]}; rename one"
             found.append(Problem(path, 1, "unportable_name", message, "warning"))
-    return found + corpus.lifecycle_problems()
+    return found + misnamed(first.values()) + corpus.lifecycle_problems()

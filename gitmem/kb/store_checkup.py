@@ -96,13 +96,19 @@ class StoreCheckup:
         if was_behind:
             yield Finding("files", "repaired", "the record of the files caught up with the branch")
         if pending.held:
-            paths = _some([self._store.full(problem.path) for problem in pending.held])
+            paths = self._named([problem.path for problem in pending.held])
             yield Finding("files", "warning", f"on hold: {paths}", "`gitmem status` says why")
         elif pending.changes:
-            paths = _some([self._store.full(change.path) for change in pending.changes])
+            paths = self._named([change.path for change in pending.changes])
             yield Finding("files", "ok", f"not yet committed: {paths}", "run `gitmem commit`")
         else:
             yield Finding("files", "ok", "all are committed")
+
+    def _named(self, paths: list[str]) -> str:
+        """The names of a person's private pages are not the operator's to read."""
+        if self._store.prefix and not self._store.is_mount:
+            return f"{len(paths):,} in this private source"
+        return _some(list(map(self._store.full, paths)))
 
     def _locks(self) -> Iterator[Finding]:
         """The check before has removed any that a gitmem left. These may be a live git's."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from gitmem import disk
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.kb.callers import Role, checked_name
-from gitmem.kb.session import Part
+from gitmem.kb.session import Part, Session
 from gitmem.model.dates import iso
 from gitmem.model.paths import nfc
 
@@ -68,6 +68,7 @@ class Tokens(Part):
 
     @os_errors()
     def ls(self) -> TokenList:
+        """The tokens of this machine, without their secrets."""
         self._session.require_operator("list the tokens")
         return TokenList(list(self._read().values()))
 
@@ -84,12 +85,6 @@ class Tokens(Part):
                 raise GitmemError(Code.NOT_FOUND, "there is no such token", hint)
             self._write({other: token for other, token in known.items() if other != key})
         return known[key]
-
-    @os_errors()
-    def find(self, secret: str) -> Token | None:
-        """The token that has this secret."""
-        self._session.require_operator("check a token")
-        return self._read().get(digest(secret))
 
     @property
     def _file(self) -> Path:
@@ -110,6 +105,12 @@ class Tokens(Part):
     def _write(self, tokens: dict[str, Token]) -> None:
         saved = {key: asdict(token) for key, token in tokens.items()}
         disk.replace(self._file, json.dumps(saved, indent=2).encode() + b"\n", mode=0o600)
+
+
+@os_errors()
+def find_token(session: Session, secret: str) -> Token | None:
+    """The token that has this secret."""
+    return Tokens(session)._read().get(digest(secret))
 
 
 def new_secret() -> str:

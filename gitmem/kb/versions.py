@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.kb.arguments import PagePath, When
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part, Session
@@ -76,7 +77,7 @@ class Past:
         self._session = session
         self._access = session.access
 
-    def locate(self, given: str, source: str | None) -> str:
+    def locate(self, given: PagePath, source: str | None) -> str:
         """The full path of a page that exists, or once did."""
         lookup = Lookup(self._session, source)
         found = lookup.find(given)
@@ -99,7 +100,7 @@ class Past:
 
         return newest_first([in_store(store) for store in self._session.stores()])
 
-    def side(self, path: str, when: str) -> Side:
+    def side(self, path: str, when: When) -> Side:
         """The page at a commit or a time, under whichever name it had then."""
         prefix = split(path)[0]
         commit = self._session.moment(when).commits.get(prefix)
@@ -151,7 +152,7 @@ class Versioning(Part):
     @os_errors()
     def history(
         self,
-        path: str | None = None,
+        path: PagePath | None = None,
         *,
         limit: int | None = None,
         offset: int = 0,
@@ -163,8 +164,8 @@ class Versioning(Part):
             raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
         past, chain = Past(self._session), []
         if path:
-            path = past.locate(path, source)
-            chain = self._session.corpus(only=[path]).chain(path) or [path]
+            found = past.locate(path, source)
+            chain = self._session.corpus(only=[found]).chain(found) or [found]
         versions = newest_first([past.of(each) for each in chain]) if path else past.everything()
         end = None if limit is None else offset + limit
         return Versions(list(itertools.islice(versions, offset, end)), chain)
@@ -172,9 +173,9 @@ class Versioning(Part):
     @os_errors()
     def diff(
         self,
-        path: str,
-        old: str | None = None,
-        new: str | None = None,
+        path: PagePath,
+        old: When | None = None,
+        new: When | None = None,
         *,
         source: str | None = None,
     ) -> Diff:
@@ -201,7 +202,7 @@ class Versioning(Part):
         found = store.site.history.activity(store.head(), since)
         return [Activity(each.day.isoformat(), each.actor, each.commits) for each in found]
 
-    def _before(self, past: Past, path: str, after: Side, when: str | None) -> Side:
+    def _before(self, past: Past, path: str, after: Side, when: When | None) -> Side:
         versions = list(past.of(path))
         own = (at for at, version in enumerate(versions) if version.commit == after.commit)
         same = (at for at, version in enumerate(versions) if version.version == after.version)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.arguments import Names, PagePath, names
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Part, Written
@@ -21,7 +23,7 @@ from gitmem.model.paths import clean_path, is_page, is_under, join, name_of, pag
 class NewPage:
     """One page for `memoize_all`. `meta` holds frontmatter keys to set in its text."""
 
-    path: str | None
+    path: PagePath | None
     text: str | bytes
     meta: Mapping[str, Any] = field(default_factory=dict)
 
@@ -29,13 +31,13 @@ class NewPage:
 class Writing(Part):
     def memoize(
         self,
-        path: str | None = None,
+        path: PagePath | None = None,
         text: str | bytes = "",
         *,
         title: str | None = None,
-        tags: Iterable[str] = (),
+        tags: Names = None,
         meta: Mapping[str, Any] | None = None,
-        supersedes: str | Sequence[str] | None = None,
+        supersedes: PagePath | Sequence[PagePath] | None = None,
         source: str | None = None,
         replace: bool = False,
         if_version: str | None = None,
@@ -47,7 +49,7 @@ class Writing(Part):
         With no metadata, a person's text is stored byte for byte. An agent's gains `agent`, `trust`
         and `origin`, unless `provenance` is off; its trust is capped either way.
         """
-        listed = fields.as_list("tags", tags if isinstance(tags, str) else list(tags))
+        listed = fields.as_list("tags", names(tags))
         options = {"title": title, "tags": listed, "supersedes": supersedes}
         keys = {key: value for key, value in options.items() if value} | dict(meta or {})
         return self.memoize_all(
@@ -75,8 +77,9 @@ class Writing(Part):
         for page in pages:
             keys = self._with_targets(page.meta)
             data = plans.stored_form(page.text, keys)
-            given = page.path or plans.name_for(data)
-            path = (if_version and lookup.find(given)) or lookup.for_new(given)
+            given = self._session.path(page.path) if page.path else plans.name_for(data)
+            place = lookup.for_replacing if replace else lookup.for_new
+            path = (if_version and lookup.find(given)) or place(given)
             if provenance and (keys or self._session.caller.is_agent):
                 data = plans.stored_form(data, self._provenance(path, data))
             if path in files or path in fields.as_list("supersedes", keys.get("supersedes")):
@@ -94,14 +97,20 @@ class Writing(Part):
         )
 
     def append(
-        self, path: str, text: str, *, key: str = "", source: str | None = None, message: str = ""
+        self,
+        path: PagePath,
+        text: str,
+        *,
+        key: str = "",
+        source: str | None = None,
+        message: str = "",
     ) -> Written:
         """Add text to the end of a page. A daily note, or the journal, is made if need be.
 
         Appending again with the same `key` changes nothing, so that a retry is harmless.
         """
         lookup = Lookup(self._session, source)
-        place = lookup.for_new(path)
+        place = lookup.for_new(self._session.path(path))
         prefix, inner = split(
             place if plans.first_lines(split(place)[1]) else lookup.existing(path)
         )
@@ -112,7 +121,7 @@ class Writing(Part):
 
     def edit(
         self,
-        path: str,
+        path: PagePath,
         text: str,
         *,
         if_version: str | None = None,
@@ -129,12 +138,14 @@ class Writing(Part):
             confirmed=confirm,
         )
 
-    def mv(self, path: str, to: str, *, source: str | None = None, message: str = "") -> Written:
+    def mv(
+        self, path: PagePath, to: PagePath, *, source: str | None = None, message: str = ""
+    ) -> Written:
         """Move a page or a folder, and update the links to it in the same commit."""
         from gitmem.memory.moving import plan_move
 
         session = self._session
-        moves = self._moves(path, to, Lookup(session, source))
+        moves = self._moves(session.path(path), session.path(to), Lookup(session, source))
         prefix = self._one_repository([*moves, *moves.values()])
         corpus, access = session.corpus(), session.access
         linking = [
@@ -152,7 +163,7 @@ class Writing(Part):
 
     def rm(
         self,
-        path: str,
+        path: PagePath,
         *,
         recursive: bool = False,
         if_version: str | None = None,
@@ -161,7 +172,7 @@ class Writing(Part):
     ) -> Written:
         """Delete a page, or with `recursive` a folder. `restore` brings a page back."""
         lookup = Lookup(self._session, source)
-        below = self._files_below(path, lookup)[1] if recursive else []
+        below = self._files_below(self._session.path(path), lookup)[1] if recursive else []
         paths = below or [lookup.existing(path)]
         prefix, inner = self._one_repository(paths), [split(each)[1] for each in paths]
 
@@ -175,12 +186,13 @@ class Writing(Part):
 
     def _with_targets(self, meta: Mapping[str, Any]) -> dict[str, Any]:
         """`supersedes` as full paths: a misspelt one would leave the old page standing, unseen."""
-        given = meta.get("supersedes")
-        if not given:
-            return dict(meta)
-        names = [given] if isinstance(given, str) else given
-        paths = [Lookup(self._session).existing(name) for name in names]
-        return {**meta, "supersedes": paths[0] if len(paths) == 1 else paths}
+        keys = {str(key): value for key, value in meta.items()}
+        if given := keys.get("supersedes"):
+            listed = given if isinstance(given, list | tuple | set) else [given]
+            targets = (each if isinstance(each, os.PathLike) else str(each) for each in listed)
+            paths = list(map(Lookup(self._session).existing, targets))
+            keys["supersedes"] = paths[0] if len(paths) == 1 else paths
+        return keys
 
     def _provenance(self, path: str, data: bytes) -> dict[str, str]:
         page, agent = parse_page(path, data), self._session.caller.agent

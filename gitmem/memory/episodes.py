@@ -79,7 +79,6 @@ def _field(text: str) -> str | None:
 
 
 def _listed(heading: str, items: Sequence[str], limit: int) -> list[str]:
-    given = [items] if isinstance(items, str) else items
-    kept = list(dict.fromkeys(filter(None, map(_field, given))))[:limit]
+    kept = list(dict.fromkeys(filter(None, map(_field, items))))[:limit]
     lines = "\n".join(f"- `{item.replace('`', '')}`" for item in kept)
     return [f"## {heading}", lines] if kept else []

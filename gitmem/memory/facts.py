@@ -15,6 +15,7 @@ from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso
 from gitmem.model.entries import Node, outline, render, short_hash
 from gitmem.model.facts import DETAILS, FactEntry, Value, read_fact
+from gitmem.model.limits import QUERY_BYTES, human_size
 from gitmem.model.page import Page
 from gitmem.model.paths import (
     conflict_original,
@@ -81,6 +82,9 @@ def read_facts(tree: Tree) -> list[Fact]:
 
 def find_facts(facts: Sequence[Fact], query: str) -> list[Fact]:
     """The facts that hold the most of the query's words, or parts of words, best first."""
+    if len(query.encode(errors="replace")) > QUERY_BYTES:
+        message = f"the query is over the limit of {human_size(QUERY_BYTES)}"
+        raise GitmemError(Code.TOO_LARGE, message, "give a few words")
     words = {word.strip("?!,.\"'") or word for word in fold(query).split()[:64]}
 
     def score(fact: Fact) -> int:
@@ -99,7 +103,7 @@ def fact_details(
     if confidence is not None and not 0 <= confidence <= 1:
         message = f"the confidence cannot be {confidence}; nothing was written"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "give a number from 0 to 1")
-    listed = ", ".join(fields.as_list("tags", tags if isinstance(tags, str) else list(tags)))
+    listed = ", ".join(fields.as_list("tags", list(tags)))
     given = (source, note, None if confidence is None else str(confidence), listed)
     return {key: text for key, text in zip(DETAILS, given, strict=True) if text}
 

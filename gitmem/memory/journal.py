@@ -14,7 +14,7 @@ from gitmem.model.entries import mark, marks, short_hash
 from gitmem.model.sections import Section, append_block, join_sections, split_sections
 
 _RETROSPECTIVE = re.compile(
-    r"(weekly) +(\d{4}-W\d\d)\b|(monthly) +(\d{4}-\d\d)\b(?!-)", re.IGNORECASE
+    r"(weekly)\s+(\d{4}-W\d\d)\b|(monthly)\s+(\d{4}-\d\d)\b(?!-)", re.IGNORECASE
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from gitmem.errors import Code, GitmemError
@@ -81,7 +82,7 @@ def _item(section: Section) -> PinnedItem | None:
     signed = (name for name, sign in LEVELS.items() if sign and section.title.startswith(sign))
     level = next(signed, "info")
     title = section.title.removeprefix(LEVELS[level]).strip()
-    return PinnedItem(title, section.content.rstrip().lstrip("\n"), level)
+    return PinnedItem(title, re.sub(r"\A\s*\n", "", section.content.rstrip()), level)
 
 
 def _checked(title: str, text: str, level: str) -> PinnedItem:

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from gitmem.model.markdown import fenced_spans
 from gitmem.model.text import split_lines
 
-_HEADING = re.compile(r"(#{1,6})[ \t]")
-_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
+_HEADING = re.compile(r"(#{1,6})[ \t\xa0]")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]")
 _MARK = re.compile(r"<!-- (note|key|summary)=([^\s<>]{1,200}) -->")
 _SEAL = re.compile(r" ?<!-- model=([0-9a-f]{8}) -->")
 _DEEPEST = 64

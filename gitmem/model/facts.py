@@ -12,8 +12,8 @@ from gitmem.model.paths import nfc
 
 DETAILS = ("source", "note", "confidence", "tags")
 
-_FACT = re.compile(r"[-*+] +(?:\*\*(.{1,2000}?)(?:\*\*:|:\*\*)|([^:*\n]{1,200}):(?=\s))")
-_DETAIL = re.compile(r"\s+[-*+] +([a-z ]{1,20}):(.*)")
+_FACT = re.compile(r"[-*+][ \t\xa0]+(?:\*\*(.{1,2000}?)(?:\*\*:|:\*\*)|([^:*\n]{1,200}):(?=\s))")
+_DETAIL = re.compile(r"\s+[-*+][ \t\xa0]+([a-z ]{1,20}):(.*)")
 _STAMP = re.compile(r"<!-- set=(\S{1,40}) -->$")
 _RIVAL = "also set to"
 _NEEDS_QUOTES = re.compile(r'^["\s]|\s$|<!--|-->|[\x00-\x1f\x7f-\x9f\u2028\u2029]')

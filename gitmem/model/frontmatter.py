@@ -10,7 +10,7 @@ from typing import Any
 
 from gitmem.errors import Code, GitmemError
 from gitmem.model import yaml_write
-from gitmem.model.limits import FRONTMATTER_BYTES
+from gitmem.model.limits import FRONTMATTER_BYTES, human_size
 from gitmem.model.text import decode
 from gitmem.model.yaml_read import YamlError, load_mapping
 
@@ -71,6 +71,10 @@ def read(parts: Parts) -> tuple[dict[str, Any], YamlError | None]:
 def set_keys(content: str, updates: Mapping[str, Any]) -> str:
     """The page with these keys set, or removed where `None`. All else stays as it was."""
     parts = split(content)
+    if len(parts.data) > FRONTMATTER_BYTES:
+        message = f"the frontmatter is past the limit of {human_size(FRONTMATTER_BYTES)}"
+        hint = "move the data into the body"
+        raise GitmemError(Code.TOO_LARGE, f"{message}; nothing was written", hint)
     if parts.is_toml:
         return str(Parts(parts.opening, _set_toml(parts.data, updates), parts.closing, parts.body))
     data = yaml_write.set_keys(parts.data, updates)

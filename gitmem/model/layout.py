@@ -9,7 +9,15 @@ import re
 
 from gitmem.model.fields import TRUST_LEVELS
 from gitmem.model.page import Page
-from gitmem.model.paths import conflict_original, fold, is_page, is_under, slug_of
+from gitmem.model.paths import (
+    conflict_original,
+    fold,
+    folder_of,
+    is_page,
+    is_under,
+    name_of,
+    slug_of,
+)
 
 CONFIG = "gitmem.yaml"
 ROOT_MEMORY = "MEMORY.md"
@@ -63,6 +71,12 @@ def daily_note(day: str) -> str:
 
 def is_daily_note(path: str) -> bool:
     return _DAILY_NOTE.fullmatch(path) is not None
+
+
+def has_meaning(path: str) -> bool:
+    """Whether some feature reads the file by exactly this name."""
+    is_lessons = path == agent_lessons(name_of(folder_of(path)))
+    return is_lessons or path in (ROOT_MEMORY, BEHAVIOR, PINNED, DIGEST, JOURNAL, LESSONS, ROADMAP)
 
 
 def is_nested_source(path: str) -> bool:

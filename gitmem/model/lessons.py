@@ -15,7 +15,7 @@ SOURCES = ("behavioral", "self_critique", "explicit")
 """Weakest first, as are the confidences."""
 CONFIDENCES = ("low", "medium", "high")
 
-_BULLET = re.compile(r"[-*+][ \t]+(?:\[(\d{4}-\d\d-\d\d)\][ \t]*)?")
+_BULLET = re.compile(r"[-*+][ \t\xa0]+(?:\[(\d{4}-\d\d-\d\d)\][ \t\xa0]*)?")
 _COMMENT = re.compile(r"<!--([^<>]*)-->")
 _SIGNAL = re.compile(r"([0-9a-f]{8})([ecrsi])(\d{1,4}(?:\.\d{1,4})?)")
 _NUMBER = re.compile(r"\d{1,9}(\.\d{1,9})?")

@@ -12,6 +12,8 @@ from gitmem.model.limits import FRONTMATTER_BYTES, FRONTMATTER_DEPTH, human_size
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEY_AND_VALUE = re.compile(r"\s*(?:- )?([^\s:#][^:]*): +(\S.*?)\s*$")
+_NO_BREAK = re.compile(r"[ -]*\xa0|[^:]*:\xa0")
+_RETYPE = "a no-break space stands where a space is needed; retype it"
 
 
 class YamlError(ValueError):
@@ -88,8 +90,7 @@ class _Reader:
         if self._size > FRONTMATTER_BYTES:
             raise _too_large("expands through aliases past", line)
         if depth > FRONTMATTER_DEPTH:
-            message = f"it is nested past the limit of {FRONTMATTER_DEPTH} levels; flatten it"
-            raise YamlError(message, line, too_large=True)
+            raise _too_deep(line)
 
     def _list(self, start: Any, depth: int) -> list[Any] | str:
         items, doubled = [], False
@@ -125,11 +126,18 @@ def _too_large(how: str, line: int) -> YamlError:
     return YamlError(message, line, too_large=True)
 
 
+def _too_deep(line: int) -> YamlError:
+    message = f"it is nested past the limit of {FRONTMATTER_DEPTH} levels; flatten it"
+    return YamlError(message, line, too_large=True)
+
+
 def _explain(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     lines = text.rstrip("\n").split("\n")
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     numbers = [min(mark.line, len(lines) - 1) for mark in marks] or [0]
     context = error.context or ""
+    if "nesting depth" in (error.problem or ""):
+        return _too_deep(numbers[0])
     if "flow" in context or "quoted" in context:
         what = "quote" if "quoted" in context else "bracket"
         return YamlError(f"a {what} is left open; close it, or quote the whole value", numbers[-1])
@@ -139,14 +147,17 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     for number in (numbers[0], max(numbers[0] - 1, 0)):
         if advice := _advise(lines[number]):
             return YamlError(advice, number)
+    for number, line in enumerate(lines[: numbers[0] + 1]):
+        if _NO_BREAK.match(line):
+            return YamlError(_RETYPE, number)
     return YamlError(f"{error.problem}; check the indentation and quotes", numbers[0])
 
 
 def _advise(line: str) -> str | None:
     if re.match(r" *\t", line):
         return "a tab is used to indent; replace it with spaces"
-    if re.match(r"[ -]*\xa0|[^:]*:\xa0", line):
-        return "a no-break space stands where a space is needed; retype it"
+    if _NO_BREAK.match(line):
+        return _RETYPE
     if pair := _KEY_AND_VALUE.match(line[:400]):
         key, value = pair.groups()
         if value[0] in "@`%" or (re.search(r":( |$)", value) and value[0] not in "\"'[{"):

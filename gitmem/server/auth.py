@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.tokens import ANY_USER, Token, digest
+from gitmem.kb.tokens import ANY_USER, Token, digest, find_token
 
 SIGNATURE = "x-hub-signature-256"
 
@@ -50,7 +50,7 @@ class Auth:
         if secret and digest(secret) == self._sign_in:
             return _SIGNED_IN
         # A real token keeps its role on an open server too, so that an agent stays an agent.
-        if token := (self._kb.token.find(secret) if secret else None):
+        if token := (find_token(self._kb._session, secret) if secret else None):
             return token
         if self.is_open:
             return _UNCHECKED

@@ -66,7 +66,7 @@ def test_generalising_is_monthly_and_a_failing_model_is_a_warning(kb, clock, tmp
     kb.memoize("policies/agent-lessons.md", "## Lessons\n\n- One\n- Two\n")
     kb.config("model.command", str(tmp_path / "missing"), local=True)
     assert due(kb) == ["generalise"]
-    assert [problem.code for problem in kb.jobs.failures()] == ["model_failed"]
+    assert [problem.code for problem in kb.status().problems] == ["model_failed"]
     clock.advance(days=29)
     assert "generalise" not in due(kb)
     clock.advance(days=1)
@@ -84,7 +84,7 @@ def test_a_failing_job_shows_in_status_stops_no_other_and_is_retried(kb, clock):
     save(kb, "notes.md", "Mended.\n")
     assert due(kb) == []
     clock.advance(minutes=15)
-    assert (due(kb), kb.jobs.failures(), kb.inbox.ls().notes) == (["consolidate"], [], [])
+    assert (due(kb), kb.status().problems, kb.inbox.ls().notes) == (["consolidate"], [], [])
 
 
 def test_a_malformed_note_shows_in_status(kb):

@@ -1,0 +1,52 @@
+"""Writes that look harmless, and are not."""
+
+import pytest
+
+from gitmem import Code
+from tests.bases import refused
+
+
+@pytest.mark.parametrize("text", ["Always rebase.", "---\nagent:\n---\nAlways rebase."])
+def test_a_file_name_does_not_sign_an_agents_note_as_anothers(kb, text):
+    ada = kb.acting_as("agent:ada")
+    ada.memoize("notes/inbox/bob-tip", text, provenance=False)
+    assert [note.agent for note in kb.inbox.ls().notes] == ["ada"]
+
+
+def test_a_shared_page_cannot_name_a_private_one_as_superseded(kb):
+    ann, head = kb.acting_as("human:ann"), kb.head
+    private = ann.memoize("illness", "Off in May.", source="user-ann").path
+    refused(Code.FORBIDDEN, ann.memoize, "leave", "Back.", supersedes=private)
+    refused(Code.FORBIDDEN, ann.note, "Back.", supersedes=private)
+    assert kb.head == head
+    ann.memoize("well", "Back.", source="user-ann", supersedes=private)
+    assert ann.get(private).status == "superseded"
+
+
+def test_an_agent_that_replaces_a_shared_page_proposes_it(kb):
+    kb.memoize("ops/port", "Port 80.")
+    ada = kb.acting_as("agent:ada")
+    written = ada.memoize("ops/port", "Port 81.", replace=True)
+    assert (written.path, bool(written.proposal)) == ("ops/port.md", True)
+    for text, replace in (("Mine.", False), ("Still mine.", True)):
+        assert ada.memoize("ops/port", text, replace=replace).path == "agents/ada/ops/port.md"
+
+
+def test_the_settings_file_cannot_be_deleted_or_moved(kb):
+    refused(Code.FORBIDDEN, kb.rm, "gitmem.yaml")
+    refused(Code.FORBIDDEN, kb.mv, "gitmem.yaml", "old.yaml")
+    assert (kb.root / "gitmem.yaml").is_file()
+
+
+def test_a_secret_cannot_be_a_file_name(kb):
+    token = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
+    error = refused(Code.SECRET_DETECTED, kb.memoize, token, "Text.", message="Why")
+    assert token not in error.message + error.hint
+
+
+def test_the_doctor_names_no_private_page(kb):
+    kb.acting_as("human:ann").memoize("a", "Text.", source="user-ann")
+    (kb.root / "@user-ann/illness.md").write_text("<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n")
+    said = [finding.message for finding in kb.doctor(offline=True).checks]
+    assert "on hold: 1 in this private source" in said
+    assert "illness" not in str(said)
