@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gitmem.cli import inputs
 from gitmem.cli.frame import PAGE, TEXT, Run, command
-from gitmem.cli.output import print_written
+from gitmem.cli.output import count, print_written, say, style
+
+if TYPE_CHECKING:
+    from gitmem.kb.session import Written
 
 
 @command("revert", "gitmem revert lessons/deploy HEAD~1")
@@ -38,8 +41,19 @@ def retract(run: Run, **options: Any) -> None:
 @inputs.source_option
 @inputs.message_option
 def restore(run: Run, **options: Any) -> None:
-    """Undo a retraction, an expiry or a deletion."""
-    run.show(run.kb.restore(**options), lambda written: print_written(written, "Restored"))
+    """Undo a retraction, an expiry or a deletion.
+
+    PATH may be a deleted folder, which comes back as it last stood.
+    """
+
+    def for_people(written: Written) -> None:
+        if written.changed and len(written.paths) > 1:
+            commit = style((written.commit or "")[:8], dim=True)
+            say("Restored", count(len(written.paths), "file"), commit)
+        else:
+            print_written(written, "Restored")
+
+    run.show(run.kb.restore(**options), for_people)
 
 
 @command("pin", "gitmem pin knowledge/conventions/logging")

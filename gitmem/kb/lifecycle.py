@@ -40,12 +40,12 @@ class Lifecycle(Part):
 
     def restore(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
         """Undo a retraction, an expiry or a deletion, also of a whole folder."""
-        past = Past(self._session)
+        past, path = Past(self._session), self._session.path(path).removesuffix("/")
         try:
             path = past.locate(path, source)
         except GitmemError as error:
             lookup, is_absent = Lookup(self._session, source), error.code is Code.NOT_FOUND
-            if is_absent and (done := restore_folder(lookup, self._session.path(path), message)):
+            if is_absent and (done := restore_folder(lookup, path, message)):
                 return done
             raise
         if Lookup(self._session).read(path) is None:
