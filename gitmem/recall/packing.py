@@ -36,10 +36,15 @@ class Block:
 
     def render(self, size: int | None = None) -> str:
         """Fenced, with its provenance. The title is the author's too, so it stands inside."""
-        text = self.excerpt.whole if size is None else self.excerpt.within(size - self.overhead)
-        text = f"{text}\n".removeprefix(f"# {self.card.title}\n").strip("\n")
+        text = self._untitled(self.excerpt.whole)
+        if size is not None and size_of(text) > size - self.overhead:
+            text = self._untitled(self.excerpt.within(size - self.overhead))
         # Defusing lengthens the text, and the excess comes off its end.
         return fence("memory", self.card.path, self.header + text, size)
+
+    def _untitled(self, text: str) -> str:
+        """The header has the title already."""
+        return f"{text}\n".removeprefix(f"# {self.card.title}\n").strip("\n")
 
     @property
     def overhead(self) -> int:

@@ -169,3 +169,10 @@ def test_no_budget_is_passed_no_character_split_and_no_fence_closed(files, task,
     assert len(slashes) // 2 == len(result.paths) + len({"Pinned Context", "Lessons"} & {*given_})
     if memory := [name for name in given_ if name not in ("Pinned Context", "Lessons")]:
         assert len(text[text.index(f"## {memory[0]}\n") :].encode()) <= size
+
+
+@pytest.mark.parametrize("task", ["", "which runner does ci use?"])
+@pytest.mark.parametrize("body", ["- **runner**: buildkite", "Runner notes. " * 30 + "Buildkite."])
+def test_a_page_that_fits_is_given_whole_though_it_opens_with_its_title(base, task, body):
+    base.commit({"ci.md": f"---\ndate: 2026-06-01\n---\n# The runners of ci\n\n{body}\n"})
+    assert ask(base, task).context.endswith(f"\n\n{body}\n</UNTRUSTED-INPUT>")
