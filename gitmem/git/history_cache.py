@@ -179,7 +179,9 @@ def _insert(database: sqlite3.Connection, commit: Commit, changes: Sequence[_Cha
 
 
 def _connect(file: Path | str) -> sqlite3.Connection:
-    database = sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(
+        file, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
+    )
     try:
         if _version(database) != _VERSION:
             with database:

@@ -21,7 +21,7 @@ def transact(
     for _ in range(2):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with contextlib.closing(sqlite3.connect(path, wait)) as connection, connection:
+            with contextlib.closing(sqlite3.connect(path, timeout=wait)) as connection, connection:
                 connection.executescript(f"PRAGMA synchronous = OFF; {schema}")
                 return work(connection)
         except OSError:
