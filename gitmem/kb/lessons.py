@@ -5,11 +5,12 @@ from __future__ import annotations
 import uuid
 from dataclasses import dataclass, replace
 
-from gitmem.config.memory import LessonSettings
+from gitmem.config.memory import JobSettings, LessonSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.kb.callers import checked_name
+from gitmem.kb.jobs import ACTOR
 from gitmem.kb.readable import readable_trees
-from gitmem.kb.session import Part, Written
+from gitmem.kb.session import Part, Session, Written
 from gitmem.kb.upkeep import Upkeep, own_stores, placed
 from gitmem.memory.folding import plan_lesson
 from gitmem.memory.lessons import Lesson, read_lessons, stores
@@ -108,3 +109,15 @@ class Lessons(Part):
             hint = "turn them on with `gitmem config lessons.enabled true`"
             raise GitmemError(Code.DISABLED, "lessons are turned off; nothing was written", hint)
         return settings
+
+
+def fold_early(session: Session) -> bool:
+    """Run the nightly fold now, where the caller's signals go. False if it has to wait."""
+    if not session.settings.of(JobSettings).enabled:
+        return False
+    try:
+        Upkeep(session, session.base.make_store(session.caller.home), ACTOR).fold()
+    except GitmemError:
+        # The signal is stored. The nightly run tries again, and reports what stops it.
+        return False
+    return True

@@ -43,7 +43,8 @@ async def _talk(kb: KnowledgeBase) -> None:
     async with stdio_server() as (read, write), write, anyio.create_task_group() as tasks, replies:
         tasks.start_soon(relay.pass_in, read, to_server)
         tasks.start_soon(relay.pass_out, from_server, write.send)
-        await server.run(requests, replies, server.create_initialization_options())
+        with requests:
+            await server.run(requests, replies, server.create_initialization_options())
 
 
 class _Relay:

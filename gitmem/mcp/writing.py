@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.kb.lessons import fold_early
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import SHARED
 from gitmem.kb.session import Written
@@ -64,7 +65,8 @@ def kb_memoize(
     paths = [Lookup(kb._session, source).for_new(page.slug) for page in pages]
     new = [_new_page(kb, page, path) for page, path in zip(pages, paths, strict=True)]
     written = kb.memoize_all(new, source=source, replace=True)
-    return _outcome(written, "Stored", ", ".join(paths))
+    warnings = [] if written.proposal else _superseded(kb, paths)
+    return " ".join([_outcome(written, "Stored", ", ".join(paths)), *warnings])
 
 
 @tool("adds")
@@ -98,7 +100,10 @@ def kb_feedback(
     """Record how the user wants you to work, when they correct you or state a preference. It
     becomes a lesson in later prompts."""
     written = kb.lessons.signal(text, kind=kind or None, via=via, everyone=everyone)
-    return _outcome(written, "Stored", "the feedback, to be folded into lessons")
+    # Someone who has just corrected an agent expects the next conversation to know.
+    is_folded = not written.proposal and fold_early(kb._session)
+    fate = "in the lessons" if is_folded else "for the next `gitmem lessons fold`"
+    return _outcome(written, "Stored", f"the feedback {fate}")
 
 
 @tool("changes")
@@ -117,6 +122,16 @@ def _new_page(kb: KnowledgeBase, page: Page, path: str) -> NewPage:
     older = [old for old in (slugs.locate(kb, name) for name in named if name) if old != path]
     keys = {"summary": page.summary, "supersedes": older}
     return NewPage(page.slug, page.content, {key: value for key, value in keys.items() if value})
+
+
+def _superseded(kb: KnowledgeBase, paths: list[str]) -> list[str]:
+    """Writing such a page again succeeds, and yet no search will find it."""
+    cards = map(kb._session.corpus(only=paths).card, paths)
+    return [
+        defuse(f"But {card.path} is not recalled: {card.superseded_by} supersedes it. Read that.")
+        for card in cards
+        if card and card.superseded_by
+    ]
 
 
 def _outcome(written: Written, verb: str, what: str = "") -> str:

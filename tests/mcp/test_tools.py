@@ -234,3 +234,23 @@ def test_each_caller_has_its_own_rights(acting):
         assert "Nothing found" in other("kb_search", query="zebra")
         assert "(not_found)" in other.refused("kb_get_page", slug="agents/ada/a.md")
     assert "(forbidden)" in guest.refused("kb_memoize", pages=[{"slug": "a", "content": "a"}])
+
+
+def test_a_correction_reaches_the_very_next_context(kb, ada, acting):
+    assert "in the lessons" in ada("kb_feedback", text="Install with pnpm.", via="corrected")
+    ada("kb_feedback", text="Answer in verse.", via="self-critique")
+    context = ada("kb_context")
+    assert "Install with pnpm." in context and "verse" not in context
+    private = acting("agent:ada", user="ann")
+    private("kb_feedback", text="Call me Ann.")
+    assert "Call me Ann." in private("kb_context") and "Ann." not in ada("kb_context")
+    kb.config("jobs.enabled", "false")
+    assert "`gitmem lessons fold`" in ada("kb_feedback", text="Be brief.")
+    assert "Be brief." not in ada("kb_context")
+
+
+def test_writing_a_superseded_page_again_says_that_it_is_not_recalled(kb, ada):
+    assert "But" not in ada("kb_memoize", pages=[{"slug": "db", "content": "Port 5433."}])
+    kb.memoize("database", "Port 6543.", supersedes="agents/ada/db")
+    reply = ada("kb_memoize", pages=[{"slug": "db", "content": "Port 5433, surely."}])
+    assert "agents/ada/db.md is not recalled: database.md supersedes it" in reply
