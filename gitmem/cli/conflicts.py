@@ -9,7 +9,7 @@ import click
 
 from gitmem.cli.frame import PAGE, Run, command
 from gitmem.cli.inputs import edited, file_option, given_bytes, given_text, text_option
-from gitmem.cli.output import hint, print_diff, print_table, print_written, say, style
+from gitmem.cli.output import hint, local_time, print_diff, print_table, print_written, say, style
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
@@ -94,4 +94,5 @@ def _print_conflict(conflict: Conflict, *, with_diff: bool) -> None:
 def _row(label: str, side: Side | None) -> list[str]:
     if side is None:
         return [label, "(no file)", "", ""]
-    return [label, side.path, style(side.actor or "", dim=True), style(side.time or "", dim=True)]
+    time = local_time(side.time) if side.time else ""
+    return [label, side.path, style(side.actor or "", dim=True), style(time, dim=True)]

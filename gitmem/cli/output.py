@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MOST_PROBLEMS_SHOWN = 10
+_MOST_ALIKE_SHOWN = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -86,11 +88,32 @@ def print_problems(heading: str, problems: Sequence[Problem]) -> None:
         return
     say()
     say(style(heading, bold=True))
-    for problem in problems[:_MOST_PROBLEMS_SHOWN]:
+    groups = _alike(problems)
+    for problem, *others in groups[:_MOST_PROBLEMS_SHOWN]:
         code = style(f"{problem.code}:", "red" if problem.severity == "error" else "yellow")
         say(f"  {problem.path}:{problem.line}:", code, problem.message)
-    if rest := problems[_MOST_PROBLEMS_SHOWN:]:
-        say(style(f"  and {len(rest):,} more; --json lists them all", dim=True))
+        if others:
+            folder = os.path.commonpath([os.path.dirname(p.path.lstrip("/")) for p in others])
+            where = f" in {folder}/" if folder else ""
+            say(style(f"    and the same for {len(others):,} more{where}", dim=True))
+    if rest := sum(map(len, groups[_MOST_PROBLEMS_SHOWN:])):
+        say(style(f"  and {rest:,} more; --json lists them all", dim=True))
+
+
+def _alike(problems: Sequence[Problem]) -> list[list[Problem]]:
+    """Many that say the same form one group, so that they cannot crowd out the one that differs."""
+    groups: dict[tuple[str, str], list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault((problem.code, problem.message), []).append(problem)
+    return [
+        group
+        for same in groups.values()
+        for group in ([same] if len(same) > _MOST_ALIKE_SHOWN else [[one] for one in same])
+    ]
+
+
+def local_time(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def hint(text: str) -> None:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from gitmem.kb.importing import Imported
     from gitmem.kb.knowledge_base import KnowledgeBase
     from gitmem.model.problems import Problem
+
+_TEMPLATES = re.compile(r".*?templates?(?=/)", re.IGNORECASE)
 
 
 @command("init", "gitmem init my-kb --from sample-kb\ngitmem init ~/Obsidian/Vault")
@@ -41,7 +46,7 @@ def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
             run.fail()
         kb = KnowledgeBase.init(place, from_=origin, yes=True)
     with kb:
-        _show_base(run, kb, kb.import_(origin).skipped if origin else [])
+        _show_base(run, kb, list(kb._left_out))
 
 
 @command("clone", "gitmem clone git@example.com:team/memory.git memory")
@@ -121,14 +126,25 @@ def _show_base(run: Run, kb: KnowledgeBase, skipped: list[Problem]) -> None:
     def for_people(_: object) -> None:
         say(style(kb.root, bold=True), f"is a knowledge base of {count(status.pages, 'page')}")
         print_problems("Not committed", held)
-        inside = f"gitmem -C {shlex.quote(os.path.relpath(kb.root))}".removesuffix(" -C .")
+        near = os.path.relpath(kb.root)
+        place = str(kb.root) if near.startswith("../") else near
+        inside = f"gitmem -C {shlex.quote(place)}".removesuffix(" -C .")
         if faulty := {problem.path for problem in status.problems if problem.severity == "error"}:
             hint(f"{count(len(faulty), 'page')} with bad frontmatter; see `{inside} check`")
+            if (folder := _templates(faulty)) and not kb.config("validate.ignore").value:
+                quiet = f"{inside} config validate.ignore {shlex.quote(f'/{folder}/')}"
+                hint(f"templates work as they are, and `{quiet}` stops the reports on them")
         if not status.pages:
             hint(f"write the first with `{inside} memoize hello --text 'Hello.'`")
 
     result = {"path": kb.root, "pages": status.pages, "head": status.head, "held": held}
     run.show(result, for_people)
+
+
+def _templates(paths: Iterable[str]) -> str | None:
+    """The folder of templates that most of these lie in. Their `{{date}}` is not YAML."""
+    found = Counter(match[0] for path in paths if (match := _TEMPLATES.match(path)))
+    return max(found, key=found.__getitem__, default=None)
 
 
 def _shown(value: Any) -> str:

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.frame import PAGE, Run, command, group
-from gitmem.cli.output import count, hint, print_json, print_problems, print_table, say, style
+from gitmem.cli.output import (
+    count,
+    hint,
+    local_time,
+    print_json,
+    print_problems,
+    print_table,
+    say,
+    style,
+)
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
@@ -40,6 +49,8 @@ def commit(run: Run) -> None:
 def remote(run: Run, url: str | None, unset: bool) -> None:
     """Show or set the remote to sync with."""
     run.show(run.kb.remote(url, unset=unset), print_remote)
+    if url and not run.json:
+        hint("`gitmem sync` syncs with it now, and `gitmem watch` after each change")
 
 
 @command("sync", "gitmem sync")
@@ -115,15 +126,16 @@ def _print_status(status: Status) -> None:
     waiting = f"{status.ahead:,} to push, {status.behind:,} to pull"
     rows = {
         "remote": status.remote and f"{status.remote} ({waiting})",
-        "last sync": status.synced_at,
+        "last sync": status.synced_at and local_time(status.synced_at),
         "daemon": daemon or "not running",
         "uncommitted": status.uncommitted and ", ".join(status.uncommitted[:5]),
         "proposals": status.proposals and f"{status.proposals} waiting; see `gitmem proposal ls`",
     }
     for other in status.repositories:
-        rows[other.source] = (
-            f"{other.state} {other.last_error['message'] if other.last_error else ''}"
-        )
+        remark = other.last_error["message"] if other.last_error else ""
+        if other.state == "local":
+            remark = f"(the only copy; see `gitmem source remote {other.source} URL`)"
+        rows[other.source] = f"{other.state} {remark}"
     print_table(([style(name, dim=True), text] for name, text in rows.items() if text), "  ")
     if error := status.last_error:
         say()

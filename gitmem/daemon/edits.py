@@ -15,6 +15,7 @@ from gitmem.kb.store import Store
 from gitmem.model import layout
 from gitmem.model.paths import printable
 from gitmem.model.problems import Problem
+from gitmem.replica.notices import open_notices
 from gitmem.replica.replica import Outcome
 
 if TYPE_CHECKING:
@@ -151,6 +152,9 @@ class Edits:
         """A private page's name is private too, and logs are read by others."""
         names = ", ".join(map(printable, paths[:3])) + " and more" * bool(paths[3:])
         log.info("committed %s", f"edits in {store.prefix}" if store.prefix else names)
+        for notice in [] if store.prefix else open_notices(store.site, ""):
+            if notice.path in paths:
+                log.warning("%s", notice)
 
     def _log_holds(self, store: Store, held: list[Problem]) -> None:
         known = {(problem.path, problem.code) for problem in self._held.get(store.prefix, [])}

@@ -13,6 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.kb.session import Session
 from gitmem.kb.store import Store
 from gitmem.kb.syncing import exchange
+from gitmem.model.paths import conflict_original, printable
 
 _LONGEST_BACKOFF_SECONDS = 300.0
 # Writes come in bursts, and one round serves them all.
@@ -73,6 +74,7 @@ class Exchange:
     def _sync(self, store: Store) -> bool:
         name = store.prefix or "shared"
         with self.loop.attempt(name):
+            before = store.head()
             try:
                 moved = exchange(self._session, store)
             except GitmemError as error:
@@ -83,7 +85,16 @@ class Exchange:
                 raise GitmemError(error.code, error.code.meaning.rstrip("."), hint) from None
             if any(moved):
                 log.info("synced %s: pulled %d, pushed %d", name, *moved)
+            if moved[0]:
+                _log_conflicts(store, before)
         return not self.loop.is_troubled(name)
+
+
+def _log_conflicts(store: Store, before: str | None) -> None:
+    for copy in sorted(store.site.paths_containing(".conflict-")):
+        if (path := conflict_original(copy)) and not store.repository.entry(before, copy):
+            page = f"a page of {store.prefix}" if store.prefix else printable(path)
+            log.warning("conflict in %s: both versions are kept; see `gitmem conflicts`", page)
 
 
 def delay(interval: float, failures: int) -> float:

@@ -15,7 +15,15 @@ from gitmem.kb.store import Store
 from gitmem.merge.both import has_markers, keep_both, saved_like
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.dates import iso
-from gitmem.model.paths import conflict_original, folder_of, is_page, join, name_of, printable
+from gitmem.model.paths import (
+    conflict_original,
+    folder_of,
+    is_page,
+    join,
+    name_of,
+    printable,
+    slug_of,
+)
 from gitmem.model.text import decode, to_utf8
 
 KEEPS = ("current", "copy", "both")
@@ -157,7 +165,13 @@ def _copies_named(session: Session, given: str) -> list[str]:
         if found := [copy for copy in copies if conflict_original(copy) == path]:
             return found
     message = f"{printable(given)} has no conflict"
-    raise GitmemError(Code.NOT_FOUND, message, "`gitmem conflicts` lists those there are")
+    originals = dict.fromkeys(filter(None, map(conflict_original, copies)))
+    name = slug_of(name_of(given)).casefold()
+    near = [path for path in originals if slug_of(name_of(path)).casefold() == name]
+    hint = (
+        f"did you mean {' or '.join(near)}?" if near else "`gitmem conflicts` lists those there are"
+    )
+    raise GitmemError(Code.NOT_FOUND, message, hint)
 
 
 def _side(session: Session, path: str, written_at: str) -> Side | None:
