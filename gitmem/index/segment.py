@@ -109,7 +109,8 @@ class Segment:
         # A page with no passage has an empty body, which `reduceat` cannot express.
         running = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
         edges = np.column_stack([bounds, self.first_units + self.unit_counts])
-        return np.diff(running[edges]).astype(np.int32)
+        lengths: Array = np.diff(running[edges]).astype(np.int32)
+        return lengths
 
 
 def build_segment(documents: Iterable[Document]) -> Segment:

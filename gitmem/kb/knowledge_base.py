@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -22,6 +23,7 @@ from gitmem.kb.syncing import Syncing
 from gitmem.kb.versions import Versioning
 from gitmem.kb.writing import Writing
 from gitmem.model.changes import Progress, no_progress
+from gitmem.model.problems import Problem
 
 if TYPE_CHECKING:
     from gitmem.kb.holds import Holds
@@ -51,6 +53,8 @@ class KnowledgeBase(
     """
 
     _owns_base = True
+    _left_out: Sequence[Problem] = ()
+    """The files that `init` did not copy in."""
 
     @classmethod
     @os_errors()
@@ -90,9 +94,11 @@ class KnowledgeBase(
             raise GitmemError(Code.INVALID_ARGUMENT, f"{from_} is not a folder", "check the path")
         root = Path(path).expanduser().resolve()
         base = setup.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
+        kb = cls(Session(base, actor, user, thread))
         if from_ is not None:
-            cls(Session(base, None, None, None)).import_(from_, progress=progress)
-        return cls(Session(base, actor, user, thread))
+            operator = cls(Session(base, None, None, None))
+            kb._left_out = operator.import_(from_, progress=progress).skipped
+        return kb
 
     @classmethod
     @os_errors()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -106,6 +107,10 @@ class Lookup:
             return None
         if self.moment:
             return store.repository.read(self.moment.commits[prefix], inner)
+        # Most spellings of a name are neither on disk nor committed, which is quick to tell.
+        is_on_disk = os.path.lexists(store.site.folder.locate(inner))
+        if not is_on_disk and not store.repository.entry(store.head(), inner):
+            return None
         if not store.is_mount:
             edits = store.replica.uncommitted([inner], with_held=self.session.caller.is_operator)
             if inner in edits:

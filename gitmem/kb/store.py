@@ -83,6 +83,9 @@ class Store:
         if self._changes:
             self.keep_up()
         if "index" in vars(self):
+            # After a `git pull`, or each new process would index the same pages again.
+            with contextlib.suppress(OSError, GitmemError):
+                self.index.catch_up(self.head())
             self.index.close()
         self.replica.close()
 
