@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,6 +80,10 @@ def edited(start: str) -> Iterator[str]:
 
 
 def _from_editor(start: str) -> str:
+    # The default editor would wait for ever for a program that has no terminal.
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        message = "there is no terminal to open an editor in; nothing was written"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "pass --text, or --file (- for a pipe)")
     text = click.edit(start, extension=".md", require_save=False)
     # The editor is handed a final line end, which alone is no edit.
     return start if text is None or text == unix_lines(start) + "\n" else text

@@ -37,12 +37,12 @@ def style(text: object, colour: str | None = None, *, bold: bool = False, dim: b
 
 def say(*pieces: object, err: bool = False, sep: str = " ") -> None:
     """Print a line of plain pieces, and of pieces from `style`."""
-    click.echo(sep.join(map(_safe, pieces)), err=err)
+    click.echo(_as_utf8(sep.join(map(_safe, pieces))), err=err)
 
 
 def print_json(result: Any) -> None:
     text = json.dumps(plain(result), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(text)
+    click.echo(_as_utf8(text))
 
 
 def print_text(text: str) -> None:
@@ -131,6 +131,14 @@ def fail(error: GitmemError, *, as_json: bool) -> None:
     say(style("error:", "red", bold=True), error.message, err=True)
     if error.hint:
         hint(error.hint)
+
+
+def _as_utf8(text: str) -> str:
+    """Under an ASCII locale, Python holds the name of a folder such as `café` as stray bytes."""
+    try:
+        return text.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        return text
 
 
 def _safe(piece: object) -> str:

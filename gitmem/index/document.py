@@ -180,6 +180,8 @@ def _keys(page: Page, record: Record) -> Iterator[str]:
             yield meta_key(name, text)
             if text.startswith("[["):
                 yield meta_key(name, links.target_of(text))
+        if key in fields.DATES and (moment := page.when(key)):
+            yield meta_key(key, moment.date().isoformat())
     for link in links.links_of(page):
         yield link_key(link.kind, links.plain_target(page.path, link))
 

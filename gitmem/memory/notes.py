@@ -22,7 +22,7 @@ from gitmem.model.entries import short_hash
 from gitmem.model.limits import KIB, PAGE_BYTES
 from gitmem.model.markdown import headings, mask_fences
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import conflict_original, fold, name_of, slug_of, slugify
+from gitmem.model.paths import conflict_original, fold, is_under, name_of, slug_of, slugify
 from gitmem.model.problems import Problem
 from gitmem.model.text import one_line, to_utf8
 
@@ -30,6 +30,7 @@ Dating = Callable[[str], datetime | None]
 """When a path was first committed, which all clones agree on: the date of a note that has none."""
 
 _OPTIONS = ("title", "category", "project", "supersedes", "tags")
+_LASTING = ("architecture", "conventions")
 _TITLE_CHARS = 80
 _ROOM_FOR_FILING = 64 * KIB
 _AUTHOR_IN_NAME = re.compile(r"(?:\d{4}-\d\d-\d\d[-_])?((?:temp-)?[^\W_]+)[-_].")
@@ -105,6 +106,10 @@ def plan_note(
     """A new note. `options` are its title, category, project, supersedes and tags."""
     body, given = _lift_options(required(text, "the note's text") + "\n")
     given |= {key: value for key, value in options.items() if value}
+    # Filed as a project note, a correction would expire and leave neither version in recall.
+    for category in _LASTING:
+        if is_under(str(given.get("supersedes", "")), f"{layout.KNOWLEDGE}/{category}"):
+            given.setdefault("category", category)
     title = one_line(str(given.pop("title", ""))[:1000]) or _opening_words(body) or "Note"
     name = short_hash(nonce, size=12)
     meta = {"id": f"note-{name}", "title": title, "agent": author, "date": f"{now:%Y-%m-%d}"}
@@ -172,7 +177,9 @@ def _fault(page: Page, data: bytes, settings: Settings) -> tuple[int, str] | Non
             return problem.line, f"{stays}: {problem.message}"
     if conflict_original(page.path):
         return 1, f"{stays}: it is a conflict copy; settle it with `gitmem resolve`"
-    if "\0" in page.body or not (page.body.strip() or page.value("title")):
+    if "\0" in page.body:
+        return 1, f"{stays}: it holds a NUL byte, as no text does; save it as plain UTF-8"
+    if not (page.body.strip() or page.value("title")):
         return 1, f"{stays}: it holds no text; write some, or remove it"
     if max(len(data), len(page.text.content.encode())) > PAGE_BYTES - _ROOM_FOR_FILING:
         return 1, f"{stays}: it is too large to be filed; split it"

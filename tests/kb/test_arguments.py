@@ -66,3 +66,11 @@ def test_a_fact_may_be_negative_on_the_command_line(kb, cli):
 @pytest.mark.parametrize("claim", [5, [{}], True])
 def test_supersedes_that_is_no_path_names_no_page(kb, claim):
     refused(Code.NOT_FOUND, kb.memoize, "a", "Text.", meta={"supersedes": claim})
+
+
+def test_edit_with_no_terminal_and_no_editor_does_not_wait(kb, cli, monkeypatch):
+    for name in ("EDITOR", "VISUAL"):
+        monkeypatch.delenv(name, raising=False)
+    kb.memoize("a", "Text.")
+    done = cli("-C", kb.root, "edit", "a", "--json")
+    assert (done.code, done.json["error"]["code"]) == (1, "invalid_argument")

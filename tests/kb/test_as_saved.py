@@ -3,6 +3,7 @@
 import pytest
 
 from gitmem import Code, KnowledgeBase
+from gitmem.cli import output
 from gitmem.model.limits import PAGE_BYTES, QUERY_BYTES
 from tests.bases import refused, save
 
@@ -60,3 +61,23 @@ def test_each_refusal_past_a_limit_names_the_limit(kb):
     assert "256 KiB" in refused(Code.TOO_LARGE, kb.memoize, "a", wide, tags=["x"]).message
     assert "64 KiB" in refused(Code.TOO_LARGE, kb.fact.search, "a" * (QUERY_BYTES + 1)).message
     refused(Code.NOT_FOUND, kb.acting_as("agent:ada").get, "huge")
+
+
+def test_a_day_finds_a_page_however_its_date_is_written(kb):
+    forms = ("2026-03-04", "2026-03-04T10:00Z", "2026/03/04", "4 March 2026", "2026-03-05")
+    for number, form in enumerate(forms):
+        save(kb, f"{number}.md", f"---\ndate: {form}\n---\n")
+    found = kb.ls(where="date=2026-03-04").pages
+    assert [page.path for page in found] == ["0.md", "1.md", "2.md", "3.md"]
+
+
+def test_a_note_with_a_nul_byte_is_told_so(kb):
+    save(kb, "notes/inbox/ada-a.md", "Some text.\0\n")
+    assert "NUL byte" in kb.inbox.ls().problems[0].message
+
+
+def test_a_folder_is_printed_by_its_name_under_an_ascii_locale(capsys):
+    held_as = "café".encode().decode("ascii", "surrogateescape")
+    output.say(held_as)
+    output.print_json({"path": held_as})
+    assert capsys.readouterr().out == 'café\n{"path": "café"}\n'

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem import Code
+from gitmem import Code, KnowledgeBase
 from tests.bases import refused
 
 
@@ -50,3 +50,14 @@ def test_the_doctor_names_no_private_page(kb):
     said = [finding.message for finding in kb.doctor(offline=True).checks]
     assert "on hold: 1 in this private source" in said
     assert "illness" not in str(said)
+
+
+def test_a_correction_lasts_as_long_as_what_it_corrects(tmp_path, clock):
+    with KnowledgeBase.init(tmp_path / "kb", clock=clock) as kb:
+        kb.note("The staging port is 8080.", category="conventions")
+        wrong = kb.consolidate(force=True).filed[0].entry
+        kb.note("The staging port is 9090.", supersedes=wrong)
+        kb.consolidate(force=True)
+        clock.advance(days=40)
+        kb.sweep()
+        assert "9090" in kb.context("staging port").context
