@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gitmem.errors import Code, GitmemError
 from gitmem.kb.lookup import Lookup
 from gitmem.kb.places import split
 from gitmem.kb.session import Written
@@ -19,7 +20,7 @@ def restore_folder(lookup: Lookup, given: str, message: str) -> Written | None:
         prefix, inner = split(folder)
         store = next((each for each in session.stores() if each.prefix == prefix), None)
         blobs = _last_files(lookup, store, inner) if store and inner else {}
-        if store and blobs and all(lookup.read(store.full(path)) is None for path in blobs):
+        if store and blobs and not any(map(store.site.folder.status, blobs)):
             return _put_back(lookup, store, inner, blobs, message)
     return None
 
@@ -28,7 +29,10 @@ def _put_back(
     lookup: Lookup, store: Store, folder: str, blobs: dict[str, str], message: str
 ) -> Written:
     def plan(tree: Tree) -> ChangeSet:
-        gone = (path for path in blobs if tree.read(path) is None)
+        gone = [path for path in blobs if tree.read(path) is None]
+        if not gone:
+            hint = "if `gitmem status` shows a mass deletion, `gitmem hold restore` undoes it"
+            raise GitmemError(Code.HELD, f"the deletion of {folder}/ is not committed", hint)
         files = {path: store.repository.blob(blobs[path]) for path in gone}
         return ChangeSet("restore", message or f"Restore {folder}/", files)
 

@@ -43,3 +43,11 @@ def test_restoring_a_folder_takes_the_same_rights_as_any_write(kb, clippings):
     refused("not_found", ada.restore, "agents")
     assert ada.restore("Web clips").proposal and not clippings.exists()
     assert kb.acting_as("agent:bo").restore("tips").paths == ["agents/bo/tips/a.md"]
+
+
+def test_a_deletion_that_is_held_is_left_to_the_hold(kb):
+    for number in range(30):
+        save(kb, f"Clips/{number}.md", f"Clip {number}.")
+    kb.commit()
+    shutil.rmtree(kb.root / "Clips")
+    assert "`gitmem hold restore`" in refused("held", kb.restore, "Clips").hint
