@@ -127,7 +127,8 @@ class StoreCheckup:
 
     def _index(self) -> Iterator[Finding]:
         index, head = self._store.index, self._store.head()
-        if head and index.state(head).commit is None:
+        # A private source is made by a write, and stores no index until its first upkeep.
+        if head and index.state(head).commit is None and not self._store.prefix:
             pages = index.rebuild(head, self._progress)
             message = f"it was missing or damaged, and was built again: {counted(pages, 'page')}"
             yield Finding("index", "repaired", message)

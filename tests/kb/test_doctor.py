@@ -161,3 +161,8 @@ def test_private_sources_are_checked_too(kb):
     faults(kb.root)
     damage(kb.root / "@user-ann", "HEAD:a.md")
     assert [(each.folder, each.status) for each in faults(kb.root)] == [("@user-ann", "repaired")]
+
+
+def test_a_new_private_source_needs_no_repair(kb):
+    kb.acting_as("agent:ada", user="ann").memoize("diet", "No walnuts.")
+    assert [status for _, status in summary(kb.root) if status == "repaired"] == []
