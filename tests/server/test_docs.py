@@ -1,6 +1,7 @@
 """What the server's two pages say is so."""
 
 import re
+import shutil
 import subprocess
 
 from gitmem import KnowledgeBase
@@ -28,7 +29,7 @@ def test_the_recipe_for_backup_and_restore_works(kb, tmp_path):
     kb.memoize("deploy", "Drain the queue.")
     kb.acting_as("agent:ada", user="ann").memoize("likes", "Green tea.")
     secret = kb.token.create("ada", "agent").token
-    section = SERVER_PAGE.read_text().partition("## Backup and restore")[2].partition("\n## ")[0]
+    section = SERVER_PAGE.read_text().partition("### From bundles")[2].partition("\n## ")[0]
     (tmp_path / "backup").mkdir()
     scripts = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
     for script, base in zip(scripts, (kb.root, tmp_path / "restored"), strict=True):
@@ -41,3 +42,28 @@ def test_the_recipe_for_backup_and_restore_works(kb, tmp_path):
         assert hits(ann, "tea") == ["@user-ann/likes.md"]
         assert ann.append("likes", "And coffee.").changed
         assert_clean(restored.root)
+
+
+def test_the_recipe_for_restoring_from_remotes_works(kb, tmp_path, cli):
+    require("git")
+    backup, restored = tmp_path / "backup", tmp_path / "restored"
+    for name in ("shared.git", "user-ann.git"):
+        subprocess.run(["git", "init", "-q", "--bare", backup / name], check=True)
+    kb.acting_as("agent:ada", user="ann").memoize("likes", "Green tea.")
+    waiting = kb.acting_as("agent:ada").memoize("oncall", "Page us.", source="shared").proposal
+    secret = kb.token.create("ada", "agent").token
+    kb.remote(backup / "shared.git")
+    kb.source.remote("user-ann", str(backup / "user-ann.git"))
+    kb.sync()
+    shutil.copy(kb.root / ".git/gitmem-local/tokens.json", backup)
+    script = re.search(r"### From remotes.*?```sh\n(.*?)```", SERVER_PAGE.read_text(), re.DOTALL)[1]
+    script = script.replace("/backup", str(backup)).replace("/srv/memory", str(restored))
+    for program, *args in map(str.split, script.splitlines()):
+        if program == "gitmem":
+            assert cli(*args).code == 0
+        else:
+            subprocess.run([program, *args], check=True)
+    with KnowledgeBase.open(restored) as base:
+        assert find_token(base._session, secret).actor == "agent:ada"
+        assert hits(base.acting_as("human:ann", user="ann"), "tea") == ["@user-ann/likes.md"]
+        assert base.proposal.approve(waiting).changed
