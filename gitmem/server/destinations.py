@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import posixpath
+import unicodedata
 from urllib.parse import quote
 
 from gitmem.errors import GitmemError
@@ -49,7 +50,10 @@ class Destinations:
     def _namesakes(self, name: str) -> list[str]:
         """Obsidian finds a file by its name alone, wherever it is."""
         store = self._session.base.store(root_of(self._path))
-        paths = map(store.full, store.site.seen.containing(name)) if store else ()
+        if store is None:
+            return []
+        spellings = {unicodedata.normalize(form, name) for form in ("NFC", "NFD")}
+        paths = (store.full(p) for each in spellings for p in store.site.seen.containing(each))
         return [path for path in paths if not is_page(path) and self._session.access.can_read(path)]
 
     def _place(self, link: Link) -> str:

@@ -14,6 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from gitmem.model.links import Link, target_of
+from gitmem.model.paths import nfc
 
 Address = Callable[[Link, str], str]
 """Where a link leads, given the anchor that it names. An empty target is the page itself."""
@@ -23,6 +24,8 @@ _WIKI = re.compile(r"(!?)\[\[([^\[\]|#\n]{0,1000}+)(?:#([^\[\]|\n]*+))?(?:\|([^\
 _LONGEST_WIKILINK = 2000
 _IMAGE_NAME = re.compile(r"\.(?:avif|bmp|gif|jpe?g|png|svg|webp)$", re.IGNORECASE)
 _BARE_URL = re.compile(r"(https?://[^\s<>]{0,2000}[^\s<>.,:;!?'\")\]])")
+# Pasted text has no-break spaces, and the index takes these lines for headings too.
+_PASTED_HEADING = re.compile(r"^(#{1,6})\xa0", re.MULTILINE)
 _TASK = re.compile(r"\[([ xX])\] ")
 _CALLOUT = re.compile(r"\[!(\w{1,20})\][+-]? *")
 _ALARMS = {"warning": "warning", "important": "warning", "caution": "danger", "danger": "danger"}
@@ -67,7 +70,7 @@ def to_html(body: str, address: Address, image: Callable[[Link], str | None]) ->
         return _source(value.strip(), image) if name == "data-src" else value
 
     return nh3.clean(
-        _PARSER.render(body),
+        _PARSER.render(_PASTED_HEADING.sub(r"\1 ", body)),
         tags=_TAGS,
         attributes={"*": set(), **_ATTRIBUTES},
         allowed_classes={"blockquote": {"callout", "warning", "danger"}, "li": {"task"}},
@@ -80,7 +83,7 @@ def to_html(body: str, address: Address, image: Callable[[Link], str | None]) ->
 
 def anchor_of(heading: str) -> str:
     """As GitHub spells it. An anchor is its own anchor."""
-    return re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
+    return re.sub(r"[^\w -]", "", nfc(heading).strip().lower()).replace(" ", "-")
 
 
 def _link(url: str) -> tuple[Link, str]:

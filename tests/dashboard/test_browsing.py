@@ -78,11 +78,11 @@ def test_long_lists_come_a_part_at_a_time(tab, site):
 def test_a_remote_image_waits_to_be_asked_for(tab, site):
     remote = "https://images.example.invalid/map.svg"
     tab.page.route(remote, lambda route: route.fulfill(body=PICTURE, content_type="image/svg+xml"))
-    save(site.kb, "browsing/files/quay plan.svg", PICTURE)
+    save(site.kb, "browsing/files/quay cafe\u0301.svg", PICTURE)
     site.kb.commit()
-    site.kb.memoize("browsing/images.md", f"![[quay plan.svg]]\n\n![A map]({remote})\n")
+    site.kb.memoize("browsing/images.md", f"![[quay café.svg]]\n\n![A map]({remote})\n")
     tab.go("page/browsing/images.md")
-    expect(tab.main.get_by_role("img", name="quay plan.svg")).to_have_js_property(
+    expect(tab.main.get_by_role("img", name="quay café.svg")).to_have_js_property(
         "naturalWidth", 40
     )
     assert remote not in tab.requests

@@ -33,6 +33,7 @@ def addresses(client, path, text):
         ("| a |\n| -: |\n| 1 |", "td", {"align": "right"}),
         ("- [x] done", "input", {"checked": "", "disabled": "", "type": "checkbox"}),
         ("# A\n## Café `x`, y!", "h2", {"id": "user-content-café-x-y"}),
+        ("##\xa0Cafe\u0301", "h2", {"id": "user-content-café"}),
         ("# A\n## A", "h2", {"id": "user-content-a-1"}),
         ("> [!WARNING]\n> Ice", "blockquote", {"class": "callout warning"}),
         ("[[A b#The End|label]]", "a", {"href": "#/wiki/A b/the-end"}),

@@ -53,7 +53,10 @@ export function withAnchors(body) {
 
 /** Tools differ in how they spell an anchor, and a search hit gives the heading's own words. */
 function lettersOf(heading) {
-  return heading.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return heading
+    .normalize()
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 function showImage(image, at) {

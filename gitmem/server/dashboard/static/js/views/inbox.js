@@ -8,7 +8,8 @@ import { href, reload } from "../router.js";
 import { isOperator } from "../session.js";
 import { box, heading, inParts, item } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
-import { ask, field, form, input } from "../ui/forms.js";
+import { composer } from "../ui/composer.js";
+import { ask, field, input } from "../ui/forms.js";
 import { badge } from "../ui/labels.js";
 import { problemRows } from "../ui/problems.js";
 import { blank } from "../ui/states.js";
@@ -30,7 +31,12 @@ export default async function inbox() {
       "Fresh findings. They are searchable now, and consolidation files them.",
       isOperator() && button("Consolidate", consolidate, { icon: "layers", disabled: !eligible }),
     ),
-    box(null, h(".padded", quickNote())),
+    composer("inbox", {
+      label: "Quick note",
+      placeholder: "Something worth remembering",
+      verb: "Add note",
+      done: "Note added.",
+    }),
     problems.length > 0 && box("Notes to mend", await problemRows(problems)),
     notes.length
       ? box(header, rows)
@@ -38,26 +44,6 @@ export default async function inbox() {
           null,
           blank("inbox", "The inbox is empty", "Notes from agents and people arrive here."),
         ),
-  );
-}
-
-function quickNote() {
-  const submit = ({ text, title }) =>
-    change("inbox", { text, title: title || null }, "Note added.");
-  const title = input("title", {
-    class: "grow",
-    placeholder: "Title (optional)",
-    "aria-label": "Title",
-  });
-  return form(
-    { submit, draft: "note", actions: [title, button("Add note", null, { look: "primary" })] },
-    h("textarea", {
-      name: "text",
-      rows: 2,
-      required: true,
-      placeholder: "Something worth remembering",
-      "aria-label": "Quick note",
-    }),
   );
 }
 

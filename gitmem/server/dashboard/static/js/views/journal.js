@@ -1,12 +1,11 @@
 // The journal's last entries, newest first.
 
-import { change } from "../actions.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { href } from "../router.js";
 import { box, heading, item } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
-import { form, input } from "../ui/forms.js";
+import { composer } from "../ui/composer.js";
 import { fragment } from "../ui/markdown.js";
 import { blank } from "../ui/states.js";
 
@@ -20,32 +19,17 @@ export default async function journal() {
   return h(
     ".stack",
     heading("Journal", "What happened, in order. Entries are added, and never rewritten.", whole),
-    box(null, h(".padded", newEntry())),
+    composer("journal", {
+      label: "New entry",
+      placeholder: "What happened?",
+      verb: "Add entry",
+      done: "Entry added.",
+    }),
     box(
       null,
       entries.length
         ? await Promise.all(entries.toReversed().map(row))
         : blank("book", "The journal is empty", "The first entry starts it."),
     ),
-  );
-}
-
-function newEntry() {
-  const submit = ({ text, title }) =>
-    change("journal", { text, title: title || null }, "Entry added.");
-  const title = input("title", {
-    class: "grow",
-    placeholder: "Title (optional)",
-    "aria-label": "Title",
-  });
-  return form(
-    { submit, draft: "journal", actions: [title, button("Add entry", null, { look: "primary" })] },
-    h("textarea", {
-      name: "text",
-      rows: 2,
-      required: true,
-      placeholder: "What happened?",
-      "aria-label": "New entry",
-    }),
   );
 }
