@@ -40,11 +40,16 @@ async def _talk(kb: KnowledgeBase) -> None:
     to_server, requests = anyio.create_memory_object_stream[Incoming]()
     replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
     # This also points descriptor 1 at stderr, so that no child's output reaches the client.
-    async with stdio_server() as (read, write), write, anyio.create_task_group() as tasks, replies:
+    async with (
+        stdio_server() as (read, write),
+        read,
+        write,
+        anyio.create_task_group() as tasks,
+        replies,
+    ):
         tasks.start_soon(relay.pass_in, read, to_server)
         tasks.start_soon(relay.pass_out, from_server, write.send)
-        with requests:
-            await server.run(requests, replies, server.create_initialization_options())
+        await server.run(requests, replies, server.create_initialization_options())
 
 
 class _Relay:

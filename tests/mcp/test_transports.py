@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 
@@ -98,3 +99,8 @@ def test_a_wrong_folder_or_name_stops_the_server_at_once(kb, tmp_path, cli):
     for options in (["-C", tmp_path], ["-C", kb.root, "--agent", "../x"]):
         done = cli("mcp", *options)
         assert (done.code, done.out) == (1, "") and "hint:" in done.err
+
+
+def test_the_server_leaves_nothing_open_when_its_input_ends(kb):
+    done = run_gitmem(kb.root, "mcp", input="", env=os.environ | {"PYTHONWARNINGS": "default"})
+    assert done.returncode == 0 and "ResourceWarning" not in done.stderr
