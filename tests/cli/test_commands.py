@@ -14,7 +14,7 @@ from tests.manual.surface import commands
 def test_every_command_has_help_with_an_example_and_takes_json(cli):
     for path, command in commands():
         assert command.help, path
-        assert f"gitmem {path[0]}" in command.epilog, path
+        assert f"gitmem {path[0]}" in command.epilog.replace(" -C ~/memory", ""), path
         assert any("--json" in parameter.opts for parameter in command.params), path
     overview = cli("--help").out
     assert overview.index("Everyday") < overview.index("memoize") < overview.index("doctor")
