@@ -17,6 +17,7 @@ from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Signature
 from gitmem.git.transport import Remote, local_path, shown_url
+from gitmem.model import layout
 from gitmem.model.changes import Entry, blob_id
 from gitmem.model.paths import decode_path, is_page
 from gitmem.replica import messages
@@ -80,7 +81,11 @@ def _pages_in(folder: Path) -> dict[str, os.stat_result]:
     top, pages = os.fsencode(folder), {}
     for place, folders, names in os.walk(top):
         # A base's own private sources and mounts are not part of it.
-        folders[:] = [name for name in folders if not name.startswith((b".", b"@"))]
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(b".") and not layout.is_nested_source(decode_path(name))
+        ]
         for file in (os.path.join(place, name) for name in names if not name.startswith(b".")):
             path = decode_path(os.path.relpath(file, top))
             if is_page(path) and not path_refusals(path) and not os.path.islink(file):

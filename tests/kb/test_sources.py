@@ -119,6 +119,14 @@ def test_a_mount_that_is_away_keeps_its_pages_and_stops_nothing_else(machines, w
     assert not (a.root / "@kb-missing").exists()
 
 
+def test_a_mounted_folder_gives_every_page_but_private_ones(kb, tmp_path):
+    for path in ("css/@media/index.md", "team/@user-ann/a.md", ".trash/a.md"):
+        (tmp_path / "docs" / path).parent.mkdir(parents=True)
+        (tmp_path / "docs" / path).write_text("Walrus.")
+    kb.source.mount("docs", tmp_path / "docs")
+    assert hits(kb, "walrus") == ["@kb-docs/css/@media/index.md"]
+
+
 def test_named_sources(kb):
     kb.source.add("ops", path="team/runbooks", owner="human:olga", description="On call.")
     assert kb.memoize("a", "x", source="ops").path == "team/runbooks/a.md"
