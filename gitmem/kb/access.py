@@ -87,6 +87,12 @@ class Access:
             return True
         return not source.approval and not (is_deletion and source.name == SHARED)
 
+    def supersedes_directly(self, path: str) -> bool:
+        """Whether, trust aside, the caller may take a page out of recall by superseding it."""
+        if self.caller.is_agent:
+            return not layout.is_in(split(path)[1], *_GOVERNING)
+        return self.writes_directly(path, is_new=False, is_deletion=False)
+
     def owns(self, path: str) -> bool:
         """Whether the caller decides on proposals for this path."""
         caller = self.caller

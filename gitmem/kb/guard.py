@@ -40,8 +40,8 @@ class Guard:
     settings: Settings
     prefix: str
     granted: Callable[[], set[str]]
-    outranking: Callable[[Page, str], list[str]]
-    """The pages of higher trust than the given one that a page claims to supersede."""
+    claimed: Callable[[Page, str], dict[str, str]]
+    """The full paths of the pages that a page claims to supersede, each with its trust."""
 
     def check(self, tree: Tree, change: ChangeSet, *, confirmed: bool) -> ChangeSet:
         """The change as it may be committed. Raises `NeedsApprovalError` if it has to wait."""
@@ -65,6 +65,7 @@ class Guard:
                 self._keep_private(page, old)
                 if self.access.caller.is_agent:
                     files[path] = self._capped(page, old, data)
+                if not self.access.caller.is_operator:
                     retired |= self._retired(tree, page, old)
         change = dataclasses.replace(change, files={**retired, **files})
         before |= {path: tree.read(path) for path in retired}
@@ -121,19 +122,28 @@ class Guard:
         return capped
 
     def _retired(self, tree: Tree, page: Page, old: Page | None) -> dict[str, bytes | None]:
-        """A claim on a page of higher trust has no effect, so its owner is asked to retire it."""
+        """Where the caller may not supersede a page, its owner is asked to retire it."""
         claims = page.values("supersedes")
         if not claims or (old and old.values("supersedes") == claims):
             return {}
         retired: dict[str, bytes | None] = {}
-        for prefix, path in map(split, self.outranking(page, self.prefix)):
-            if prefix != self.prefix:
+        is_agent = self.access.caller.is_agent
+        ours = min(layout.trust_rank(layout.trust_of(page)), layout.trust_rank("agent"))
+        for full, trust in self.claimed(page, self.prefix).items():
+            prefix, path = split(full)
+            if fold(path) == layout.JOURNAL:
+                raise _append_only(full)
+            is_outranked = is_agent and layout.trust_rank(trust) > ours
+            if not is_outranked and self.access.supersedes_directly(full):
+                continue
+            if prefix == self.prefix:
+                retired[path] = frontmatter.update(tree.read(path) or b"", {"status": "superseded"})
+            elif is_agent:
                 raise GitmemError(
                     Code.FORBIDDEN,
-                    f"{join(prefix, path)} has higher trust, so an agent cannot supersede it here",
+                    f"{full} outranks an agent's page, so it cannot be superseded from here",
                     "write the new page to that page's source, where it becomes a proposal",
                 )
-            retired[path] = frontmatter.update(tree.read(path) or b"", {"status": "superseded"})
         return retired
 
     def _is_direct(self, path: str, old: bytes | None, new: bytes | None) -> bool:
@@ -141,9 +151,10 @@ class Guard:
         return self.access.writes_directly(full, is_new=old is None, is_deletion=new is None)
 
     def _is_granted(self, waiting: list[str], files: dict[str, bytes | None]) -> bool:
-        # Emptying a page is deleting it by another name.
-        bodies = (parse_page(path, files[path] or b"").body for path in waiting)
-        if not self.access.caller.thread or not all(body.strip() for body in bodies):
+        # Emptying or retracting a page is deleting it by another name.
+        pages = (parse_page(path, files[path] or b"") for path in waiting)
+        gone = (not page.body.strip() or page.value("status") == "retracted" for page in pages)
+        if not self.access.caller.thread or any(gone):
             return False
         scopes = {self.access.grant_scope(join(self.prefix, path)) for path in waiting}
         return scopes <= self.granted()
@@ -172,8 +183,12 @@ def _keep_journal(files: dict[str, bytes | None], before: dict[str, bytes | None
     for path, data in files.items():
         old = before[path]
         if fold(path) == layout.JOURNAL and old and not (data and data.startswith(old)):
-            raise GitmemError(
-                Code.APPEND_ONLY,
-                f"{path} can only be appended to; nothing was written",
-                "use `gitmem journal add`; an operator may edit the file on disk",
-            )
+            raise _append_only(path)
+
+
+def _append_only(path: str) -> GitmemError:
+    return GitmemError(
+        Code.APPEND_ONLY,
+        f"{path} can only be appended to; nothing was written",
+        "use `gitmem journal add`; an operator may edit the file on disk",
+    )

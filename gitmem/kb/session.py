@@ -18,7 +18,6 @@ from gitmem.kb.base import Base
 from gitmem.kb.callers import Caller, Role, identify
 from gitmem.kb.places import split
 from gitmem.kb.store import SavedTree, Store
-from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso, parse_when
 from gitmem.model.page import Page
@@ -169,7 +168,7 @@ class Session:
 
         access = self.access
         access.require_writable(join(prefix, path or "page.md"))
-        guard = Guard(access, self.settings, prefix, self._granted, self._outranking)
+        guard = Guard(access, self.settings, prefix, self._granted, self._claimed)
         try:
             return self.write_trusted(
                 lambda tree: guard.check(tree, plan(tree), confirmed=confirmed), prefix, path=path
@@ -227,15 +226,14 @@ class Session:
         caller = self.caller
         return proposals.granted(self.tree(caller.home), caller.actor, caller.thread, self.now())
 
-    def _outranking(self, page: Page, prefix: str) -> list[str]:
+    def _claimed(self, page: Page, prefix: str) -> dict[str, str]:
         from gitmem.model.links import Link, target_of
 
         corpus, source = self.corpus(), join(prefix, page.path)
         claims = (Link("supersedes", target_of(claim)) for claim in page.values("supersedes"))
         paths = (corpus.resolver.resolve(source, claim) for claim in claims)
         cards = filter(None, (corpus.card(path) for path in paths if path and path != source))
-        ours = min(layout.trust_rank(layout.trust_of(page)), layout.trust_rank("agent"))
-        return [card.path for card in cards if layout.trust_rank(card.trust) > ours]
+        return {card.path: card.trust for card in cards}
 
     def _edits(self, store: Store, only: Sequence[str], with_held: bool) -> dict[str, bytes | None]:
         if store.is_mount:

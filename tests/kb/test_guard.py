@@ -61,3 +61,34 @@ def test_a_correction_lasts_as_long_as_what_it_corrects(tmp_path, clock):
         clock.advance(days=40)
         kb.sweep()
         assert "9090" in kb.context("staging port").context
+
+
+@pytest.mark.parametrize(
+    ("actor", "path"),
+    [("human:ann", "runs/a.md"), ("human:ann", "pinned.md"), ("agent:ada", "MEMORY.md")],
+)
+def test_superseding_is_no_way_round_an_approval(kb, actor, path):
+    kb.source.add("runs", owner="olga")
+    kb.memoize(path, "Old.", meta={"trust": "agent"})
+    written = kb.acting_as(actor).memoize("memory/new", "New.", supersedes=path)
+    assert kb.get(path).status == "active"
+    kb.proposal.approve(written.proposal)
+    assert kb.get(path).superseded_by == "memory/new.md"
+
+
+def test_a_member_supersedes_what_she_could_rewrite(kb):
+    kb.memoize("old", "Old.")
+    assert kb.acting_as("human:ann").memoize("new", "New.", supersedes="old").changed
+
+
+def test_the_journal_cannot_be_superseded_out_of_recall(kb):
+    journal, ada = kb.journal.add("What happened.").path, kb.acting_as("agent:ada")
+    refused(Code.APPEND_ONLY, ada.memoize, "memory/a", "Nothing did.", supersedes=journal)
+
+
+def test_a_grant_does_not_cover_a_retraction(kb):
+    kb.memoize("rule", "Review first.")
+    ada = kb.acting_as("agent:ada", thread="t")
+    kb.proposal.approve(ada.memoize("a", "One.", source="shared").proposal)
+    assert ada.memoize("b", "Two.", source="shared").changed
+    assert ada.retract("rule").proposal
