@@ -209,6 +209,8 @@ class Simulation(RuleBasedStateMachine):
         if loses_caches:
             shutil.rmtree(self.folder / str(at) / ".git/gitmem")
         self.bases[at] = self._open(at)
+        if loses_caches:
+            self.bases[at].commit()  # Until they are rebuilt, a deletion by hand is undone.
 
     @invariant()
     def no_replica_loses_a_token(self):
