@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 import warnings
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from gitmem import disk
 from gitmem.model.paths import decode_path
@@ -25,7 +27,7 @@ _SWEEPING = (".git/info/exclude", ".git/logs/HEAD")
 _MOST_HINTS = 2000
 _PATIENCE_SECONDS = 1.0
 
-# watchdog says so when a folder that it watches is moved inside another. No event is lost.
+# watchdog's word for the mix-up that `Watcher._watch_again` mends.
 warnings.filterwarnings("ignore", "Callback with id .* already exists", RuntimeWarning)
 
 
@@ -43,15 +45,11 @@ class Watcher(events.FileSystemEventHandler):
         self._process = os.getpid()
         self.listener: Callable[[str], None] = lambda path: None
         """Told of each path that changes, on the watcher's own thread."""
-        self._observer = Observer()
-        self._observer.schedule(self, self._root[:-1], recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
-        try:
-            self._observer.start()
-        except OSError:
-            self._observer.stop()
-            raise
+        self._is_closed = self._has_new_folder = False
+        self._observer = self._observe()
 
     def close(self) -> None:
+        self._is_closed = True
         if os.getpid() == self._process:
             self._observer.stop()
 
@@ -87,11 +85,38 @@ class Watcher(events.FileSystemEventHandler):
             path = decode_path(place[len(self._root) :])
             folder, _, name = path.rpartition("/")
             if not f"/{path}/".count("/.git/"):
+                self._has_new_folder |= isinstance(event, events.DirCreatedEvent)
+                if self._has_new_folder and isinstance(event, events.DirDeletedEvent):
+                    self._watch_again()
                 self._note(folder if name in _RULE_FILES else path)
             elif path in _SWEEPING:
                 self._note("")
             elif path == ".git/HEAD" or path.startswith(".git/refs/heads/"):
                 self.listener(path)
+
+    def _observe(self) -> BaseObserver:
+        observer = Observer()
+        observer.schedule(self, self._root[:-1], recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
+        try:
+            observer.start()
+        except OSError:
+            observer.stop()
+            raise
+        return observer
+
+    def _watch_again(self) -> None:
+        """watchdog takes a folder that moves into a brand-new one for deleted, and drops it."""
+        self._has_new_folder = False
+        self._observer.stop()
+        with contextlib.suppress(OSError):
+            self._observer = self._observe()
+        if self._is_closed:
+            self._observer.stop()
+        with self._changed:
+            # Cookies that were on their way went with the old observer.
+            self._hint("")
+            self._cookies_seen = self._cookies_sent
+            self._changed.notify_all()
 
     def _note(self, path: str) -> None:
         with self._changed:

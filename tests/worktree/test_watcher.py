@@ -1,5 +1,6 @@
 """In a large base a watcher narrows each scan, and must never make one miss an edit."""
 
+import ctypes
 import shutil
 
 import pytest
@@ -48,8 +49,10 @@ def move_a_folder_in(kb):
 
 
 def move_a_folder_into_a_new_one_and_edit(kb):
-    (kb.root / "new").mkdir()
-    (kb.root / "folder").rename(kb.root / "new/folder")
+    new, old, moved = (str(kb.root / name) for name in ("new", "folder", "new/folder"))
+    # These calls keep the interpreter's lock, so the folder moves before the new one is watched.
+    system = ctypes.PyDLL(None)
+    assert system.mkdir(new.encode(), 0o777) == system.rename(old.encode(), moved.encode()) == 0
     assert kb.commit().changed and not kb.commit().changed
     save(kb, "new/folder/a.md", "Saved.\n")
     return ["new/folder/a.md"]
@@ -83,6 +86,7 @@ def reset_and_let_another_process_notice(kb):
     return ["b.md"]
 
 
+@pytest.mark.filterwarnings("ignore:Callback with id")
 @pytest.mark.parametrize(
     "change",
     [
