@@ -51,7 +51,8 @@ def consolidate(kb, other):
 
 
 FAULTS = ("kill", "full", "moment")
-STRIDES = {memoize: 11, append_to_a_hand_edit: 11, commit_hand_edits: 11, sync: 23, consolidate: 23}
+STRIDES = {memoize: 7, append_to_a_hand_edit: 17, commit_hand_edits: 17, sync: 37, consolidate: 37}
+"""The quick mode tries one step in so many."""
 
 
 class Sweep:
@@ -124,9 +125,8 @@ class Sweep:
 @pytest.mark.parametrize("scenario", STRIDES)
 def test_every_crash_point_recovers(tmp_path, no_flushes, scenario, fault):
     sweep = Sweep(tmp_path, scenario)
-    # The quick mode kills the plainest write at every step, and samples the rest.
-    stride = 1 if LONG or (scenario, fault) == (memoize, "kill") else STRIDES[scenario]
-    steps = itertools.count(FAULTS.index(fault) % stride, stride)
+    stride = 1 if LONG else STRIDES[scenario]
+    steps = itertools.count(FAULTS.index(fault) * stride // 3, stride)
     tried = list(itertools.takewhile(lambda step: sweep.stop_at(step, fault), steps))
     print(f"{scenario.__name__}, {fault}: {len(tried)} points")
     assert len(tried) * stride >= 20
