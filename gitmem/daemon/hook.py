@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gitmem.kb.knowledge_base import KnowledgeBase
 
-SESSION_START, PROMPT = EVENTS = ("SessionStart", "UserPromptSubmit")
+PROMPT = "UserPromptSubmit"
+EVENTS = ("SessionStart", PROMPT)
 MOST_CHARACTERS = 10_000
 # The rest is for the envelope and JSON's escapes, so that the first try nearly always fits.
 _FIRST_BUDGET = 9_400

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -22,6 +23,8 @@ def test_a_proposal_is_approved_or_rejected_from_its_diff(tab, site):
     bo.memoize("knowledge/tides.md", "-- Spring tides close the slip.\n")
     bo.memoize("knowledge/rumour.md", "The ferry can fly.\n")
     tab.go("proposals")
+    review = tab.page.locator("nav.tabs a", has_text="Review")
+    expect(review).to_have_attribute("href", re.compile("proposals"))
     expect(card(tab, "tides.md").locator("td.added").last).to_contain_text("-- Spring tides")
     tab.press("Approve", card(tab, "tides.md"))
     expect(card(tab, "tides.md")).to_have_count(0)

@@ -10,6 +10,9 @@ import { revealInTree, tree } from "./tree.js";
 export const tabs = h("nav.tabs", { "aria-label": "Sections" });
 export const side = h("aside.side");
 
+// A tab opens on the first of these that has something waiting.
+const NEEDS_A_PERSON = ["proposals", "conflicts", "holds"];
+
 const allowedIn = (tab) => tab.views.filter((view) => view.allowed());
 
 export function markNavigation(place) {
@@ -31,7 +34,11 @@ export function markNavigation(place) {
 
 function tabLink(tab, isCurrent) {
   const views = allowedIn(tab);
-  const attributes = { href: href(views[0].name), "aria-current": isCurrent && "true" };
+  const attributes = {
+    href: href(views[0].name),
+    "aria-current": isCurrent && "true",
+    "data-opens": views.map((view) => view.name).join(" "),
+  };
   return h("a", attributes, icon(tab.icon), tab.label, counter(views));
 }
 
@@ -59,6 +66,10 @@ function showCounts() {
       .split(" ")
       .reduce((sum, name) => sum + (counts[name] ?? 0), 0);
     node.textContent = total > 99 ? "99+" : total || "";
+  }
+  for (const link of tabs.querySelectorAll("[data-opens]")) {
+    const names = link.dataset.opens.split(" ");
+    link.href = href(names.find((name) => NEEDS_A_PERSON.includes(name) && counts[name]) ?? names[0]);
   }
 }
 
