@@ -36,6 +36,8 @@ def isolated_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("GITMEM_", "GIT_")) and name != "GITMEM_TEST_LONG":
                 patch.delenv(name)
+        # Hundreds of commands are run, and each would compile the package again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(config))
