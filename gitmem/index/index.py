@@ -30,7 +30,7 @@ from gitmem.model.limits import KIB
 FOLD_PAGES = 24
 _FOLD_BYTES = 96 * KIB
 # The heaviest segments that are joined, in pages: by a reader, and by `catch_up`.
-_READER_JOINS, _WRITER_JOINS = 63, 511
+_READER_JOINS, _WRITER_JOINS = 63, 1023
 _RETRY_SECONDS = 60
 
 
