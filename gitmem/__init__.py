@@ -11,12 +11,12 @@ from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
     from gitmem.kb.knowledge_base import KnowledgeBase
-    from gitmem.kb.writing import NewPage
+    from gitmem.kb.pages.writing import NewPage
 
 __all__ = ["Code", "GitmemError", "KnowledgeBase", "NewPage"]
 
 # Loaded on first use, so that `gitmem --help` and the prompt hook start at once.
-_HOMES = {"KnowledgeBase": "gitmem.kb.knowledge_base", "NewPage": "gitmem.kb.writing"}
+_HOMES = {"KnowledgeBase": "gitmem.kb.knowledge_base", "NewPage": "gitmem.kb.pages.writing"}
 
 
 def __getattr__(name: str) -> Any:

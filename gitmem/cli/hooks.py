@@ -13,7 +13,7 @@ from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import hint, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.hooks import Installed
+    from gitmem.kb.health.hooks import Installed
     from gitmem.model.problems import Problem
 
 hooks = group("hooks", "Make plain git check and merge pages.", "gitmem hooks install")
@@ -30,7 +30,7 @@ def install(run: Run, server: bool) -> None:
     They are pre-commit and post-merge, or with --server pre-receive. Hooks that are already there
     are kept, and run first.
     """
-    from gitmem.kb import hooks
+    from gitmem.kb.health import hooks
 
     if run.actor and not server:
         run.show(run.kb.hooks.install(), _print_installed)
@@ -41,7 +41,7 @@ def install(run: Run, server: bool) -> None:
 @command("pre-commit", "gitmem hooks run pre-commit", scripts)
 def pre_commit(run: Run) -> None:
     """Check what is staged."""
-    from gitmem.kb import hook_runs
+    from gitmem.kb.health import hook_runs
 
     checked = hook_runs.pre_commit(Path.cwd())
     _report(run, checked.problems)
@@ -53,7 +53,7 @@ def pre_commit(run: Run) -> None:
 @command("post-merge", "gitmem hooks run post-merge", scripts)
 def post_merge(run: Run) -> None:
     """Index and check what a merge brought."""
-    from gitmem.kb import hook_runs
+    from gitmem.kb.health import hook_runs
 
     _report(run, hook_runs.post_merge(Path.cwd()).problems)
 
@@ -61,7 +61,7 @@ def post_merge(run: Run) -> None:
 @command("pre-receive", "echo OLD NEW refs/heads/main | gitmem hooks run pre-receive", scripts)
 def pre_receive(run: Run) -> None:
     """Check a push."""
-    from gitmem.kb import hook_runs
+    from gitmem.kb.health import hook_runs
 
     updates = sys.stdin.buffer.read().decode(errors="replace").split("\n")
     problems = hook_runs.pre_receive(Path.cwd(), updates)
@@ -77,7 +77,7 @@ def pre_receive(run: Run) -> None:
 @click.argument("marker_size", type=int)
 def merge_driver(run: Run, files: tuple[Path, Path, Path], path: str, marker_size: int) -> None:
     """Merge one file for git."""
-    from gitmem.kb import hook_runs
+    from gitmem.kb.health import hook_runs
 
     if not hook_runs.merge_driver(*files, path, marker_size):
         run.fail()

@@ -19,8 +19,8 @@ from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
     from gitmem.kb.configuring import Setting
-    from gitmem.kb.importing import Imported
     from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.kb.pages.importing import Imported
     from gitmem.model.problems import Problem
 
 _TEMPLATES = re.compile(r".*?templates?(?=/)", re.IGNORECASE)

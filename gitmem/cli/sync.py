@@ -20,8 +20,8 @@ from gitmem.cli.output import (
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
-    from gitmem.kb.status import Status
-    from gitmem.kb.syncing import Committed, RemoteInfo, Synced
+    from gitmem.kb.machines.status import Status
+    from gitmem.kb.machines.syncing import Committed, RemoteInfo, Synced
 
 _COLOURS = dict.fromkeys(("synced", "local"), "green") | dict.fromkeys(("held", "error"), "red")
 

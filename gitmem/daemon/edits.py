@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from gitmem.config.core import WatchSettings
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
-from gitmem.kb.session import Session
-from gitmem.kb.store import Store
+from gitmem.kb.core.session import Session
+from gitmem.kb.core.store import Store
 from gitmem.model import layout
 from gitmem.model.paths import printable
 from gitmem.model.problems import Problem

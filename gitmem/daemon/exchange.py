@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from gitmem.config.core import SyncSettings
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
 from gitmem.errors import GitmemError
-from gitmem.kb.session import Session
-from gitmem.kb.store import Store
-from gitmem.kb.syncing import exchange
+from gitmem.kb.core.session import Session
+from gitmem.kb.core.store import Store
+from gitmem.kb.machines.syncing import exchange
 from gitmem.model.paths import conflict_original, printable
 
 _LONGEST_BACKOFF_SECONDS = 300.0

@@ -14,7 +14,7 @@ from gitmem.daemon import hook_socket
 from gitmem.daemon.hook import Question, answer
 from gitmem.daemon.loop import Loop, log
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.base import find_root
+from gitmem.kb.core.base import find_root
 from gitmem.kb.knowledge_base import KnowledgeBase
 
 _CHECK_SECONDS = 5.0

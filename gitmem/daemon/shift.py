@@ -12,9 +12,9 @@ from gitmem.daemon.edits import Edits
 from gitmem.daemon.exchange import Exchange
 from gitmem.daemon.hook_server import HookServer
 from gitmem.daemon.loop import Loop, log
-from gitmem.kb import mounts
+from gitmem.kb.finding.recalling import embed_pending
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.recalling import embed_pending
+from gitmem.kb.sharing import mounts
 
 _JOB_SECONDS = 60.0
 _UPKEEP_SECONDS = 600.0

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from gitmem import disk
 from gitmem.git.commits import Commit
-from gitmem.git.reachable import Graph, Incomplete
+from gitmem.git.remote.reachable import Graph, Incomplete
 from gitmem.git.repository import Repository
 from gitmem.model.changes import Change
 from gitmem.model.paths import encode_path

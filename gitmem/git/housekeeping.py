@@ -20,10 +20,10 @@ from dulwich.object_format import SHA1
 from dulwich.pack import load_pack_index
 
 from gitmem import disk
-from gitmem.git.child import environment
 from gitmem.git.gitconfig import common_dir
-from gitmem.git.packets import is_id
 from gitmem.git.packing import PackStream, binary_id, store_pack
+from gitmem.git.remote.child import environment
+from gitmem.git.remote.packets import is_id
 from gitmem.git.repository import Repository
 from gitmem.git.turns import turn
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from gitmem import disk
 from gitmem.git.commits import parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TREE, Raw
-from gitmem.git.packets import is_id
 from gitmem.git.packing import binary_id
-from gitmem.git.reachable import Graph, records_of
+from gitmem.git.remote.packets import is_id
+from gitmem.git.remote.reachable import Graph, records_of
 from gitmem.git.repository import Repository
 from gitmem.model.paths import decode_path, join
 

@@ -11,7 +11,7 @@ from gitmem import disk
 from gitmem.config.schema import Spec
 from gitmem.config.settings import convert, describe, parse_settings
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.kb.session import Part, Session, Written
+from gitmem.kb.core.session import Part, Session, Written
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.text import decode

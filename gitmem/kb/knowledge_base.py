@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING, Self
 from gitmem import clock as system
 from gitmem.clock import Clock
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.kb.base import Base, find_root
 from gitmem.kb.configuring import Configuring
-from gitmem.kb.doctor import Doctoring
-from gitmem.kb.importing import Importing
-from gitmem.kb.lifecycle import Lifecycle
-from gitmem.kb.reading import Reading
-from gitmem.kb.recalling import Recalling
-from gitmem.kb.session import Session
-from gitmem.kb.syncing import Syncing
-from gitmem.kb.versions import Versioning
-from gitmem.kb.writing import Writing
+from gitmem.kb.core.base import Base, find_root
+from gitmem.kb.core.session import Session
+from gitmem.kb.finding.recalling import Recalling
+from gitmem.kb.health.doctor import Doctoring
+from gitmem.kb.machines.syncing import Syncing
+from gitmem.kb.pages.importing import Importing
+from gitmem.kb.pages.lifecycle import Lifecycle
+from gitmem.kb.pages.reading import Reading
+from gitmem.kb.pages.versions import Versioning
+from gitmem.kb.pages.writing import Writing
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.problems import Problem
 
 if TYPE_CHECKING:
-    from gitmem.kb.holds import Holds
-    from gitmem.kb.proposals import Proposals
-    from gitmem.kb.sources import Sources
-    from gitmem.kb.tokens import Tokens
+    from gitmem.kb.machines.holds import Holds
+    from gitmem.kb.sharing.proposals import Proposals
+    from gitmem.kb.sharing.sources import Sources
+    from gitmem.kb.sharing.tokens import Tokens
 
 Folder = str | os.PathLike[str]
 
@@ -130,25 +130,25 @@ class KnowledgeBase(
 
     @property
     def source(self) -> Sources:
-        from gitmem.kb.sources import Sources
+        from gitmem.kb.sharing.sources import Sources
 
         return Sources(self._session)
 
     @property
     def proposal(self) -> Proposals:
-        from gitmem.kb.proposals import Proposals
+        from gitmem.kb.sharing.proposals import Proposals
 
         return Proposals(self._session)
 
     @property
     def hold(self) -> Holds:
-        from gitmem.kb.holds import Holds
+        from gitmem.kb.machines.holds import Holds
 
         return Holds(self._session)
 
     @property
     def token(self) -> Tokens:
-        from gitmem.kb.tokens import Tokens
+        from gitmem.kb.sharing.tokens import Tokens
 
         return Tokens(self._session)
 

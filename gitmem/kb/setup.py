@@ -11,7 +11,7 @@ from gitmem.clock import Clock
 from gitmem.config.settings import FORMAT, parse_settings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.repository import UNFINISHED, Repository
-from gitmem.kb.base import Base
+from gitmem.kb.core.base import Base
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Progress
 from gitmem.model.yaml_read import YamlError

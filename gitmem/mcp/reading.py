@@ -17,9 +17,9 @@ from gitmem.model.paths import cut_bytes
 from gitmem.model.text import one_line
 
 if TYPE_CHECKING:
-    from gitmem.kb.reading import Document
-    from gitmem.kb.sources import Source
-    from gitmem.kb.versions import Versions
+    from gitmem.kb.pages.reading import Document
+    from gitmem.kb.pages.versions import Versions
+    from gitmem.kb.sharing.sources import Source
     from gitmem.memory.facts import Fact
     from gitmem.recall.corpus import Card
     from gitmem.recall.think import Citation

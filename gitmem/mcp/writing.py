@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
+from gitmem.kb.core.lookup import Lookup
+from gitmem.kb.core.places import SHARED
+from gitmem.kb.core.session import Written
+from gitmem.kb.keeping.lessons import fold_early
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.lessons import fold_early
-from gitmem.kb.lookup import Lookup
-from gitmem.kb.places import SHARED
-from gitmem.kb.session import Written
-from gitmem.kb.writing import NewPage
+from gitmem.kb.pages.writing import NewPage
 from gitmem.mcp import slugs
 from gitmem.mcp.catalogue import STRICT_NAMES, tool
 from gitmem.mcp.reading import Slug

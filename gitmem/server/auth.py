@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.tokens import ANY_USER, Token, digest, find_token
+from gitmem.kb.sharing.tokens import ANY_USER, Token, digest, find_token
 
 SIGNATURE = "x-hub-signature-256"
 

@@ -10,9 +10,9 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
-from gitmem.git.smart_http import RECEIVE_PACK, UPLOAD_PACK
-from gitmem.kb.hub import Hub
+from gitmem.git.remote.smart_http import RECEIVE_PACK, UPLOAD_PACK
 from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.kb.machines.hub import Hub
 from gitmem.server.lanes import Lanes
 from gitmem.server.routing import OPERATORS, Routes
 from gitmem.server.state import Server

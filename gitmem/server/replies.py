@@ -10,7 +10,7 @@ from typing import Any
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.session import Written
+from gitmem.kb.core.session import Written
 from gitmem.plain import plain
 
 

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.kb.callers import Role
+from gitmem.kb.core.callers import Role
+from gitmem.kb.core.session import Written
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.session import Written
 from gitmem.model.text import to_utf8
 from gitmem.server.lanes import Lane, Lanes
 from gitmem.server.replies import Error, NotYetStored, ProposedError, as_json, stored

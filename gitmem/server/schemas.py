@@ -14,7 +14,8 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from gitmem.kb import conflicts, versions
+from gitmem.kb.machines import conflicts
+from gitmem.kb.pages import versions
 from gitmem.recall.corpus import Card
 from gitmem.recall.telemetry import Run
 

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass, replace
 
 from gitmem.errors import GitmemError
-from gitmem.kb.inbox import Swept
+from gitmem.kb.keeping.inbox import Swept
 from gitmem.kb.knowledge_base import KnowledgeBase
 from gitmem.model.dates import iso
 

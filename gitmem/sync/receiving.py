@@ -9,8 +9,8 @@ from gitmem import clock
 from gitmem.config.settings import Settings, require_known_format
 from gitmem.errors import Code, GitmemError
 from gitmem.git.ancestry import is_ancestor
+from gitmem.git.remote.transport import Remote
 from gitmem.git.repository import Repository
-from gitmem.git.transport import Remote
 from gitmem.replica.replica import Replica
 from gitmem.replica.site import Site
 from gitmem.sync.gate import push_refusals

@@ -19,7 +19,7 @@ from gitmem.sync.pulling import Decision, MassDeletionError, Pull
 from gitmem.sync.upstream import Report, Upstream
 
 if TYPE_CHECKING:
-    from gitmem.git.transport import Remote
+    from gitmem.git.remote.transport import Remote
 
 _FIRST_PAUSE_SECONDS = 0.02
 
@@ -75,7 +75,9 @@ class Syncer:
         self.upstream.keep(Report(iso(self._site.clock())))
 
     def remote(self) -> Remote:
-        from gitmem.git.transport import Remote  # Slow to import, and most commands never sync.
+        from gitmem.git.remote.transport import (
+            Remote,  # Slow to import, and most commands never sync.
+        )
 
         if not (url := self.upstream.url):
             raise GitmemError(Code.NO_REMOTE, "no remote is set", "run `gitmem remote URL`")
@@ -154,7 +156,7 @@ class Syncer:
         return was_refused or any(leaks(repository, ahead, self._site.settings()))
 
     def _send(self, remote: Remote, branch: str, theirs: str | None, head: str) -> bool:
-        from gitmem.git.transport import local_path
+        from gitmem.git.remote.transport import local_path
         from gitmem.sync.receiving import push_to_base
 
         folder = local_path(self.upstream.url or "")

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass, field
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
-from gitmem.git.addresses import local_path
 from gitmem.git.refs import HEADS
+from gitmem.git.remote.addresses import local_path
 from gitmem.replica.replica import Replica
 
 _JOINS = "gitmem.clonedEmpty"

@@ -16,7 +16,7 @@ from gitmem.checks.admission import path_refusals, size_refusals
 from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Signature
-from gitmem.git.transport import Remote, local_path, shown_url
+from gitmem.git.remote.transport import Remote, local_path, shown_url
 from gitmem.model import layout
 from gitmem.model.changes import Entry, blob_id
 from gitmem.model.paths import decode_path, is_page

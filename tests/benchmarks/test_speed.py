@@ -6,13 +6,13 @@ from tests.benchmarks.speed.__main__ import ROWS, main
 from tests.benchmarks.speed.bench import GITMEM
 from tests.benchmarks.speed.figures import Line, Stopwatch
 from tests.benchmarks.speed.pages import write_pages
-from tests.programs import require
+from tests.programs import LONG, require
 
 
 @pytest.mark.skipif(
     sys.platform != "linux" or not GITMEM.exists(), reason="needs /proc and the gitmem command"
 )
-def test_every_row_runs_at_a_tiny_scale(tmp_path, capsys):
+def test_the_rows_run_at_a_tiny_scale(tmp_path, capsys):
     require("git")
     words = ["queue", "cache", "index", "branch", "socket", "thread", "buffer", "header"]
     pages = {
@@ -21,7 +21,8 @@ def test_every_row_runs_at_a_tiny_scale(tmp_path, capsys):
         for b in words
     }
     write_pages(tmp_path, pages.items())
-    rows = [name for name in ROWS if name != "rival"]
+    # The others start many processes.
+    rows = list(ROWS) if LONG else ["search", "write", "sync", "large-page", "large-merge"]
     main([str(tmp_path), *rows, "--scale", "0.00001"])
     table = capsys.readouterr().out.splitlines()[2:]
     assert len(table) > len(rows)

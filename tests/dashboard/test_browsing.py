@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from gitmem.kb.writing import NewPage
+from gitmem.kb.pages.writing import NewPage
 from tests.bases import save
 
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"/>'

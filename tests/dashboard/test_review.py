@@ -4,7 +4,7 @@ import shutil
 from playwright.sync_api import expect
 
 from gitmem import KnowledgeBase
-from gitmem.kb.writing import NewPage
+from gitmem.kb.pages.writing import NewPage
 from tests.bases import eventually, on_disk, refused
 from tests.dashboard.scene import clash
 from tests.serving import served

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from gitmem.errors import Code, GitmemError
-from gitmem.git.addresses import SshAddress, local_path, shown_url, ssh_address
-from gitmem.git.transport import Remote
+from gitmem.git.remote.addresses import SshAddress, local_path, shown_url, ssh_address
+from gitmem.git.remote.transport import Remote
 
 
 @pytest.mark.parametrize(

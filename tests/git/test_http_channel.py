@@ -12,8 +12,8 @@ from urllib.parse import quote
 import pytest
 
 from gitmem.errors import Code, GitmemError
-from gitmem.git.packets import FLUSH, packet
-from gitmem.git.transport import Fetched, Remote
+from gitmem.git.remote.packets import FLUSH, packet
+from gitmem.git.remote.transport import Fetched, Remote
 from tests.programs import git, require
 from tests.remotes import commit, free_port, new_repository, running_gitea
 

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from gitmem.errors import Code, GitmemError
 from gitmem.git.objects import BLOB
-from gitmem.git.packets import FLUSH, packet
 from gitmem.git.packing import PackStream
-from gitmem.git.reachable import Graph
-from gitmem.git.smart_http import SmartHttp
-from gitmem.git.transport import Fetched, Remote
+from gitmem.git.remote.packets import FLUSH, packet
+from gitmem.git.remote.reachable import Graph
+from gitmem.git.remote.smart_http import SmartHttp
+from gitmem.git.remote.transport import Fetched, Remote
 from tests.programs import git, run_git
 from tests.remotes import commit, new_repository, set_branch
 
@@ -251,7 +251,7 @@ def test_an_incomplete_or_oversized_push_is_refused(pending_push, monkeypatch):
     kept = [(k, graph.read(name, k)) for name, k in graph.objects([new]).items() if k != BLOB]
     assert b"incomplete" in hub.push("0" * 40, new, b"".join(PackStream(kept, len(kept))))
     whole = b"".join(graph.pack([new], deltas=True))
-    monkeypatch.setattr("gitmem.git.incoming.OBJECT_BYTES", 300)
+    monkeypatch.setattr("gitmem.git.remote.incoming.OBJECT_BYTES", 300)
     assert b"an object in the pack is larger" in hub.push("0" * 40, new, whole)
     monkeypatch.setattr(hub, "protocol", SmartHttp(hub.repository.git_dir, "main", 200))
     assert b"larger than 200 bytes" in hub.push("0" * 40, new, whole)

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitmem.errors import Code, GitmemError
+from gitmem.git.remote.transport import Fetched, Remote
 from gitmem.git.repository import Repository
-from gitmem.git.transport import Fetched, Remote
 from tests.programs import git, require
 from tests.remotes import add_hook, bare_hub, commit, new_repository, running_sshd, set_branch
 
@@ -200,7 +200,7 @@ def test_a_pusher_killed_at_any_step_does_not_wedge_the_hub(tmp_path, ours):
     script = """
 import os, sys
 from pathlib import Path
-from gitmem.git.transport import Remote
+from gitmem.git.remote.transport import Remote
 hubs, git_dir, old, new = sys.argv[1:]
 for step in range(1, 100):
     hub = f"{hubs}/{step}"
@@ -279,7 +279,7 @@ def test_a_process_that_exits_during_a_fetch_takes_its_ssh_along(ours, tmp_path)
     git(ours.root, "config", "core.sshCommand", f"echo $$ > {pid}; exec sleep 600; true")
     script = """
 import pathlib, sys, threading, time
-from gitmem.git.transport import Remote
+from gitmem.git.remote.transport import Remote
 git_dir, pid = map(pathlib.Path, sys.argv[1:])
 threading.Thread(target=Remote("127.0.0.1:x", git_dir, 99).fetch, args=[None], daemon=True).start()
 while not pid.exists():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from gitmem import KnowledgeBase
-from gitmem.git.transport import Remote
+from gitmem.git.remote.transport import Remote
 from gitmem.sync.pulling import Pull
 from tests.bases import FakeClock, hits, on_disk, save
 from tests.programs import assert_clean, git

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import Code
-from gitmem.kb import hooks
+from gitmem.kb.health import hooks
 from tests.bases import hits, on_disk, refused, save
 from tests.programs import assert_clean, git, require, run_git
 

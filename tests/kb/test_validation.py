@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from gitmem import Code
-from gitmem.kb.validation import check
+from gitmem.kb.health.validation import check
 from tests.bases import refused, run_gitmem, save
 from tests.programs import git
 

@@ -13,7 +13,7 @@ from gitmem import Code, KnowledgeBase
 from gitmem.cli.root import root
 from gitmem.config.catalogue import SPECS
 from gitmem.integrations.anthropic import MemoryTool
-from gitmem.kb.session import Part
+from gitmem.kb.core.session import Part
 from gitmem.mcp.server import TOOLS
 from tests.serving import served
 

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from gitmem import Code
-from gitmem.kb.tokens import find_token
+from gitmem.kb.sharing.tokens import find_token
 from gitmem.server.app import OPERATIONS
 from tests.bases import refused
 from tests.serving import failure, ok, served

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from gitmem.git.ancestry import diverge
-from gitmem.git.transport import Remote
+from gitmem.git.remote.transport import Remote
 from gitmem.sync.pulling import Pull
 from tests.bases import FakeClock, on_disk
 from tests.programs import git

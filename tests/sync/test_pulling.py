@@ -7,7 +7,7 @@ import pytest
 from gitmem import KnowledgeBase
 from gitmem.git.commits import Signature
 from gitmem.git.repository import Repository
-from gitmem.kb.writing import NewPage
+from gitmem.kb.pages.writing import NewPage
 from gitmem.model.changes import Entry
 from gitmem.worktree.folder import Folder
 from tests.bases import FakeClock, hits, on_disk, refused, save

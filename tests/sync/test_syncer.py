@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.git.transport import Remote
+from gitmem.git.remote.transport import Remote
 from gitmem.sync.syncer import Syncer
 from tests.bases import hits, on_disk, refused, save
 from tests.programs import git

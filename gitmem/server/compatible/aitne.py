@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.compatible.stamps import StaleError, Stamps, modified
+from gitmem.kb.core.session import Written
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.session import Written
-from gitmem.kb.stamps import StaleError, Stamps, modified
 from gitmem.memory.edits import UnknownSectionError
 from gitmem.model.paths import name_of
 from gitmem.server.replies import as_error, stored

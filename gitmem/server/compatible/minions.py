@@ -8,9 +8,9 @@ from fastapi import Query
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.compatible.records import KnowledgeEntry, Record, Records, record_id
+from gitmem.kb.core.session import Written
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.records import KnowledgeEntry, Record, Records, record_id
-from gitmem.kb.session import Written
 from gitmem.model import layout
 from gitmem.model.paths import join, name_of
 from gitmem.server.compatible import minions_shapes as shapes

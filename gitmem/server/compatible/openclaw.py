@@ -8,9 +8,9 @@ from fastapi import Query
 
 from gitmem.config.recall import SemanticSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.facts import FactListing
+from gitmem.kb.compatible.memory_files import MemoryFiles, count_lines
+from gitmem.kb.keeping.facts import FactListing
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.memory_files import MemoryFiles, count_lines
 from gitmem.model import layout
 from gitmem.server.compatible import openclaw_shapes as shapes
 from gitmem.server.replies import stored

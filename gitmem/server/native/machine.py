@@ -16,13 +16,13 @@ from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
 from gitmem.kb.configuring import Setting
-from gitmem.kb.doctor import Diagnosis
+from gitmem.kb.health.doctor import Diagnosis
+from gitmem.kb.health.validation import Checked
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.sources import Source, SourceList
-from gitmem.kb.status import Status
-from gitmem.kb.syncing import Committed, Synced
-from gitmem.kb.tokens import NewToken, Token, TokenList
-from gitmem.kb.validation import Checked
+from gitmem.kb.machines.status import Status
+from gitmem.kb.machines.syncing import Committed, Synced
+from gitmem.kb.sharing.sources import Source, SourceList
+from gitmem.kb.sharing.tokens import NewToken, Token, TokenList
 from gitmem.server.metrics import MEDIA_TYPE
 from gitmem.server.replies import as_json
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Words, admitted

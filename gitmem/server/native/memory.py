@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from gitmem.kb.episodes import Recorded
-from gitmem.kb.facts import FactListing
-from gitmem.kb.inbox import Consolidated, Curated, InboxListing, Swept
-from gitmem.kb.jobs import JobListing
-from gitmem.kb.journal import JournalListing, RolledUp
+from gitmem.kb.core.session import Written
+from gitmem.kb.keeping.episodes import Recorded
+from gitmem.kb.keeping.facts import FactListing
+from gitmem.kb.keeping.inbox import Consolidated, Curated, InboxListing, Swept
+from gitmem.kb.keeping.jobs import JobListing
+from gitmem.kb.keeping.journal import JournalListing, RolledUp
+from gitmem.kb.keeping.lessons import LessonListing, LessonsFolded
+from gitmem.kb.keeping.plans import Today
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.lessons import LessonListing, LessonsFolded
-from gitmem.kb.plans import Today
-from gitmem.kb.session import Written
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Words
 
 routes = Routes("Memory")

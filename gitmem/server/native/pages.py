@@ -9,10 +9,10 @@ from fastapi import Header, Query
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
+from gitmem.kb.core.session import Written
+from gitmem.kb.finding.recalling import PageList
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.reading import Document
-from gitmem.kb.recalling import PageList
-from gitmem.kb.session import Written
+from gitmem.kb.pages.reading import Document
 from gitmem.server.replies import as_json, stored
 from gitmem.server.routing import ANYONE, INSIDERS, PEOPLE, Body, Routes, Words
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
+from gitmem.kb.finding.prompting import ContextRuns
+from gitmem.kb.finding.recalling import Reindexed
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.prompting import ContextRuns
-from gitmem.kb.recalling import Reindexed
 from gitmem.recall.context import Context
 from gitmem.recall.graph import Graph
 from gitmem.recall.search import SearchResult

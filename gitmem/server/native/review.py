@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from gitmem.kb.conflicts import ConflictListing
-from gitmem.kb.holds import Settled
+from gitmem.kb.core.session import Written
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.proposals import ProposalList
-from gitmem.kb.session import Written
+from gitmem.kb.machines.conflicts import ConflictListing
+from gitmem.kb.machines.holds import Settled
+from gitmem.kb.sharing.proposals import ProposalList
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Routes
 
 routes = Routes("Review")

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from fastapi import Query
 
+from gitmem.kb.core.session import Written
 from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.session import Written
-from gitmem.kb.versions import Activity, Diff, Versions
+from gitmem.kb.pages.versions import Activity, Diff, Versions
 from gitmem.server.native.pages import PageChange
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Count, Routes
 

@@ -1,0 +1,1 @@
+"""Moving objects between repositories: as a client by folder, SSH or HTTP, and as a hub."""

@@ -1,0 +1,113 @@
+"""Fetching from and pushing to one remote: a folder, an SSH host or an HTTP server."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dulwich.refs import Ref, check_ref_format
+
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.git.gitconfig import GitConfig, common_dir
+from gitmem.git.refs import HEADS
+from gitmem.git.remote.addresses import (
+    is_http,
+    local_path,
+    shown_url,
+    ssh_address,
+)
+from gitmem.git.remote.channels import ssh_command, through_program
+from gitmem.git.remote.folder_remote import FolderRemote
+from gitmem.git.remote.reachable import Incomplete
+from gitmem.git.remote.wire_remote import WireRemote
+from gitmem.git.repository import Repository
+from gitmem.model.paths import encode_path
+
+__all__ = ["Fetched", "Remote", "local_path", "shown_url"]
+
+_USUAL_BRANCHES = ("main", "master")
+
+
+@dataclass(frozen=True)
+class Fetched:
+    head: str | None
+    """`None` if the remote has no such branch."""
+    branch: str
+
+
+class Remote:
+    """Moves objects, and the remote's branch. Local refs are the caller's to move."""
+
+    def __init__(self, url: str, git_dir: Path, timeout: float) -> None:
+        self._git_dir = git_dir
+        config = GitConfig(git_dir)
+        self._end = _reach(config.rewritten(url), git_dir, timeout)
+
+    def fetch(self, branch: str | None) -> Fetched:
+        """Bring in a branch, a tag or a commit; for `None`, the remote's default branch."""
+        with self._local() as local, self._end.offer(local) as offer:
+            if branch is None:
+                branch = _default_branch(offer.commits, offer.default)
+            for ref in (HEADS + branch, f"refs/tags/{branch}", branch):
+                if head := offer.commits.get(ref):
+                    offer.take([ref])
+                    return Fetched(head, branch)
+            if not re.fullmatch("[0-9a-f]{7,40}", branch):
+                return Fetched(None, branch)
+            if not local.resolve(branch, None):
+                offer.take([ref for ref in offer.commits if ref.startswith((HEADS, "refs/tags/"))])
+            return Fetched(local.resolve(branch, None), branch)
+
+    def push(self, branch: str, expected: str | None, new: str) -> bool:
+        """Move the remote's branch from `expected` to `new`. False if it is somewhere else.
+
+        Whether `new` descends from `expected` is the caller's to decide.
+        """
+        if not check_ref_format(Ref(encode_path(HEADS + branch))):
+            raise GitmemError(Code.INVALID_ARGUMENT, f"{branch!r} is not a valid branch name")
+        with self._local() as local:
+            try:
+                return self._end.push(local, branch, expected, new)
+            except Incomplete as error:
+                raise error.as_error() from None
+
+    def close(self) -> None:
+        """Drop any connection that was kept for the next call."""
+        self._end.close()
+
+    @contextmanager
+    def _local(self) -> Iterator[Repository]:
+        # Its own handle, so that a transfer holds no lock that a write needs.
+        with os_errors(), closing(Repository(common_dir(self._git_dir))) as repository:
+            yield repository
+
+
+def _reach(url: str, git_dir: Path, timeout: float) -> FolderRemote | WireRemote:
+    if path := local_path(url):
+        # As in git, a relative path starts from the top of the work tree.
+        top = git_dir.parent if git_dir.name == ".git" else git_dir
+        return FolderRemote(url, top.absolute() / path, timeout)
+    if is_http(url):
+        from gitmem.git.remote.http_channel import HttpHost
+
+        host = HttpHost(url, git_dir, timeout)
+        return WireRemote(url, host.connect, timeout, host.close)
+    address = ssh_address(url)
+    return WireRemote(
+        url,
+        lambda service: through_program(url, ssh_command(address, service, git_dir), timeout),
+        timeout,
+    )
+
+
+def _default_branch(commits: Mapping[str, str], named: str | None) -> str:
+    """`git init --bare` names `master`, whatever branch is pushed there afterwards."""
+    branches = {ref.removeprefix(HEADS): id for ref, id in commits.items() if ref.startswith(HEADS)}
+    if named and named.removeprefix(HEADS) in branches:
+        return named.removeprefix(HEADS)
+    likely = [name for name, head in branches.items() if head == commits.get("HEAD")] or branches
+    usual = (name for name in _USUAL_BRANCHES if name in likely)
+    return next(usual, min(likely, default=_USUAL_BRANCHES[0]))

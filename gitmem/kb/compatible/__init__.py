@@ -1,0 +1,1 @@
+"""Pages as other tools' clients expect to see them."""

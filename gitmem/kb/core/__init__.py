@@ -1,0 +1,1 @@
+"""What every feature stands on: the open base, the caller, and the one way to read and write."""

@@ -1,0 +1,1 @@
+"""Search, listings, links and the context for a prompt."""

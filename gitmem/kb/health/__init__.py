@@ -1,0 +1,1 @@
+"""Validation, git hooks and the doctor."""

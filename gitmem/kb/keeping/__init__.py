@@ -1,0 +1,1 @@
+"""Memory that keeps itself: the inbox, journal, lessons, facts, plans and their schedule."""

@@ -1,0 +1,1 @@
+"""Keeping machines in step: sync, its status, holds and conflicts."""

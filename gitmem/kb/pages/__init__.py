@@ -1,0 +1,1 @@
+"""Reading and writing pages, and their past."""

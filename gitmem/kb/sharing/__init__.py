@@ -1,0 +1,1 @@
+"""Sources, mounts, proposals and tokens."""
