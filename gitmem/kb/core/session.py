@@ -113,7 +113,7 @@ class Session:
 
     @os_errors()
     def corpus(
-        self, at: When | None = None, *, with_held: bool = False, only: Sequence[str] = ()
+        self, at: When | Moment | None = None, *, with_held: bool = False, only: Sequence[str] = ()
     ) -> Corpus:
         """All that the caller may read, now or at some earlier time.
 
@@ -122,7 +122,8 @@ class Session:
         """
         from gitmem.recall.corpus import Corpus, Shelf
 
-        access, moment, shelves = self.access, self.moment(at) if at else None, []
+        moment = at if isinstance(at, Moment) else self.moment(at) if at else None
+        access, shelves = self.access, []
         for store in self.stores():
             if moment:
                 view = store.index.view(moment.commits[store.prefix])

@@ -82,10 +82,11 @@ class Store:
             self._upkeep.join()
         if self._changes:
             self.keep_up()
-        if "index" in vars(self):
+        elif "index" in vars(self):
             # After a `git pull`, or each new process would index the same pages again.
             with contextlib.suppress(OSError, GitmemError):
                 self.index.catch_up(self.head())
+        if "index" in vars(self):
             self.index.close()
         self.replica.close()
 

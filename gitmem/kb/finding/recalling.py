@@ -145,7 +145,7 @@ class Recalling(Prompting):
         from gitmem.recall.graph import graph
 
         lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
-        corpus = self._session.corpus(at, with_held=True)
+        corpus = self._session.corpus(lookup.moment, with_held=True)
         for row in map(corpus.row, lookup.spellings(path)):
             if row is not None:
                 return graph(corpus, row)

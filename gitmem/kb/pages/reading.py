@@ -49,7 +49,7 @@ class Reading(Part):
         if data is None or not is_page(path):
             raise lookup.missing(path)
         page = parse_page(path, data)
-        card = session.corpus(at, with_held=True, only=[path]).card(path)
+        card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
         return Document(
             path=path,
             title=page.title,
