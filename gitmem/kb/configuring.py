@@ -16,6 +16,7 @@ from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.text import decode
 from gitmem.model.yaml_write import set_keys, set_nested
+from gitmem.plain import plain
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Configuring(Part):
             else:
                 set_shared(session, key.split("."), typed, f"{'Unset' if unset else 'Set'} {key}")
         current, origin = session.settings.lookup(key, spec)
-        shown = "(hidden)" if spec.secret and current else _plain(current)
-        default, choices = _plain(spec.default), list(spec.choices)
+        shown = "(hidden)" if spec.secret and current else plain(current)
+        default, choices = plain(spec.default), list(spec.choices)
         return Setting(
             key, shown, origin, default, spec.help, describe(spec), choices, spec.machine
         )
@@ -97,7 +98,3 @@ def _spec(key: str) -> Spec:
     near = near or difflib.get_close_matches(key[:100], SPECS)
     hint = f"did you mean {' or '.join(near)}?" if near else "`gitmem config` lists them"
     raise GitmemError(Code.INVALID_SETTING, f"there is no setting {key[:80]!r}", hint)
-
-
-def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value

@@ -23,7 +23,7 @@ from gitmem.model.limits import KIB, PAGE_BYTES
 from gitmem.model.markdown import headings, mask_fences
 from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import conflict_original, fold, is_under, name_of, slug_of, slugify
-from gitmem.model.problems import Problem
+from gitmem.model.problems import Problem, cause_and_fix
 from gitmem.model.text import one_line, to_utf8
 
 Dating = Callable[[str], datetime | None]
@@ -139,7 +139,7 @@ def read_inbox(
 def read_note(tree: Tree, path: str, settings: Settings, dating: Dating = undated) -> Note:
     found = _note_at(tree, path, settings, dating)
     if isinstance(found, Problem):
-        cause, _, fix = found.message.partition("; ")
+        cause, fix = cause_and_fix(found.message)
         raise GitmemError(Code.INVALID_FRONTMATTER, f"{path}:{found.line}: {cause}", fix)
     if not found:
         raise GitmemError(Code.NOT_FOUND, f"{path} has left the inbox", "`gitmem inbox` lists them")

@@ -84,6 +84,11 @@ def is_nested_source(path: str) -> bool:
     return path.startswith("@") and fold(path).startswith((USER_PREFIX, MOUNT_PREFIX))
 
 
+def root_of(path: str) -> str:
+    """The folder of the private source or mount that holds the path, else `""`."""
+    return path.partition("/")[0] if is_nested_source(path) else ""
+
+
 def is_in(path: str, *places: str) -> bool:
     """Under any spelling that some disk, or a conflict copy, would take for one of these places."""
     folded = fold(conflict_original(path) or path)

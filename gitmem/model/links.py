@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from gitmem.model import layout
+from gitmem.model.layout import root_of
 from gitmem.model.markdown import mask_code, mask_fences
 from gitmem.model.page import Page
 from gitmem.model.paths import fold, folder_of, is_page, is_under, join, name_of, slug_of
@@ -130,11 +131,6 @@ def plain_target(source: str, link: Link) -> str:
     if target.startswith("/"):
         target = posixpath.normpath("/" + target.lstrip("/"))
     return fold(slug_of(target.rstrip("/") or "/"))
-
-
-def root_of(path: str) -> str:
-    """The folder of the private source or mount that holds the path, else `""`."""
-    return path.partition("/")[0] if layout.is_nested_source(path) else ""
 
 
 class Resolver:

@@ -20,3 +20,9 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}: {self.code}: {self.message}"
+
+
+def cause_and_fix(message: str) -> tuple[str, str]:
+    """The two halves of a problem's message, which its first semicolon parts."""
+    cause, _, fix = message.partition("; ")
+    return cause, fix

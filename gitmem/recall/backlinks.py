@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import get_args
 
 from gitmem.index.document import link_key
-from gitmem.model.links import Kind, Link, keys_of, links_of, root_of
+from gitmem.model.layout import root_of
+from gitmem.model.links import Kind, Link, keys_of, links_of
 from gitmem.model.page import parse_page
 from gitmem.model.paths import fold
 from gitmem.recall.shelves import Shelves

@@ -15,7 +15,8 @@ from gitmem.index.document import Flag
 from gitmem.index.segment import Array
 from gitmem.model import layout
 from gitmem.model.fields import STATUSES, TRUST_LEVELS
-from gitmem.model.links import Link, root_of, target_of
+from gitmem.model.layout import root_of
+from gitmem.model.links import Link, target_of
 from gitmem.model.paths import is_under, join, name_of
 from gitmem.recall.shelves import Shelves
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem.model import layout
 from gitmem.model.fence import defuse, fence
-from gitmem.model.links import root_of
+from gitmem.model.layout import root_of
 from gitmem.model.paths import cut_bytes
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Card

@@ -16,7 +16,8 @@ from gitmem.index.document import Flag
 from gitmem.index.segment import Array, Segment
 from gitmem.index.view import View
 from gitmem.model import layout
-from gitmem.model.links import Resolver, root_of
+from gitmem.model.layout import root_of
+from gitmem.model.links import Resolver
 from gitmem.model.paths import fold, join, nfc, slug_of
 from gitmem.model.text import decode
 

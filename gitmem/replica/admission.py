@@ -8,7 +8,7 @@ from gitmem.checks.admission import refusals
 from gitmem.errors import Code, GitmemError
 from gitmem.model.changes import REGULAR, ChangeSet, Entry, Tree
 from gitmem.model.paths import ancestors, printable
-from gitmem.model.problems import Problem
+from gitmem.model.problems import Problem, cause_and_fix
 from gitmem.replica.site import Site
 from gitmem.replica.snapshot import STAGED_ADVICE, Snapshot
 
@@ -56,8 +56,8 @@ def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry 
 
 
 def refusal(problem: Problem) -> GitmemError:
-    """A problem as an error. Its message is the cause, a semicolon, and the fix."""
-    cause, _, fix = problem.message.partition("; ")
+    """A problem as an error."""
+    cause, fix = cause_and_fix(problem.message)
     where = problem.path if problem.line == 1 else f"{problem.path}:{problem.line}"
     return GitmemError(Code(problem.code), f"{where}: {cause}; nothing was written", fix)
 
@@ -70,7 +70,7 @@ def _refuse_if_held(site: Site, snapshot: Snapshot, path: str) -> None:
 
 
 def _held(path: str, why: str) -> GitmemError:
-    cause, _, fix = why.partition("; ")
+    cause, fix = cause_and_fix(why)
     return GitmemError(Code.HELD, f"{printable(path)} is held: {cause}; nothing was written", fix)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
 from gitmem.model.changes import Change, Entry
+from gitmem.model.problems import cause_and_fix
 from gitmem.replica import remarks
 from gitmem.replica.site import Site
 from gitmem.worktree.folder import UNKNOWN, signature
@@ -53,7 +54,7 @@ class Checkout:
         if path in self._behind:
             self._update.dropped.append((remarks.BEHIND, path))
         if refused := path_refusals(path):
-            cause = refused[0].message.partition("; ")[0]
+            cause, _ = cause_and_fix(refused[0].message)
             return self._skip(path, f"{cause}; `git commit` drops it") if wanted else False
         known = self._known(path)
         if wanted and not wanted.is_file:

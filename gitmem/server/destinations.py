@@ -10,7 +10,8 @@ from urllib.parse import quote
 from gitmem.errors import GitmemError
 from gitmem.kb.core.lookup import Lookup
 from gitmem.kb.core.session import Session
-from gitmem.model.links import Link, Resolver, root_of
+from gitmem.model.layout import root_of
+from gitmem.model.links import Link, Resolver
 from gitmem.model.paths import folder_of, is_page, join, name_of
 
 

@@ -12,6 +12,7 @@ from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import diverge, is_ancestor
 from gitmem.model.dates import iso
+from gitmem.model.problems import cause_and_fix
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.replica import Replica
 from gitmem.sync.gate import leaks
@@ -117,7 +118,7 @@ class Syncer:
             return None  # A person's git has moved the branch back since the merge.
         ahead = apart.ahead
         if leak := next(leaks(repository, ahead, self._site.settings()), None):
-            cause, _, fix = leak.message.partition("; ")
+            cause, fix = cause_and_fix(leak.message)
             raise GitmemError(
                 Code(leak.code),
                 f"nothing was pushed: {leak.path}:{leak.line}: {cause}",

@@ -27,8 +27,10 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     """`start`, else `GITMEM_DIR`, else the current folder; or the nearest base above that."""
     folder = Path(start or os.environ.get("GITMEM_DIR") or ".").expanduser().resolve()
     for place in (folder, *folder.parents) if folder.is_dir() else ():
-        is_nested = layout.is_nested_source(place.name)
-        if (place / layout.CONFIG).is_file() or ((place / ".git" / LOCAL).is_dir() > is_nested):
+        if (place / layout.CONFIG).is_file():
+            return place
+        # A base whose settings were deleted. A private source or a mount never has any.
+        if (place / ".git" / LOCAL).is_dir() and not layout.is_nested_source(place.name):
             return place
     raise GitmemError(
         Code.NOT_A_BASE,

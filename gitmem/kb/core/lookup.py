@@ -21,6 +21,7 @@ from gitmem.model.paths import (
     printable,
     slug_of,
 )
+from gitmem.model.problems import cause_and_fix
 
 _SUFFIXES = (".md", ".markdown", ".MD", ".Md", ".MARKDOWN", "")
 _PLACES = (
@@ -126,7 +127,7 @@ class Lookup:
             store = self.session.base.store(prefix)
             status = store.site.folder.status(inner) if store else None
             for problem in size_refusals(join(prefix, inner), status.st_size if status else 0):
-                cause, _, fix = problem.message.partition("; ")
+                cause, fix = cause_and_fix(problem.message)
                 return GitmemError(Code.TOO_LARGE, f"{problem.path} is on hold: {cause}", fix)
         return None
 

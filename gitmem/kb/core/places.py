@@ -87,10 +87,8 @@ def standard_folder(name: str) -> str | None:
 
 def split(path: str) -> tuple[str, str]:
     """The folder of the repository that holds a path (`""` for the shared one), and the rest."""
-    if not layout.is_nested_source(path):
-        return "", path
-    prefix, _, inner = path.partition("/")
-    return prefix, inner
+    prefix = layout.root_of(path)
+    return prefix, path[len(prefix) + 1 :] if prefix else path
 
 
 def _declared(name: str, written: Any) -> Declared:

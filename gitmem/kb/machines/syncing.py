@@ -11,7 +11,7 @@ from gitmem.kb.core.session import Session
 from gitmem.kb.core.store import Store
 from gitmem.kb.machines.status import Reporting, discreet, state_of, visible
 from gitmem.model.changes import Progress, no_progress
-from gitmem.model.problems import Problem
+from gitmem.model.problems import Problem, cause_and_fix
 from gitmem.replica.snapshot import MASS_DELETION
 
 if TYPE_CHECKING:
@@ -140,5 +140,5 @@ def set_remote(store: Store, url: str | os.PathLike[str] | None, *, unset: bool)
 
 
 def _as_error(problem: Problem) -> GitmemError:
-    cause, _, fix = problem.message.partition("; ")
+    cause, fix = cause_and_fix(problem.message)
     return GitmemError(Code.HELD, f"{cause}, and that is on hold; all else was synced", fix)
