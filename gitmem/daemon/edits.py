@@ -16,7 +16,6 @@ from gitmem.model import layout
 from gitmem.model.paths import printable
 from gitmem.model.problems import Problem
 from gitmem.replica.notices import open_notices
-from gitmem.replica.replica import Outcome
 
 if TYPE_CHECKING:
     from gitmem.worktree.watcher import Watcher
@@ -130,7 +129,7 @@ class Edits:
     def _commit(self, look: Look) -> None:
         for store in self._base.writable_stores():
             with self.loop.attempt(store.prefix or "shared"):
-                outcome = store.replica.transact(partial(_commit_settled, store, _lost(look)))
+                outcome = store.replica.commit_settled_edits(partial(_is_as_in, look, store))
                 if outcome is None:
                     self.loop.wake()
                     continue
@@ -164,9 +163,9 @@ class Edits:
         self._held[store.prefix] = held
 
 
-def _commit_settled(store: Store, lost: set[str]) -> Outcome | None:
-    """Nothing, if more files have gone meanwhile, as they may while the lock is awaited."""
-    return store.replica.commit_edits() if _lost(_look_at(store)) <= lost else None
+def _is_as_in(look: Look, store: Store, path: str) -> bool:
+    """Files may go after the last look, as while the lock is awaited."""
+    return look.get(store.full(path)) == _size_and_time(store.site.folder.locate(path))
 
 
 def _look_at(store: Store) -> Look:

@@ -62,15 +62,14 @@ class Replica:
         self, *, confirmed: bool = False, action: str = "edit", progress: Progress = no_progress
     ) -> Outcome:
         """Commit every hand edit that is not held. `confirmed` lets a mass deletion through."""
+        return self.transact(lambda: self._commit(self._snapshot(confirmed, progress), action))
 
-        def attempt() -> Outcome:
-            snapshot = self._snapshot(confirmed, progress)
-            head = self._add_edits(snapshot, action=action)
-            self._mover.move(snapshot.head, head, snapshot.update)
-            if not self._mover.needs_recovery():
-                with contextlib.suppress(OSError):
-                    recovery.retry_behind(self.site, head)
-            return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
+    def commit_settled_edits(self, has_settled: Callable[[str], bool]) -> Outcome | None:
+        """The same, or nothing at all if a file that is gone or empty has not settled yet."""
+
+        def attempt() -> Outcome | None:
+            snapshot = self._snapshot(False, no_progress)
+            return self._commit(snapshot) if all(map(has_settled, snapshot.voids())) else None
 
         return self.transact(attempt)
 
@@ -161,6 +160,14 @@ class Replica:
         if snapshot.scanner.unchanged:
             self.site.seen.refresh(snapshot.scanner.unchanged)
         return snapshot
+
+    def _commit(self, snapshot: Snapshot, action: str = "edit") -> Outcome:
+        head = self._add_edits(snapshot, action=action)
+        self._mover.move(snapshot.head, head, snapshot.update)
+        if not self._mover.needs_recovery():
+            with contextlib.suppress(OSError):
+                recovery.retry_behind(self.site, head)
+        return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
 
     def _add_edits(self, snapshot: Snapshot, message: str = "", action: str = "edit") -> str | None:
         if not snapshot.files:

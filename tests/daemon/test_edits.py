@@ -1,9 +1,11 @@
+import os
 import shutil
 import time
 
 import pytest
 
 from gitmem import KnowledgeBase
+from gitmem.replica.snapshot import Snapshot
 from tests.bases import eventually, hits, on_disk, refused, save
 from tests.daemon.daemons import caught_up, committed, watching
 from tests.programs import assert_clean, git, run_git
@@ -65,6 +67,41 @@ def test_a_slow_deletion_is_held_whole(either_way):
         kb.hold.restore()
         caught_up(kb)
     assert on_disk(kb, "many/3.md") == "Page 3."
+    assert_clean(kb.root)
+
+
+@pytest.mark.parametrize("loss", [os.remove, lambda file: os.truncate(file, 0)])
+def test_a_loss_just_before_the_commit_waits_like_any_other(either_way, monkeypatch, loss):
+    kb, losses = either_way, [loss]
+    fill(kb, 1)
+    include = Snapshot.include
+
+    def lose_then_include(snapshot, scope, *rest):
+        if "a.md" in scope and losses:
+            losses.pop()(kb.root / "many/0.md")
+            include(snapshot, [*scope, "many/0.md"], *rest)
+            save(kb, "many/0.md", "Saved again.")
+        return include(snapshot, scope, *rest)
+
+    with watching(kb):
+        caught_up(kb)
+        head = kb.head
+        monkeypatch.setattr(Snapshot, "include", lose_then_include)
+        save(kb, "a.md", "Zebras.")
+        eventually(lambda: committed(kb, "many/0.md") == "Saved again.")
+    assert git(kb.root, "log", "--format=", "--name-status", f"{head}..", "many") == "M\tmany/0.md"
+
+
+def test_a_page_that_becomes_a_folder_or_blank_is_committed(either_way):
+    kb = either_way
+    fill(kb, 2)
+    with watching(kb):
+        (kb.root / "many/0.md").unlink()
+        save(kb, "many/0.md/inner.md", "Inside.")
+        save(kb, "many/1.md", "\n")
+        eventually(
+            lambda: committed(kb, "many/0.md/inner.md") and committed(kb, "many/1.md") == "\n"
+        )
     assert_clean(kb.root)
 
 
