@@ -28,6 +28,8 @@ from gitmem.model.paths import conflict_original, fold, is_under, slug_of
 _NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", "ask_examples"}
 _NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified"}
 _NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
+MOST_LINKS = 100
+"""A page with more links than this, in one direction, is a hub."""
 
 
 class Field(IntEnum):
@@ -87,6 +89,8 @@ class Document:
     record: Record
     columns: tuple[float, ...]
     keys: list[str]
+    linked: list[tuple[links.Kind, str]]
+    """The kind and target of each distinct link. None of a hub's."""
     texts: list[str]
     """The text of each unit."""
     starts: list[int]
@@ -104,12 +108,16 @@ def describe(page: Page, version: str, size: int) -> Document:
     spans = list(_spans(content, offset, quotes))
     record = _record(page, version, size, quotes)
     texts = [*_field_texts(page, outline), *(content[start:end] for start, end in spans)]
-    keys = list(dict.fromkeys(_keys(page, record)))
+    linked = list(dict.fromkeys(link[:2] for link in links.links_of(page)))
+    keys = list(dict.fromkeys(_keys(page, record, linked)))
+    linked = linked if len(linked) <= MOST_LINKS else []
     starts = [start for start, _ in spans]
     marks = [-1, *(offset + heading.start for heading in outline)]
     # A passage may begin with the blank line before its heading.
     sections = [marks[bisect.bisect_right(marks, start + 1) - 1] for start in starts]
-    return Document(page.path, record, _columns(page, record), keys, texts, starts, sections)
+    return Document(
+        page.path, record, _columns(page, record), keys, linked, texts, starts, sections
+    )
 
 
 def label_code(label: str) -> int:
@@ -168,7 +176,7 @@ def _scalars(key: str, value: Any) -> Iterator[tuple[str, str]]:
         yield key, str(value)
 
 
-def _keys(page: Page, record: Record) -> Iterator[str]:
+def _keys(page: Page, record: Record, linked: list[tuple[links.Kind, str]]) -> Iterator[str]:
     yield from links.keys_of(page.path, record.names)
     yield from map(title_key, (page.title, *page.values("aliases")))
     for tag in record.tags:
@@ -182,8 +190,8 @@ def _keys(page: Page, record: Record) -> Iterator[str]:
                 yield meta_key(name, links.target_of(text))
         if key in fields.DATES and (moment := page.when(key)):
             yield meta_key(key, moment.date().isoformat())
-    for link in links.links_of(page):
-        yield link_key(link.kind, links.plain_target(page.path, link))
+    for kind, target in linked:
+        yield link_key(kind, links.plain_target(page.path, links.Link(kind, target)))
 
 
 def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> Record:

@@ -19,6 +19,7 @@ from gitmem.index.inverter import Inverter
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings, TermTable, write_terms
 from gitmem.index.terms import WRITTEN
+from gitmem.model.links import Link
 
 Array = NDArray[Any]
 
@@ -31,6 +32,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(("paths", "records", "words", "sieve"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
+_ENCODER, _DECODER = json.JSONEncoder(separators=(",", ":")), json.JSONDecoder()
 
 
 class Segment:
@@ -49,6 +51,8 @@ class Segment:
         self.lengths = self.units["length"]
         self.paths = _lines(self._arrays["paths"])
         self._sieve = self._arrays["sieve"].data
+        self._records = self._arrays["records"].data
+        self._bounds = self._arrays["bounds"]
         self._postings = functools.lru_cache(1024)(terms.get)
 
     def __len__(self) -> int:
@@ -77,8 +81,15 @@ class Segment:
         return slice(first, last)
 
     def record(self, row: int) -> Record:
-        start, end = self._arrays["bounds"][row : row + 2]
-        return Record(*json.loads(self._arrays["records"][start:end].tobytes()))
+        return Record(*self._stored(2 * row))
+
+    def links(self, row: int) -> list[Link]:
+        return [Link(*link) for link in self._stored(2 * row + 1)]
+
+    def _stored(self, number: int) -> Any:
+        """Each page has two values: its record, and its links."""
+        start, end = self._bounds[number], self._bounds[number + 1]
+        return _DECODER.raw_decode(str(self._records[start:end], "ascii"))[0]
 
     @functools.cached_property
     def words(self) -> list[str]:
@@ -116,12 +127,13 @@ class Segment:
 def build_segment(documents: Iterable[Document]) -> Segment:
     """Index pages that come in order of path."""
     inverter = Inverter()
-    paths, records, columns, unit_counts = [], [], [], []
+    paths, columns, unit_counts = [], [], []
+    records: list[bytes] = []
     units = array("i")
     for document in documents:
         inverter.add(document.texts, document.keys)
         paths.append(document.path)
-        records.append(json.dumps(document.record, separators=(",", ":")).encode())
+        records += (_ENCODER.encode(value).encode() for value in (document.record, document.linked))
         columns.append(document.columns)
         unit_counts.append(len(document.texts))
         starts, sections = ([-1] * Field.BODY + of for of in (document.starts, document.sections))

@@ -27,7 +27,7 @@ from gitmem.index.segment import Segment
 from gitmem.index.view import Part
 
 # Raise the first number with any change to what is indexed, or to how.
-FORMAT = f"6 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+FORMAT = f"7 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 _MANIFEST = "manifest.json"
 _TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"

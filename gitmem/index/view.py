@@ -15,6 +15,7 @@ from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings
 from gitmem.index.segment import Array, Segment, code_of
 from gitmem.index.terms import key_term
+from gitmem.model.links import Link
 
 
 class Part(NamedTuple):
@@ -81,6 +82,10 @@ class View:
     def record(self, row: int) -> Record:
         number, at = self.locate(row)
         return self.segments[number].record(at)
+
+    def links(self, row: int) -> list[Link]:
+        number, at = self.locate(row)
+        return self.segments[number].links(at)
 
     def data(self, row: int) -> bytes:
         version = self.record(row).version

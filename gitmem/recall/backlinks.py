@@ -6,15 +6,11 @@ import itertools
 from collections.abc import Iterator
 from typing import get_args
 
-from gitmem.index.document import link_key
+from gitmem.index.document import MOST_LINKS, link_key
 from gitmem.model.layout import root_of
-from gitmem.model.links import Kind, Link, keys_of, links_of
-from gitmem.model.page import parse_page
+from gitmem.model.links import Kind, Link, keys_of
 from gitmem.model.paths import fold
 from gitmem.recall.shelves import Shelves
-
-_MOST_LINKS = 100
-_LARGEST_PAGE = 200_000
 
 
 def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[int]:
@@ -38,13 +34,10 @@ def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[in
 
 def neighbours(pages: Shelves, row: int) -> list[int]:
     """The pages linked with `row` either way. A hub's many links say little, and are left out."""
-    near = rows_linking_to(pages, row, _MOST_LINKS)
-    if pages.view.record(row).size <= _LARGEST_PAGE:
-        path, resolver = pages.path(row), pages.resolver
-        links = {Link(*link[:2]) for link in links_of(parse_page(path, pages.data(row)))}
-        targets = [resolver.resolve(path, link) for link in links if len(links) <= _MOST_LINKS]
-        rows = map(pages.row, filter(None, targets))
-        near.update(target for target in rows if target is not None)
+    near = rows_linking_to(pages, row, MOST_LINKS)
+    path, resolver = pages.path(row), pages.resolver
+    targets = (resolver.resolve(path, link) for link in pages.view.links(row))
+    near.update(target for target in map(pages.row, filter(None, targets)) if target is not None)
     return sorted(near - {row})
 
 

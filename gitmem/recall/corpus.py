@@ -167,6 +167,8 @@ class Corpus(Shelves):
         """Each row's number in `STATUSES`, now."""
         status = self.life.status
         lapsed = self.life.valid_to < self.now.timestamp()
+        if not lapsed.any():
+            return status
         return np.where(lapsed & (status == ACTIVE), np.uint8(EXPIRED), status)
 
     def matching(self, filters: Filters) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 
 from gitmem.index.document import Field
 from gitmem.index.segment import Array
+from gitmem.model.limits import MIB
 from gitmem.recall.shelves import Shelves
 
 K1 = 1.2
@@ -23,6 +24,10 @@ LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
 PASSAGE_WEIGHT = 0.4
 TITLE_WEIGHT = 0.2
 _NAME, _BODY = Field.NAME.value, Field.BODY.value
+
+# glibc keeps free memory up to twice the largest block that was ever freed. Without this one, never
+# touched, it returns a search's arrays to the system and the next search faults them in again.
+np.empty(8 * MIB, np.uint8)
 
 
 class Term(NamedTuple):
