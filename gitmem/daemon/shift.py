@@ -59,8 +59,7 @@ class Shift:
 
     def _keep_up(self) -> float:
         for store in self._base.writable_stores():
-            store.keep_up()
-            store.site.history.log(store.head(), None, 1)
+            store.keep_up(in_background=True)
         if not self._is_warm:
             # So that the first prompt's hook does not pay for loading the code and the index.
             self._kb.acting_as("agent:default").search("memory", mode="keyword")

@@ -17,6 +17,7 @@ from gitmem import disk
 from gitmem.git.history_cache import HistoryCache, Lineage, Place, place_of
 from gitmem.git.refs import HEADS
 from gitmem.git.repository import Repository
+from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import decode_path, encode_path
 
 _COLUMNS = "rank, depth, id, seconds, actor, action, message"
@@ -59,11 +60,10 @@ class History:
     def close(self) -> None:
         self._cache.close()
 
-    def log(
-        self, head: str | None, path: str | None, limit: int | None, skip: int = 0
-    ) -> list[Revision]:
-        end = None if limit is None else skip + limit
-        return list(itertools.islice(self.revisions(head, path), skip, end))
+    def catch_up(self, head: str | None, progress: Progress = no_progress) -> None:
+        """Read the commits that are new now, so that the next question need not."""
+        if head:
+            self._cache.query(head, lambda database, place: None, progress)
 
     def revisions(self, head: str | None, path: str | None) -> Iterator[Revision]:
         """Newest first, across renames. A merge counts only where it differs from all parents."""

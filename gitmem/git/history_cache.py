@@ -15,7 +15,7 @@ from gitmem import disk
 from gitmem.git.commits import Commit
 from gitmem.git.remote.reachable import Graph, Incomplete
 from gitmem.git.repository import Repository
-from gitmem.model.changes import Change
+from gitmem.model.changes import Change, Progress, no_progress
 from gitmem.model.paths import encode_path
 
 _VERSION = 1
@@ -79,7 +79,12 @@ class HistoryCache:
         self._lock = threading.Lock()
         self._in_memory: sqlite3.Connection | None = None
 
-    def query(self, head: str, ask: Callable[[sqlite3.Connection, Place], Result]) -> Result:
+    def query(
+        self,
+        head: str,
+        ask: Callable[[sqlite3.Connection, Place], Result],
+        progress: Progress = no_progress,
+    ) -> Result:
         """Record what is new up to `head`, then ask. Numbers hold only during one call."""
         with self._lock:
             for _ in range(2 if self._in_memory is None else 0):
@@ -87,14 +92,14 @@ class HistoryCache:
                     self._file.parent.mkdir(parents=True, exist_ok=True)
                     # Opened each time, so that a deleted file is noticed.
                     with contextlib.closing(_connect(self._file)) as database:
-                        return ask(database, self._update(database, head))
+                        return ask(database, self._update(database, head, progress))
                 except (sqlite3.Error, OSError):
                     with contextlib.suppress(OSError):
                         disk.remove(f"{self._file}-journal")
                         disk.remove(self._file)
             # A full or read-only disk must not hide history.
             self._in_memory = self._in_memory or _connect(":memory:")
-            return ask(self._in_memory, self._update(self._in_memory, head))
+            return ask(self._in_memory, self._update(self._in_memory, head, progress))
 
     def close(self) -> None:
         with self._lock:
@@ -102,7 +107,7 @@ class HistoryCache:
                 self._in_memory.close()
             self._in_memory = None
 
-    def _update(self, database: sqlite3.Connection, head: str) -> Place:
+    def _update(self, database: sqlite3.Connection, head: str, progress: Progress) -> Place:
         if found := place_of(database, head):
             return found
         graph = Graph.of(self._repository)
@@ -118,6 +123,7 @@ class HistoryCache:
                 database.execute("BEGIN IMMEDIATE")
                 for commit, changes in batch:
                     _insert(database, commit, changes)
+            progress("Reading history", start + len(batch), len(new))
         return _known(database, head)
 
     def _changes(self, commit: Commit, graph: Graph) -> list[_Changed]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +14,7 @@ from typing import Protocol
 from gitmem.index.memo import Memo
 from gitmem.index.overlay import (
     Versions,
-    compact,
+    crowded,
     is_indexed,
     overlay,
     rewrite,
@@ -29,7 +30,7 @@ from gitmem.model.limits import KIB
 # An overlay this large costs a new process about 30 ms.
 FOLD_PAGES = 24
 _FOLD_BYTES = 96 * KIB
-# The heaviest segments that are joined, in pages: by a reader, and by `catch_up`.
+# The heaviest segments that are joined, in pages: by a reader, and by `join_segments`.
 _READER_JOINS, _WRITER_JOINS = 63, 1023
 _RETRY_SECONDS = 60
 
@@ -82,10 +83,28 @@ class Index:
 
         return view.memo.get(frozenset(versions.items()), edited)
 
-    def catch_up(self, commit: str | None, progress: Progress = no_progress) -> None:
-        """Store the overlay if it has grown, or the index if it is missing. Blocks no reader."""
+    def catch_up(
+        self,
+        commit: str | None,
+        progress: Progress = no_progress,
+        join_elsewhere: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Store the overlay if it has grown, or the index if it is missing. Blocks no reader.
+
+        Segments may then be due for joining, which is done here unless `join_elsewhere` did it.
+        """
         if time.monotonic() >= self._retry_at and self._is_due(commit):
-            self._fold(commit, progress)
+            view = self._fold(commit, progress)
+            if view and _to_join(view.parts) and not join_elsewhere():
+                self.join_segments()
+
+    def join_segments(self) -> None:
+        """Keep the stored segments few and mostly alive. If that fails, they stay as they are."""
+        with contextlib.suppress(OSError), self._store.lock(wait=False) as locked:
+            manifest = self._manifest() if locked else None
+            parts = self._store.load(manifest, self._loaded()) if manifest else None
+            if manifest and parts and (chosen := _to_join(parts)):
+                self._save(manifest.commit, rewrite(parts, chosen, self._trees.blob), manifest)
 
     def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
@@ -112,7 +131,7 @@ class Index:
             parts = overlay(start.parts, self._changes(start.commit, commit), self._trees.blob)
             stored = [part for part in parts if not part.segment.terms.is_in_memory]
             laid = [part for part in parts if part.segment.terms.is_in_memory]
-            parts = stored + compact(laid, self._trees.blob, up_to=_READER_JOINS)
+            parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS), self._trees.blob)
             start = View(commit, parts, self._trees.blob)
         self._latest = start
         return start
@@ -176,9 +195,7 @@ class Index:
         manifest = None if stored is None else manifest
         changes = self._changes(manifest.commit if manifest else None, commit)
         spare = [segment for segment in loaded if segment.weight >= FOLD_PAGES]
-        parts = overlay(stored or [], changes, read, spare, progress)
-        mostly_dead = [part for part in parts if part.live.sum() * 2 < len(part.live)]
-        return manifest, compact(rewrite(parts, mostly_dead, read), read, up_to=_WRITER_JOINS)
+        return manifest, overlay(stored or [], changes, read, spare, progress)
 
     def _adopt(self, commit: str | None, parts: list[Part]) -> View:
         view, views = View(commit, parts, self._trees.blob), Memo(3)
@@ -199,3 +216,9 @@ class Index:
 
     def _changes(self, old: str | None, new: str | None) -> Versions:
         return {} if old == new else versions_after(self._trees.diff(old, new))
+
+
+def _to_join(parts: Sequence[Part]) -> list[Part]:
+    mostly_dead = [part for part in parts if part.live.sum() * 2 < len(part.live)]
+    sound = [part for part in parts if part.live.sum() * 2 >= len(part.live)]
+    return mostly_dead + crowded(sound, up_to=_WRITER_JOINS)

@@ -65,14 +65,13 @@ def overlay(
     return [part for part in result if part.live.any()] + _build(missing, read, progress)
 
 
-def compact(parts: Sequence[Part], read: Read, *, up_to: int) -> list[Part]:
-    """Join segments of like size, and shed dead pages. None heavier than `up_to` is joined."""
+def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
+    """The segments that have enough others of like size to be joined. None is over `up_to`."""
     tiers: dict[int, list[Part]] = {}
     for part in parts:
         if part.segment.weight <= up_to:
             tiers.setdefault(int(math.log(part.segment.weight, _FAN)), []).append(part)
-    chosen = [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
-    return rewrite(parts, chosen, read)
+    return [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
 
 
 def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[Part]:

@@ -48,7 +48,7 @@ def chain(repository, *changes):
 
 
 def log(history, head, path):
-    return [(revision.commit, revision.path) for revision in history.log(head, path, None)]
+    return [(revision.commit, revision.path) for revision in history.revisions(head, path)]
 
 
 def at(seconds):
@@ -82,7 +82,7 @@ def test_any_graph_with_any_clocks(long_lived, plan):
             if repository.entry(name, path)
             not in [repository.entry(p, path) for p in repository.commit(name).parents or [None]]
         )
-        whole = history.log(head, None, None)
+        whole = list(history.revisions(head, None))
         assert listed == [revision.commit for revision in whole if path in revision.paths]
         assert not any(a in ancestors(b) for a, b in itertools.combinations(listed, 2))
         held = {repository.read(name, path) for name in ancestors(head)}
@@ -93,17 +93,17 @@ def test_any_graph_with_any_clocks(long_lived, plan):
 def test_a_revision_says_who_did_what(repository, history):
     trailers = [(ACTOR, "agent:ada"), (ACTION, "memoize")]
     first = commit(repository, None, {"é.md": "1"}, trailers=trailers, message="Why", seconds=9)
-    gone, made = history.log(commit(repository, first, {"é.md": None}), "é.md", 10)
+    gone, made = history.revisions(commit(repository, first, {"é.md": None}), "é.md")
     assert (made.time, made.actor, made.action) == (at(9), "agent:ada", "memoize")
     assert (made.message, made.blob) == ("Why", blob_id(b"1"))
     assert (gone.actor, gone.blob) == ("human:Test", None)
-    assert history.log(None, None, 10) == history.log(first, "absent.md", 10) == []
+    assert [*history.revisions(None, None), *history.revisions(first, "absent.md")] == []
 
 
-def test_limit_and_skip_cross_pages(repository, history):
+def test_a_long_log_comes_whole_and_in_order(repository, history):
     commits = chain(repository, *({"a.md": str(number)} for number in range(70)))[::-1]
     for path in ("a.md", None):
-        assert [each.commit for each in history.log(commits[0], path, 8, 60)] == commits[60:68]
+        assert [each.commit for each in history.revisions(commits[0], path)] == commits
 
 
 def test_renames_are_followed_as_git_follows_them(repository, history):
@@ -126,7 +126,7 @@ def test_a_stated_move_is_followed_there_and_back(repository, history):
     second = commit(repository, first, {"a.md": None, "b.md": "two"}, trailers=there)
     third = commit(repository, second, {"b.md": None, "a.md": "three"}, trailers=back)
     assert log(history, third, "a.md") == [(third, "a.md"), (second, "b.md"), (first, "a.md")]
-    assert history.log(third, "a.md", 1)[0].paths == ["a.md", "b.md"]
+    assert next(history.revisions(third, "a.md")).paths == ["a.md", "b.md"]
 
 
 def test_an_edit_made_elsewhere_under_the_old_name_is_listed(repository, history):

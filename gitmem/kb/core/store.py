@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Store:
         self.repository = Repository(root)
         self.site = Site(self.repository, settings, clock)
         self.replica = Replica(self.site)
+        self._index_folder = self.site.cache / "index"
         self._changes = 0
         self._upkeep: threading.Thread | None = None
 
@@ -45,7 +46,7 @@ class Store:
     def index(self) -> Index:
         from gitmem.index.index import Index
 
-        return Index(self.site.cache / "index", self.repository)
+        return Index(self._index_folder, self.repository)
 
     @cached_property
     def syncer(self) -> Syncer:
@@ -64,18 +65,25 @@ class Store:
         self._changes += 1
         is_idle = self._upkeep is None or not self._upkeep.is_alive()
         if self._changes >= _CHANGES_BETWEEN_UPKEEP and is_idle:
-            self._upkeep = threading.Thread(target=self.keep_up, name="gitmem-upkeep", daemon=True)
+            work = partial(self.keep_up, in_background=True)
+            self._upkeep = threading.Thread(target=work, name="gitmem-upkeep", daemon=True)
             self._upkeep.start()
 
-    def keep_up(self, progress: Progress = no_progress) -> None:
-        """Fold the index and pack loose objects, where due. No answer depends on either."""
+    def keep_up(self, progress: Progress = no_progress, *, in_background: bool = False) -> None:
+        """Bring the caches up to date and pack loose objects. No answer depends on either."""
         from gitmem.git import housekeeping
+        from gitmem.kb.core.joining import join_in_child
+
+        def join_elsewhere() -> bool:
+            return in_background and join_in_child(self.repository.root, self._index_folder)
 
         self._changes = 0
         with contextlib.suppress(OSError, GitmemError):
-            self.index.catch_up(self.head(), progress)
+            self.index.catch_up(self.head(), progress, join_elsewhere)
             if housekeeping.is_due(self.repository.common_dir):
                 housekeeping.tidy(self.repository.common_dir, wait=False)
+            if not self.is_mount:
+                self.site.history.catch_up(self.head(), progress)
 
     def close(self) -> None:
         if self._upkeep:
