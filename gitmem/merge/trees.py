@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from gitmem.merge.files import merge_file
+from gitmem.merge.moved import survivors
 from gitmem.merge.renames import find_renames
 from gitmem.merge.sets import pick
 from gitmem.model import layout
@@ -24,7 +25,7 @@ class TreeMerge:
     conflicts: list[str] = field(default_factory=list)
     """The conflict copies that it made."""
     revived: list[str] = field(default_factory=list)
-    """Where an edit beat a deletion."""
+    """Where an edit beat a deletion, or a deleted line lives on because it was also moved."""
 
 
 def merge_trees(
@@ -64,6 +65,7 @@ class _Merger:
         self._revived: list[str] = []
 
     def run(self, first: _Side, second: _Side) -> TreeMerge:
+        sides = dict(first), dict(second)
         self._follow_renames(first, second)
         changes = first | second
         for path in sorted(changes):
@@ -73,6 +75,7 @@ class _Merger:
                 self._files[path] = changes[path].new
         self._make_way_for_folders()
         copies = {self._place_copy(path, entry) for path, entry in self._losers}
+        self._find_moved_lines(*sides)
         used = {entry.blob for entry in self._files.values() if entry}
         return TreeMerge(
             {
@@ -82,7 +85,7 @@ class _Merger:
             },
             {blob: data for blob, data in self._blobs.items() if blob in used},
             sorted(copies),
-            sorted(path for path in self._revived if self._files[path]),
+            sorted({path for path in self._revived if self._files[path]}),
         )
 
     def _follow_renames(self, first: _Side, second: _Side) -> None:
@@ -161,6 +164,13 @@ class _Merger:
 
     def _fits_a_copy(self, path: str, entry: Entry) -> bool:
         return self._accepts(conflict_path(path, entry.blob), self._read(entry.blob))
+
+    def _find_moved_lines(self, first: _Side, second: _Side) -> None:
+        """A page in conflict is reported as that."""
+        clashing = {path for path, _ in self._losers}
+        for deleter, mover in ((first, second), (second, first)):
+            found = survivors(deleter, mover, self._files, self._read)
+            self._revived += (path for path in found if path not in clashing)
 
     def _make_way_for_folders(self) -> None:
         """A file where the other side has a folder becomes a conflict copy."""

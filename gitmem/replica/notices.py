@@ -30,8 +30,8 @@ def open_notices(site: Site, prefix: str) -> list[Problem]:
     advice = {
         remarks.STALE_SAVE: "a save undid lines that had just arrived by sync; "
         "`gitmem hold restore {path}` brings them back, and `gitmem hold confirm {path}` does not",
-        remarks.REVIVED: "it was deleted, and an edit made elsewhere at the time brought it back; "
-        "`gitmem rm {path}` deletes it again, and `gitmem hold confirm {path}` keeps it",
+        remarks.REVIVED: "it or a line in it was deleted, and an edit made elsewhere at the time "
+        "brought that back; delete it again, or keep it with `gitmem hold confirm {path}`",
     }
     found = dict.fromkeys((remark.path, remark.kind) for remark in open_remarks(site))
     return [

@@ -12,6 +12,7 @@ def settle(*machines):
     assert len({machine.head for machine in machines}) == 1
     for machine in machines:
         assert not list(machine.root.rglob("*.conflict-*"))
+        assert "revived" not in [problem.code for problem in machine.status().problems]
         assert_clean(machine.root)
 
 

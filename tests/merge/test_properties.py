@@ -55,9 +55,20 @@ class Writer:
                 tree[self.choose(free)] = tree.pop(path) if moved else self.new_page()
             elif step == "delete" and path:
                 del tree[path]
+            elif step == "cut" and path:
+                self.cut_and_paste(tree, path, self.choose(tree))
             elif path:
                 tree[path] = self.edit(tree[path], step)
         return tree
+
+    def cut_and_paste(self, tree, source, target):
+        facts = re.findall(r"- fact .*\n", tree[source])
+        if facts and target.endswith(".md"):
+            tree[source] = tree[source].replace(fact := self.choose(facts), "")
+            body = frontmatter.split(tree[target]).body
+            lines = body.splitlines(keepends=True)
+            lines.insert(self.choose(range(len(lines) + 1)), fact)
+            tree[target] = tree[target].removesuffix(body) + "".join(lines)
 
     def edit(self, text, step):
         if step == "key":
@@ -101,12 +112,13 @@ def test_text_leaves_only_through_someone_who_had_it_and_removed_it(data):
 @given(st.data())
 def test_removed_text_stays_away_unless_that_is_reported(data):
     writer = Writer(data.draw)
-    base = writer.base()
+    base = {path: text for path, text in writer.base().items() if path.endswith(".md")}
     ours = writer.perturb(base, ["drop", "delete", "insert"])
-    theirs = writer.perturb(base, ["insert", "tag", "repeat"])
+    theirs = writer.perturb(base, ["insert", "tag", "repeat", "move", "cut", "cut"])
     merged, outcome = Store().merge(base, ours, theirs)
     if not outcome.conflicts and not outcome.revived:
-        assert not (tokens(base) - tokens(ours)) & tokens(merged)
+        pages = {path: text for path, text in merged.items() if path.endswith(".md")}
+        assert not (tokens(base) - tokens(ours)) & tokens(pages)
 
 
 @given(st.data())

@@ -19,7 +19,7 @@ BOTH = FIRST.replace("line 7", "last")
         ({"b.md": TEXT}, {"a.md": LAST}, {"b.md": LAST}, []),
         ({"A.md": FIRST}, {"a.md": LAST}, {"A.md": BOTH}, []),
         ({"b.md": FIRST}, {"b.md": LAST}, {"b.md": BOTH}, []),
-        ({"b.md": FIRST}, {"c.md": LAST}, {"b.md": FIRST, "c.md": LAST}, []),
+        ({"b.md": FIRST}, {"c.md": LAST}, {"b.md": FIRST, "c.md": LAST}, ["b.md", "c.md"]),
         ({"b.md": TEXT}, {}, {}, []),
         ({"b.md": FIRST}, {}, {"b.md": FIRST}, ["b.md"]),
         ({"b.md": "other\n"}, {"a.md": LAST}, {"a.md": LAST, "b.md": "other\n"}, ["a.md"]),
@@ -30,6 +30,35 @@ BOTH = FIRST.replace("line 7", "last")
 def test_what_merges_with_no_copy(ours, theirs, expected, revived):
     tree, outcome = Store().merge({"a.md": TEXT}, ours, theirs)
     assert (tree, outcome.revived, outcome.conflicts) == (expected, revived, [])
+
+
+LINE = "line 3 of the plan is number 21\n"
+REST = TEXT.replace(LINE, "")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "revived"),
+    [
+        ({"a.md": REST}, {"a.md": REST + LINE}, ["a.md"]),
+        ({"a.md": REST}, {"a.md": REST, "b.md": LINE}, ["b.md"]),
+        ({"a.md": REST}, {"b.md": REST + LINE}, ["b.md"]),
+        ({"b.md": REST}, {"a.md": REST + LINE}, ["b.md"]),
+        ({"a.md": REST}, {"a.md": TEXT + "A line that is new.\n"}, []),
+        ({"a.md": REST}, {"b.md": TEXT}, []),
+        ({"a.md": REST, "c.md": LINE}, {"a.md": REST, "b.md": LINE}, []),
+        ({"a.md": FIRST}, {"a.md": REST + LINE}, []),
+    ],
+)
+def test_a_deleted_line_that_the_other_side_moved_is_reported(ours, theirs, revived):
+    for sides in ((ours, theirs), (theirs, ours)):
+        _, outcome = Store().merge({"a.md": TEXT}, *sides)
+        assert (outcome.revived, outcome.conflicts) == (revived, [])
+
+
+def test_a_new_page_from_the_template_of_a_deleted_one_is_not_reported():
+    template = "---\ntype: decision record\n---\n## Consequences\n| --- | --- |\nNone.\n"
+    _, outcome = Store().merge({"a.md": template + TEXT}, {}, {"b.md": template + "All new.\n" * 9})
+    assert outcome.revived == []
 
 
 def test_a_clash_keeps_both_versions_and_the_rest_of_each_side():

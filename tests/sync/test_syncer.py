@@ -113,6 +113,18 @@ def test_an_edit_beats_a_deletion_and_status_says_so(pair, is_committed):
     assert flagged(a) == {}
 
 
+def test_a_line_deleted_here_and_moved_there_is_kept_and_status_says_so(pair):
+    a, b = pair
+    save(a, "x.md", PAGE + "The office is in Leeds.\n")
+    settle(a, b)
+    save(a, "x.md", PAGE)
+    save(b, "x.md", PAGE)
+    save(b, "office.md", "# Office\n\nThe office is in Leeds.\n")
+    settle(a, b, a)
+    assert "Leeds" in on_disk(a, "office.md")
+    assert flagged(a) == {"office.md": "revived"} and flagged(b)["office.md"] == "revived"
+
+
 def test_reads_and_writes_go_on_while_the_remote_is_away(pair, hub):
     a, b = pair
     a.edit("y.md", "A walrus.\n")

@@ -29,7 +29,7 @@ const SYNC_ANSWERS = {
 };
 const NOTICES = {
   stale_save: "A save undid lines that had just arrived by sync.",
-  revived: "It was deleted, and an edit made elsewhere at the time brought it back.",
+  revived: "It or a line in it was deleted, and an edit made elsewhere brought that back.",
 };
 
 export default async function holds() {
