@@ -139,7 +139,7 @@ def _relevant(
     for row, _, unit in itertools.islice(ranking.matches(), settings.candidates):
         if not _is_given_elsewhere(corpus.view.path(row)):
             excerpt = Excerpt.of(corpus, row, unit, ranking.muted, ranking.term_texts)
-            block = Block(corpus.card_at(row), excerpt)
+            block = Block.of(corpus, row, excerpt)
             blocks.setdefault(_gist(block), block)
             if len(blocks) == (request.top_k or settings.top_k):
                 break
@@ -200,4 +200,4 @@ def _by_date(corpus: Corpus, allowed: Array) -> Iterable[int]:
 def _openings(corpus: Corpus, rows: Sequence[int]) -> list[Block]:
     firsts = [next(iter(corpus.view.units(row)[Field.BODY :]), None) for row in rows]
     pairs = zip(rows, firsts, strict=True)
-    return [Block(corpus.card_at(row), Excerpt.of(corpus, row, unit)) for row, unit in pairs]
+    return [Block.of(corpus, row, Excerpt.of(corpus, row, unit)) for row, unit in pairs]

@@ -11,7 +11,7 @@ from gitmem.model.fence import defuse, fence
 from gitmem.model.layout import root_of
 from gitmem.model.paths import cut_bytes
 from gitmem.model.text import one_line
-from gitmem.recall.corpus import Card
+from gitmem.recall.corpus import Card, Corpus
 from gitmem.recall.excerpts import Excerpt
 
 GAP = "\n\n"
@@ -33,6 +33,16 @@ NOTHING = Packed("", [])
 class Block:
     card: Card
     excerpt: Excerpt
+    date: str
+
+    @classmethod
+    def of(cls, corpus: Corpus, row: int, excerpt: Excerpt) -> Block:
+        """Most pages state no date, and then that of their last commit says how stale they are."""
+        card, shelf = corpus.card_at(row), corpus.shelf(row)
+        date = card.updated or card.date
+        if not date and (time := shelf.committed(corpus.view.path(row), card.version)):
+            date = f"{time.astimezone(corpus.now.tzinfo).date()} (committed)"
+        return cls(card, excerpt, date or "undated")
 
     def render(self, size: int | None = None) -> str:
         """Fenced, with its provenance. The title is the author's too, so it stands inside."""
@@ -58,7 +68,7 @@ class Block:
             "version": card.version,
             "type": _short(card.memory_type or card.type or "semantic"),
             "scope": _short(scope_of(card)),
-            "date": card.updated or card.date or "undated",
+            "date": self.date,
             "trust": card.trust,
         }
         notes = [f"{name}: {value}" for name, value in facts.items()]

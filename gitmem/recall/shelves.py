@@ -7,6 +7,7 @@ import itertools
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol, TypeVar, cast
 
@@ -39,6 +40,8 @@ class Shelf:
     view: View
     prefix: str
     access: Access
+    committed: Callable[[str, str], datetime | None] = lambda path, version: None
+    """When this version of a page came to be in the view's commit, if that is known."""
 
     @property
     def is_mount(self) -> bool:

@@ -21,6 +21,21 @@ def test_saved_edits_are_seen_and_not_committed(kb):
     assert kb.head == head
 
 
+def test_a_page_that_states_no_date_is_recalled_with_that_of_its_commit(tmp_path):
+    clock = FakeClock("2026-06-01T12:00:00")
+    with KnowledgeBase.init(tmp_path, clock=clock) as kb:
+        first = kb.memoize("a.md", "The kiln is cold.").commit
+        kb.memoize("b.md", page("The glaze is blue.", date="2025-01-02"))
+        clock.advance(days=3)
+        kb.append("a.md", "The kiln is lit.")
+        assert "date: 2026-06-04 (committed) |" in kb.context("kiln").context
+        assert "date: 2026-06-04 (committed) |" in kb.context().context
+        assert "date: 2026-06-01 (committed) |" in kb.context("kiln", at=first).context
+        assert "date: 2025-01-02 |" in kb.context("glaze").context
+        save(kb, "a.md", "The kiln is gone.")
+        assert "date: undated |" in kb.context("kiln").context
+
+
 def test_a_held_page_reaches_no_prompt_and_no_agent(kb):
     save(kb, "a.md", "kiln\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n")
     assert hits(kb, "kiln") == ["a.md"]

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.config.core import AccessSettings
@@ -130,7 +131,7 @@ class Session:
             else:
                 edits = self._edits(store, only, with_held and access.caller.is_operator)
                 view = store.index.view(store.head(), edits)
-            shelves.append(Shelf(view, store.prefix, access))
+            shelves.append(Shelf(view, store.prefix, access, partial(store.committed, view.commit)))
         return Corpus(shelves, moment.time if moment else self.now(), self.settings)
 
     @os_errors()

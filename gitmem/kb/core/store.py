@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,6 +60,14 @@ class Store:
 
     def full(self, path: str) -> str:
         return join(self.prefix, path)
+
+    def committed(self, head: str | None, path: str, version: str) -> datetime | None:
+        """`None` for an uncommitted edit, and in a mount, whose commits say when it was read."""
+        with contextlib.suppress(GitmemError):
+            last = None if self.is_mount else next(self.site.history.revisions(head, path), None)
+            if last and last.blob == version:
+                return last.time
+        return None
 
     def changed(self) -> None:
         """Note a new commit. Now and then that starts upkeep, which no write waits for."""
