@@ -163,10 +163,6 @@ class View:
         return self.join(lambda segment: segment.unit_fields, np.uint8)
 
     @cached_property
-    def unit_lengths(self) -> Array:
-        return self.join(lambda segment: segment.lengths, np.int32)
-
-    @cached_property
     def field_lengths(self) -> Array:
         """The characters in each row's fields, flat: row by row, then field by field."""
         return self.join(lambda segment: segment.field_lengths.ravel(), np.int32)
