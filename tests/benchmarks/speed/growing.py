@@ -63,7 +63,7 @@ def history(bench):
         ours, whole, theirs = bench.race(15, paths.__next__, warm, command, log)
     yield Line(f"`history` of a page {under}, warm", ours, beside, theirs, 2)
     yield Line(f"`gitmem history` {under}, whole process", whole, beside, theirs)
-    yield Line("The same, the first time on a machine with no daemon", first, beside, theirs)
+    yield Line("The same, after its cache was deleted", first, beside, theirs)
 
 
 def _worn(bench):
