@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 AnyPath = str | bytes | Path
+_PIECE = 1 << 16
 
 
 def write_new(path: AnyPath, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
@@ -55,8 +56,15 @@ def flush_path(path: AnyPath) -> None:
 def read(path: AnyPath) -> bytes | None:
     """A file's bytes, or `None` if there is no file there."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            # Most are small, and for those `open` makes twice the system calls.
+            pieces = [os.read(descriptor, _PIECE)]
+            while piece := os.read(descriptor, _PIECE):
+                pieces.append(piece)
+            return b"".join(pieces)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
 

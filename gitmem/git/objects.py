@@ -97,7 +97,8 @@ class Objects:
         if found := self._pending.get(name) or self._read_loose(name):
             return found
         with self.reading, contextlib.suppress(KeyError, FileNotFoundError, *_DAMAGE):
-            return self._store.get_raw(ObjectID(name.encode()))
+            # The store's own method looks for a multi-pack index on disk at every call.
+            return PackBasedObjectStore.get_raw(self._store, ObjectID(name.encode()))
         return None
 
     def _read_loose(self, name: str) -> Raw | None:

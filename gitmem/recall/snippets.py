@@ -78,8 +78,10 @@ def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
     def terms_from(start: int) -> int:
         return len({term for a, b, term in marks if start <= a and b <= start + SIZE - 20})
 
-    starts = dict.fromkeys([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])])
-    start = max(starts, key=terms_from)
+    start, most, every = 0, -1, len({term for _, _, term in marks})
+    for other in dict.fromkeys([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])]):
+        if most < every and (count := terms_from(other)) > most:
+            start, most = other, count
     start = min(start, len(text) - SIZE)
     if start and (space := text.find(" ", start - 1, start + 20)) >= 0:
         start = space + 1

@@ -131,14 +131,14 @@ class Replica:
     ) -> dict[str, bytes | None]:
         """Saved edits to these pages, or to any, for a reader. Never waits for a writer."""
         try:
-            if self.site.pause():
-                return {}
             if self._mover.needs_recovery():
+                if self.site.pause():
+                    return {}
                 with contextlib.suppress(GitmemError):
                     self.transact(lambda: None, timeout=0)
             seen = self.site.seen.head()
             suspects = [] if seen is None else self.survey.suspects(paths, to_read=True)
-            if not suspects:
+            if not suspects or self.site.pause():
                 return {}
             # A file that has yet to follow the branch must not hide what was just committed.
             late = {change.path for change in self.repository.diff(seen or None, self.site.head())}

@@ -102,11 +102,7 @@ class Session:
 
     def stores(self) -> list[Store]:
         """The repositories in which the caller may read anything, the shared one first."""
-        caller, base = self.caller, self.base
-        if caller.role is Role.GUEST:
-            return [base.shared]
-        private = base.store(caller.private) if caller.private else None
-        return [base.shared, *filter(None, [private]), *base.mounted_stores()]
+        return self._stores(self.access)
 
     def tree(self, prefix: str = "") -> Tree:
         """One repository as it is saved. It is not filtered: the reader checks `access`."""
@@ -125,7 +121,7 @@ class Session:
 
         moment = at if isinstance(at, Moment) else self.moment(at) if at else None
         access, shelves = self.access, []
-        for store in self.stores():
+        for store in self._stores(access):
             if moment:
                 view = store.index.view(moment.commits[store.prefix])
             else:
@@ -236,6 +232,12 @@ class Session:
         paths = (corpus.resolver.resolve(source, claim) for claim in claims)
         cards = filter(None, (corpus.card(path) for path in paths if path and path != source))
         return {card.path: card.trust for card in cards}
+
+    def _stores(self, access: Access) -> list[Store]:
+        if access.caller.role is Role.GUEST:
+            return [self.base.shared]
+        folders = [access.caller.private, *(mount.folder for mount in access.places.mounts)]
+        return [self.base.shared, *filter(None, map(self.base.store, filter(None, folders)))]
 
     def _edits(self, store: Store, only: Sequence[str], with_held: bool) -> dict[str, bytes | None]:
         if store.is_mount:
