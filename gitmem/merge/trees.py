@@ -75,7 +75,9 @@ class _Merger:
                 self._files[path] = changes[path].new
         self._make_way_for_folders()
         copies = {self._place_copy(path, entry) for path, entry in self._losers}
-        self._find_moved_lines(*sides)
+        # A page in conflict is reported as that.
+        clashing = {path for path, _ in self._losers}
+        self._revived += survivors(*sides, self._files, self._read) - clashing
         used = {entry.blob for entry in self._files.values() if entry}
         return TreeMerge(
             {
@@ -164,13 +166,6 @@ class _Merger:
 
     def _fits_a_copy(self, path: str, entry: Entry) -> bool:
         return self._accepts(conflict_path(path, entry.blob), self._read(entry.blob))
-
-    def _find_moved_lines(self, first: _Side, second: _Side) -> None:
-        """A page in conflict is reported as that."""
-        clashing = {path for path, _ in self._losers}
-        for deleter, mover in ((first, second), (second, first)):
-            found = survivors(deleter, mover, self._files, self._read)
-            self._revived += (path for path in found if path not in clashing)
 
     def _make_way_for_folders(self) -> None:
         """A file where the other side has a folder becomes a conflict copy."""
