@@ -112,6 +112,17 @@ def test_text_leaves_only_through_someone_who_had_it_and_removed_it(data):
 @given(st.data())
 def test_removed_text_stays_away_unless_that_is_reported(data):
     writer = Writer(data.draw)
+    base = writer.base()
+    ours = writer.perturb(base, ["drop", "delete", "insert"])
+    theirs = writer.perturb(base, ["insert", "tag", "repeat"])
+    merged, outcome = Store().merge(base, ours, theirs)
+    if not outcome.conflicts and not outcome.revived:
+        assert not (tokens(base) - tokens(ours)) & tokens(merged)
+
+
+@given(st.data())
+def test_removed_text_that_was_also_moved_stays_out_of_pages_unless_that_is_reported(data):
+    writer = Writer(data.draw)
     base = {path: text for path, text in writer.base().items() if path.endswith(".md")}
     ours = writer.perturb(base, ["drop", "delete", "insert"])
     theirs = writer.perturb(base, ["insert", "tag", "repeat", "move", "cut", "cut"])
