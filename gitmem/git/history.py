@@ -80,6 +80,10 @@ class History:
             yield from (_revision(row, None, None, paths) for row, paths in page)
             last = page[-1][0]
 
+    def last(self, head: str | None, path: str) -> Revision | None:
+        """The newest change to a path, if it was ever committed."""
+        return next(self.revisions(head, path), None)
+
     def ever_held(self, head: str | None, path: str, blob: str) -> bool:
         """Whether `head` or any ancestor had this blob at this path."""
 

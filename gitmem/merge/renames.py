@@ -10,11 +10,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from gitmem.model import frontmatter
-from gitmem.model.changes import Change, Entry, blob_id
+from gitmem.model.changes import EMPTY_BLOB, Change, Entry
 from gitmem.model.paths import fold, is_page, name_of
 from gitmem.model.text import decode
 
-_EMPTY = blob_id(b"")
 _WORD = re.compile(r"\w+")
 _SKETCH_SIZE = 96
 _SKETCHED_CHARACTERS = 200_000
@@ -51,7 +50,7 @@ def _exact(gone: Mapping[str, Entry], made: Mapping[str, Entry]) -> dict[str, st
         taken = set(renames.values())
         free = defaultdict(list)
         for path, entry in reversed(list(made.items())):
-            if path not in taken and (name(path) or entry.blob != _EMPTY):
+            if path not in taken and (name(path) or entry.blob != EMPTY_BLOB):
                 free[entry.blob, name(path)].append(path)
         for path, entry in gone.items():
             if path not in renames and (targets := free.get((entry.blob, name(path)))):

@@ -25,6 +25,9 @@ def blob_id(data: bytes) -> str:
     return digest.hexdigest()
 
 
+EMPTY_BLOB = blob_id(b"")
+
+
 class Entry(NamedTuple):
     """What a tree holds at a path."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from gitmem.checks.admission import refusals
 from gitmem.config.core import HoldSettings
 from gitmem.model import layout
-from gitmem.model.changes import Change, Entry, Progress, blob_id, no_progress
+from gitmem.model.changes import EMPTY_BLOB, Change, Entry, Progress, no_progress
 from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
 from gitmem.model.problems import Problem
 from gitmem.replica import remarks
@@ -56,8 +56,8 @@ class Snapshot:
 
     def voids(self) -> list[str]:
         """The files that were taken in as gone or empty."""
-        marks, empty = self.update.marks, blob_id(b"")
-        return [path for path, mark in marks.items() if not mark or mark.entry.blob == empty]
+        marks = self.update.marks
+        return [path for path, mark in marks.items() if not mark or mark.entry.blob == EMPTY_BLOB]
 
     def read(self, path: str) -> bytes | None:
         self.last_read = path

@@ -76,9 +76,8 @@ class Syncer:
         self.upstream.keep(Report(iso(self._site.clock())))
 
     def remote(self) -> Remote:
-        from gitmem.git.remote.transport import (
-            Remote,  # Slow to import, and most commands never sync.
-        )
+        # Slow to import, and most commands never sync.
+        from gitmem.git.remote.transport import Remote
 
         if not (url := self.upstream.url):
             raise GitmemError(Code.NO_REMOTE, "no remote is set", "run `gitmem remote URL`")

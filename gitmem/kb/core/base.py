@@ -93,8 +93,10 @@ class Base:
         private = sorted(name for name in names if name.startswith(layout.USER_PREFIX))
         return [self.shared, *filter(None, map(self.store, private))]
 
-    def mounted_stores(self) -> list[Store]:
-        return list(filter(None, (self.store(mount.folder) for mount in self.places().mounts)))
+    def mounted_stores(self, places: Places | None = None) -> list[Store]:
+        """A caller that has just read `places` passes them, to spare reading the settings again."""
+        mounts = (places or self.places()).mounts
+        return list(filter(None, (self.store(mount.folder) for mount in mounts)))
 
     def changed(self, store: Store) -> None:
         store.changed()

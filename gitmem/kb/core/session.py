@@ -234,10 +234,11 @@ class Session:
         return {card.path: card.trust for card in cards}
 
     def _stores(self, access: Access) -> list[Store]:
-        if access.caller.role is Role.GUEST:
-            return [self.base.shared]
-        folders = [access.caller.private, *(mount.folder for mount in access.places.mounts)]
-        return [self.base.shared, *filter(None, map(self.base.store, filter(None, folders)))]
+        caller, base = access.caller, self.base
+        if caller.role is Role.GUEST:
+            return [base.shared]
+        private = base.store(caller.private) if caller.private else None
+        return [base.shared, *filter(None, [private]), *base.mounted_stores(access.places)]
 
     def _edits(self, store: Store, only: Sequence[str], with_held: bool) -> dict[str, bytes | None]:
         if store.is_mount:

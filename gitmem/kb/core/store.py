@@ -64,7 +64,7 @@ class Store:
     def committed(self, head: str | None, path: str, version: str) -> datetime | None:
         """`None` for an uncommitted edit, and in a mount, whose commits say when it was read."""
         with contextlib.suppress(GitmemError):
-            last = None if self.is_mount else next(self.site.history.revisions(head, path), None)
+            last = None if self.is_mount else self.site.history.last(head, path)
             if last and last.blob == version:
                 return last.time
         return None

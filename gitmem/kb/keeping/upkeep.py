@@ -94,7 +94,7 @@ class Upkeep:
 
     def date_of(self, path: str) -> datetime:
         """When a file was last committed. One that never was is about to be."""
-        revision = next(self._store.site.history.revisions(self._store.head(), path), None)
+        revision = self._store.site.history.last(self._store.head(), path)
         return revision.time if revision else self._session.now().astimezone(UTC)
 
     def _advised(

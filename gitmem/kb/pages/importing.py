@@ -95,7 +95,7 @@ def _changed_here(store: Store, tree: Tree, path: str, data: bytes) -> bool:
     here = tree.read(path)
     if here == data:
         return False
-    last = next(store.site.history.revisions(store.head(), path), None)
+    last = store.site.history.last(store.head(), path)
     if last is None:
         return here is not None
     return here is None or (last.action, last.blob) != ("import", blob_id(here))
