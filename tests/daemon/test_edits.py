@@ -177,7 +177,9 @@ def test_a_conflicted_merge_pauses_that_repository_alone(kb, caplog):
         git(kb.root, "commit", "-am", "Change the port")
     head = kb.head
     with watching(kb):
-        eventually(lambda: "CONFLICT" in run_git(kb.root, "merge", "side").stdout)
+        # A merge that meets the daemon's `index.lock` is left half begun, and cannot be retried.
+        with kb._session.base.shared.replica.locked():
+            assert "CONFLICT" in run_git(kb.root, "merge", "side").stdout
         eventually(lambda: "merge is under way" in caplog.text)
         save(kb, "@user-uma/secret-plan.md", "By hand.")
         eventually(lambda: "secret-plan.md" in git(kb.root / "@user-uma", "ls-tree", "HEAD"))
