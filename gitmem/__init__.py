@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
-    from gitmem.kb.knowledge_base import KnowledgeBase
-    from gitmem.kb.pages.writing import NewPage
+    from gitmem.features.pages.writing import NewPage
+    from gitmem.knowledge_base import KnowledgeBase
 
 __all__ = ["Code", "GitmemError", "KnowledgeBase", "NewPage"]
 
 # Loaded on first use, so that `gitmem --help` and the prompt hook start at once.
-_HOMES = {"KnowledgeBase": "gitmem.kb.knowledge_base", "NewPage": "gitmem.kb.pages.writing"}
+_HOMES = {"KnowledgeBase": "gitmem.knowledge_base", "NewPage": "gitmem.features.pages.writing"}
 
 
 def __getattr__(name: str) -> Any:

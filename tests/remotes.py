@@ -13,7 +13,7 @@ from pathlib import Path
 
 import urllib3
 
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 from gitmem.model.changes import Entry
 from tests.programs import git, require
@@ -32,7 +32,7 @@ def commit(repository, parents, files, *, seconds=1_800_000_000, trailers=(), me
         for path, text in files.items()
     }
     tree = repository.edit(parents[0] if parents else None, entries)
-    signature = Signature("Test", "test@example.invalid", datetime.fromtimestamp(seconds, UTC))
+    signature = Author("Test", "test@example.invalid", datetime.fromtimestamp(seconds, UTC))
     made = repository.add_commit(tree, parents, signature, message, trailers)
     repository.objects.flush()
     return made

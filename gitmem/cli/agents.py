@@ -18,7 +18,7 @@ from gitmem.model.limits import QUERY_BYTES
 
 if TYPE_CHECKING:
     from gitmem.integrations._claude_code import Connected
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
 
 _agent_option = click.option(
     "--agent", type=TEXT, metavar="ID", help="The agent whose memory it is; by default `default`."
@@ -62,7 +62,7 @@ def mcp(run: Run, agent: str | None) -> None:
     """Serve MCP on stdin and stdout, and sync while no daemon does."""
     from gitmem.cli.daemon import log_to_stderr, stop_on_signals
     from gitmem.daemon.daemon import Daemon
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
 
     actor = _actor(run, agent)
     with KnowledgeBase.open(run.folder) as operator:
@@ -93,7 +93,7 @@ def hook(run: Run, event: str, agent: str | None, project: str | None) -> None:
     start = start or hook_socket.base_above(given.get("cwd", ".")) or "."
     output = hook_socket.ask(start, question)
     if output is None:
-        from gitmem.kb.knowledge_base import KnowledgeBase
+        from gitmem.knowledge_base import KnowledgeBase
 
         with KnowledgeBase.open(start) as kb:
             output = answer(kb, question)

@@ -11,7 +11,7 @@ from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import count, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.health.validation import Checked
+    from gitmem.features.check.validation import Checked
     from gitmem.model.problems import Problem
 
 secrets = group("secrets", "Let a harmless match through.", "gitmem secrets allow 3f2a9c41d07be655")
@@ -25,7 +25,7 @@ def check(run: Run, paths: tuple[str, ...], staged: bool) -> None:
 
     Prints `path:line: code: message`. Exits with 1 on errors, and with 0 on warnings alone.
     """
-    from gitmem.kb.health import validation
+    from gitmem.features.check import validation
 
     with run.progress() as progress:
         if run.actor:

@@ -13,8 +13,8 @@ from gitmem.cli.output import hint, local_time, print_diff, print_table, print_w
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
-    from gitmem.kb.core.session import Written
-    from gitmem.kb.machines.conflicts import Conflict, ConflictListing, Side
+    from gitmem.core.session import Written
+    from gitmem.features.conflicts import Conflict, ConflictListing, Side
 
 _KEEPS = click.Choice(["current", "copy", "both"])
 

@@ -10,7 +10,7 @@ from gitmem.cli.frame import Run, command
 from gitmem.cli.output import count, print_table, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.health.doctor import Diagnosis
+    from gitmem.features.doctor.findings import Diagnosis
 
 _COLOURS = {"ok": "green", "repaired": "cyan", "warning": "yellow", "error": "red"}
 

@@ -10,8 +10,8 @@ from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import print_table, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.keeping.facts import FactListing
-    from gitmem.kb.keeping.plans import Today
+    from gitmem.features.facts import FactListing
+    from gitmem.features.today import Today
 
 fact = group("fact", "Set and look up single facts.", "gitmem fact set infra db port 5432")
 

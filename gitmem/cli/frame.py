@@ -16,7 +16,7 @@ import click
 from gitmem.cli import output
 
 if TYPE_CHECKING:
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
     from gitmem.model.changes import Progress
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Run:
     @cached_property
     def kb(self) -> KnowledgeBase:
         """The base, opened on first use and closed when the command ends."""
-        from gitmem.kb.knowledge_base import KnowledgeBase
+        from gitmem.knowledge_base import KnowledgeBase
 
         kb = KnowledgeBase.open(self.folder, actor=self.actor, user=self.user, thread=self.thread)
         return click.get_current_context().find_root().with_resource(kb)

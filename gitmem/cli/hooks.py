@@ -13,7 +13,7 @@ from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import hint, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.health.hooks import Installed
+    from gitmem.features.git_hooks.installing import Installed
     from gitmem.model.problems import Problem
 
 hooks = group("hooks", "Make plain git check and merge pages.", "gitmem hooks install")
@@ -30,20 +30,20 @@ def install(run: Run, server: bool) -> None:
     They are pre-commit and post-merge, or with --server pre-receive. Hooks that are already there
     are kept, and run first.
     """
-    from gitmem.kb.health import hooks
+    from gitmem.features.git_hooks import installing
 
     if run.actor and not server:
         run.show(run.kb.hooks.install(), _print_installed)
     else:
-        run.show(hooks.install(run.folder, server=server), _print_installed)
+        run.show(installing.install(run.folder, server=server), _print_installed)
 
 
 @command("pre-commit", "gitmem hooks run pre-commit", scripts)
 def pre_commit(run: Run) -> None:
     """Check what is staged."""
-    from gitmem.kb.health import hook_runs
+    from gitmem.features.git_hooks import runs
 
-    checked = hook_runs.pre_commit(Path.cwd())
+    checked = runs.pre_commit(Path.cwd())
     _report(run, checked.problems)
     if checked.errors:
         hint("nothing was committed; mend these files, then `git add` them and commit again")
@@ -53,18 +53,18 @@ def pre_commit(run: Run) -> None:
 @command("post-merge", "gitmem hooks run post-merge", scripts)
 def post_merge(run: Run) -> None:
     """Index and check what a merge brought."""
-    from gitmem.kb.health import hook_runs
+    from gitmem.features.git_hooks import runs
 
-    _report(run, hook_runs.post_merge(Path.cwd()).problems)
+    _report(run, runs.post_merge(Path.cwd()).problems)
 
 
 @command("pre-receive", "echo OLD NEW refs/heads/main | gitmem hooks run pre-receive", scripts)
 def pre_receive(run: Run) -> None:
     """Check a push."""
-    from gitmem.kb.health import hook_runs
+    from gitmem.features.git_hooks import runs
 
     updates = sys.stdin.buffer.read().decode(errors="replace").split("\n")
-    problems = hook_runs.pre_receive(Path.cwd(), updates)
+    problems = runs.pre_receive(Path.cwd(), updates)
     _report(run, problems)
     if problems:
         hint("a secret must leave every commit that has it; for the rest, a later commit will do")
@@ -77,9 +77,9 @@ def pre_receive(run: Run) -> None:
 @click.argument("marker_size", type=int)
 def merge_driver(run: Run, files: tuple[Path, Path, Path], path: str, marker_size: int) -> None:
     """Merge one file for git."""
-    from gitmem.kb.health import hook_runs
+    from gitmem.features.git_hooks import runs
 
-    if not hook_runs.merge_driver(*files, path, marker_size):
+    if not runs.merge_driver(*files, path, marker_size):
         run.fail()
 
 

@@ -12,8 +12,8 @@ from gitmem.cli.inputs import file_option, given_text, text_option
 from gitmem.cli.output import count, hint, print_table, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.keeping.inbox import Consolidated, Curated, InboxListing, Swept
-    from gitmem.kb.keeping.jobs import JobListing
+    from gitmem.features.inbox.commands import Consolidated, Curated, InboxListing, Swept
+    from gitmem.features.jobs import JobListing
     from gitmem.model.problems import Problem
 
 

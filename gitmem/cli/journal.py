@@ -11,8 +11,8 @@ from gitmem.cli.inputs import file_option, given_text, text_option
 from gitmem.cli.output import count, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.keeping.episodes import Recorded
-    from gitmem.kb.keeping.journal import JournalListing, RolledUp
+    from gitmem.features.episodes import Recorded
+    from gitmem.features.journal import JournalListing, RolledUp
 
 journal = group("journal", "Add to the append-only journal.", 'gitmem journal add -t "Shipped."')
 episode = group(

@@ -12,8 +12,8 @@ from gitmem.cli.inputs import given_text, text_option
 from gitmem.cli.output import count, hint, print_table, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.core.session import Written
-    from gitmem.kb.keeping.lessons import LessonListing, LessonsFolded
+    from gitmem.core.session import Written
+    from gitmem.features.lessons.commands import LessonListing, LessonsFolded
 
 lessons = group("lessons", "Turn feedback into lessons for every prompt.", "gitmem lessons ls")
 

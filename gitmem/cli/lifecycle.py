@@ -11,7 +11,7 @@ from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import count, print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.core.session import Written
+    from gitmem.core.session import Written
 
 
 @command("revert", "gitmem revert lessons/deploy HEAD~1")

@@ -16,7 +16,7 @@ from gitmem.errors import GitmemError
 from gitmem.plain import plain
 
 if TYPE_CHECKING:
-    from gitmem.kb.core.session import Written
+    from gitmem.core.session import Written
     from gitmem.model.problems import Problem
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -11,7 +11,7 @@ from gitmem.cli.inputs import file_option, given_text, text_option
 from gitmem.cli.output import print_written, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.keeping.pinned import PinnedListing
+    from gitmem.features.pinned import PinnedListing
 
 _COLOURS = {"warning": "yellow", "critical": "red"}
 

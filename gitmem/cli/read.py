@@ -12,8 +12,8 @@ from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import hint, print_diff, print_table, print_text, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.pages.reading import Document
-    from gitmem.kb.pages.versions import Version, Versions
+    from gitmem.features.history import Version, Versions
+    from gitmem.features.pages.reading import Document
 
 _LOG_LENGTH = 50
 

@@ -14,8 +14,8 @@ from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import count, hint, print_table, print_text, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.finding.prompting import ContextRuns
-    from gitmem.kb.finding.recalling import PageList, Reindexed
+    from gitmem.features.context import ContextRuns
+    from gitmem.features.search import PageList, Reindexed
     from gitmem.recall.context import Context
     from gitmem.recall.corpus import Card
     from gitmem.recall.graph import Graph

@@ -14,7 +14,7 @@ from gitmem.cli.frame import TEXT, Run, command, group
 from gitmem.cli.output import hint, print_table, say, style
 
 if TYPE_CHECKING:
-    from gitmem.kb.sharing.tokens import NewToken, TokenList
+    from gitmem.features.tokens import NewToken, TokenList
     from gitmem.server.running import Serving
 
 token = group("token", "Make, list and revoke tokens for the server.", "gitmem token ls")

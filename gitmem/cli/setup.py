@@ -18,9 +18,9 @@ from gitmem.cli.output import count, hint, print_problems, print_table, say, sty
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
-    from gitmem.kb.configuring import Setting
-    from gitmem.kb.knowledge_base import KnowledgeBase
-    from gitmem.kb.pages.importing import Imported
+    from gitmem.features.importing import Imported
+    from gitmem.features.settings import Setting
+    from gitmem.knowledge_base import KnowledgeBase
     from gitmem.model.problems import Problem
 
 _TEMPLATES = re.compile(r".*?templates?(?=/)", re.IGNORECASE)
@@ -32,7 +32,7 @@ _TEMPLATES = re.compile(r".*?templates?(?=/)", re.IGNORECASE)
 @click.option("--yes", "-y", is_flag=True, help="Adopt even a repository of source code.")
 def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
     """Make a base, or adopt a folder without changing a page."""
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
 
     start = run.folder or (None if folder else os.environ.get("GITMEM_DIR"))
     place = os.path.join(start or ".", folder or ".")
@@ -54,7 +54,7 @@ def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path())
 def clone(run: Run, url: str, folder: str) -> None:
     """Copy a base from a remote, and index it."""
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
 
     with run.progress() as progress:
         kb = KnowledgeBase.clone(url, os.path.join(run.folder or ".", folder), progress=progress)

@@ -12,8 +12,8 @@ from gitmem.cli.output import hint, print_diff, print_table, print_written, say,
 from gitmem.cli.sync import print_remote
 
 if TYPE_CHECKING:
-    from gitmem.kb.sharing.proposals import ProposalList
-    from gitmem.kb.sharing.sources import Source
+    from gitmem.features.proposals import ProposalList
+    from gitmem.features.sources import Source
 
 source = group("source", "List, declare and mount sources.", "gitmem source ls")
 proposal = group("proposal", "Review the writes that wait for an owner.", "gitmem proposal ls")

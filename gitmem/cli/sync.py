@@ -20,8 +20,8 @@ from gitmem.cli.output import (
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
-    from gitmem.kb.machines.status import Status
-    from gitmem.kb.machines.syncing import Committed, RemoteInfo, Synced
+    from gitmem.features.status import Status
+    from gitmem.features.sync import Committed, RemoteInfo, Synced
 
 _COLOURS = dict.fromkeys(("synced", "local"), "green") | dict.fromkeys(("held", "error"), "red")
 
@@ -132,10 +132,10 @@ def _print_status(status: Status) -> None:
         "proposals": status.proposals and f"{status.proposals} waiting; see `gitmem proposal ls`",
     }
     for other in status.repositories:
-        remark = other.last_error["message"] if other.last_error else ""
+        event = other.last_error["message"] if other.last_error else ""
         if other.state == "local":
-            remark = f"(the only copy; see `gitmem source remote {other.source} URL`)"
-        rows[other.source] = f"{other.state} {remark}"
+            event = f"(the only copy; see `gitmem source remote {other.source} URL`)"
+        rows[other.source] = f"{other.state} {event}"
     print_table(([style(name, dim=True), text] for name, text in rows.items() if text), "  ")
     if error := status.last_error:
         say()

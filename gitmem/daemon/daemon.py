@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from gitmem.daemon.loop import Loop
-from gitmem.daemon.shift import Shift
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.daemon.workers import Workers
+from gitmem.knowledge_base import KnowledgeBase
 
 _STANDBY_SECONDS = 1.0
 _HANDOVER_SECONDS = 70.0
@@ -32,9 +32,11 @@ class Daemon:
         self._command = command
         self._interval = interval
         self._standby = standby
-        self._shift: Shift | None = None
+        self._workers: Workers | None = None
         # Of several standbys, the one that holds this does the work.
-        self._turn = FileLock(self._base.shared.site.local / "standby.lock", thread_local=False)
+        self._turn = FileLock(
+            self._base.shared.working_copy.local / "standby.lock", thread_local=False
+        )
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -43,12 +45,12 @@ class Daemon:
 
     def sync_soon(self) -> None:
         """Sync now, whatever the interval or the back-off: the remote is said to have news."""
-        if shift := self._shift:
-            shift.exchange.hurry()
+        if workers := self._workers:
+            workers.exchange.hurry()
 
     @contextmanager
     def _in_charge(self) -> Iterator[None]:
-        with self._base.presence.claimed(self._command, self._base.clock()):
+        with self._base.daemon_lock.claimed(self._command, self._base.clock()):
             self._start_work()
             try:
                 yield
@@ -66,9 +68,9 @@ class Daemon:
             loop.join(_HANDOVER_SECONDS)
 
     def _take_or_leave_turn(self) -> float:
-        if self._base.presence.daemon():
+        if self._base.daemon_lock.daemon():
             self._stop_work()
-        elif not self._shift:
+        elif not self._workers:
             try:
                 self._turn.acquire(timeout=0)
             except Timeout:
@@ -77,11 +79,11 @@ class Daemon:
         return _STANDBY_SECONDS
 
     def _start_work(self) -> None:
-        self._shift = Shift(self._kb, self._interval)
-        self._shift.start()
+        self._workers = Workers(self._kb, self._interval)
+        self._workers.start()
 
     def _stop_work(self) -> None:
-        shift, self._shift = self._shift, None
-        if shift:
-            shift.stop()
+        workers, self._workers = self._workers, None
+        if workers:
+            workers.stop()
         self._turn.release(force=True)

@@ -9,9 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.config.core import WatchSettings
+from gitmem.core.session import Session
+from gitmem.core.store import Store
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
-from gitmem.kb.core.session import Session
-from gitmem.kb.core.store import Store
 from gitmem.model import layout
 from gitmem.model.paths import printable
 from gitmem.model.problems import Problem
@@ -71,7 +71,7 @@ class Edits:
 
     def _watch(self, settings: WatchSettings) -> None:
         is_first = self._next_rescan == float("-inf")
-        self._watcher = None if settings.poll else self._base.shared.replica.survey.watch()
+        self._watcher = None if settings.poll else self._base.shared.replica.edit_finder.watch()
         if self._watcher:
             self._watcher.listener = self._on_event
         elif is_first and not settings.poll:
@@ -118,7 +118,7 @@ class Edits:
 
     def _doubt(self) -> None:
         for store in self._base.writable_stores():
-            store.replica.survey.doubt()
+            store.replica.edit_finder.doubt()
 
     def _waits(self) -> bool:
         """Whether an edit is held up by something whose end may send no event."""
@@ -151,7 +151,7 @@ class Edits:
         """A private page's name is private too, and logs are read by others."""
         names = ", ".join(map(printable, paths[:3])) + " and more" * bool(paths[3:])
         log.info("committed %s", f"edits in {store.prefix}" if store.prefix else names)
-        for notice in [] if store.prefix else open_notices(store.site, ""):
+        for notice in [] if store.prefix else open_notices(store.working_copy, ""):
             if notice.path in paths:
                 log.warning("%s", notice)
 
@@ -165,11 +165,11 @@ class Edits:
 
 def _is_as_in(look: Look, store: Store, path: str) -> bool:
     """Files may go after the last look, as while the lock is awaited."""
-    return look.get(store.full(path)) == _size_and_time(store.site.folder.locate(path))
+    return look.get(store.full(path)) == _size_and_time(store.working_copy.folder.locate(path))
 
 
 def _look_at(store: Store) -> Look:
-    paths, folder = store.replica.survey.suspects(), store.site.folder
+    paths, folder = store.replica.edit_finder.suspects(), store.working_copy.folder
     return {store.full(path): _size_and_time(folder.locate(path)) for path in paths}
 
 

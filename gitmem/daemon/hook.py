@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gitmem.kb.knowledge_base import KnowledgeBase
+    from gitmem.knowledge_base import KnowledgeBase
 
 PROMPT = "UserPromptSubmit"
 EVENTS = ("SessionStart", PROMPT)

@@ -10,12 +10,12 @@ import threading
 from typing import Any
 
 from gitmem import disk
+from gitmem.core.base import find_root
 from gitmem.daemon import hook_socket
 from gitmem.daemon.hook import Question, answer
 from gitmem.daemon.loop import Loop, log
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.core.base import find_root
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 
 _CHECK_SECONDS = 5.0
 _PATIENCE_SECONDS = 5.0

@@ -28,7 +28,7 @@ _LAST_SECOND = 253_370_764_800
 
 
 @dataclass(frozen=True)
-class Signature:
+class Author:
     """Who made a commit, and when."""
 
     name: str
@@ -125,7 +125,7 @@ def parse_commit(name: str, raw: bytes) -> Commit:
 def format_commit(
     tree: str,
     parents: Sequence[str],
-    signature: Signature,
+    author: Author,
     message: str,
     trailers: Iterable[tuple[str, str]],
 ) -> bytes:
@@ -137,9 +137,9 @@ def format_commit(
     commit = objects.Commit()
     commit.tree = objects.ObjectID(tree.encode())
     commit.parents = [objects.ObjectID(parent.encode()) for parent in parents]
-    commit.author = commit.committer = signature.identity
-    commit.author_time = commit.commit_time = signature.seconds
-    commit.author_timezone = commit.commit_timezone = signature.zone
+    commit.author = commit.committer = author.identity
+    commit.author_time = commit.commit_time = author.seconds
+    commit.author_timezone = commit.commit_timezone = author.zone
     commit.message = ("\n\n".join(filter(None, paragraphs)) + "\n").encode(errors="replace")
     return commit.as_raw_string()
 

@@ -14,7 +14,7 @@ from dulwich.repo import Repo
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.model.paths import decode_path, encode_path
 
 HEADS = "refs/heads/"
@@ -56,7 +56,7 @@ class Refs:
             f"copy its last commit id from .git/logs/{decode_path(ref)} into it",
         )
 
-    def swap(self, name: str, old: str | None, new: str, signature: Signature, why: str) -> bool:
+    def swap(self, name: str, old: str | None, new: str, author: Author, why: str) -> bool:
         """Move a ref if it is still at `old` and not locked, and flush the move."""
         try:
             with self._lock:
@@ -64,9 +64,9 @@ class Refs:
                     Ref(encode_path(name)),
                     ObjectID(old.encode()) if old else ZERO_SHA,
                     ObjectID(new.encode()),
-                    committer=signature.identity,
-                    timestamp=signature.seconds,
-                    timezone=signature.zone,
+                    committer=author.identity,
+                    timestamp=author.seconds,
+                    timezone=author.zone,
                     message=f"gitmem: {why}".encode(),
                 )
         except FileLocked:

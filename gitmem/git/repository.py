@@ -14,7 +14,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
-from gitmem.git.commits import Commit, Signature, format_commit, parse_commit
+from gitmem.git.commits import Author, Commit, format_commit, parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TAG, Objects
 from gitmem.git.options import Options
 from gitmem.git.refs import Refs
@@ -106,12 +106,12 @@ class Repository:
         self,
         tree: str,
         parents: Sequence[str],
-        signature: Signature,
+        author: Author,
         message: str,
         trailers: Iterable[tuple[str, str]] = (),
     ) -> str:
         """Like every new object, it lasts only after `objects.flush()`."""
-        return self.objects.add(COMMIT, format_commit(tree, parents, signature, message, trailers))
+        return self.objects.add(COMMIT, format_commit(tree, parents, author, message, trailers))
 
     def edit(self, commit: str | None, files: Mapping[str, Entry | None]) -> str:
         """The id of the commit's tree with these files set or removed."""

@@ -64,7 +64,7 @@ PAGE_COLUMNS = np.dtype(
 """What ranking reads for all pages at once. Times are in seconds; NaN and 0 stand for absent."""
 
 
-class Record(NamedTuple):
+class PageRecord(NamedTuple):
     """What is read for one page at a time."""
 
     version: str
@@ -86,7 +86,7 @@ class Record(NamedTuple):
 @dataclass(frozen=True)
 class Document:
     path: str
-    record: Record
+    record: PageRecord
     columns: tuple[float, ...]
     keys: list[str]
     linked: list[tuple[links.Kind, str]]
@@ -176,7 +176,7 @@ def _scalars(key: str, value: Any) -> Iterator[tuple[str, str]]:
         yield key, str(value)
 
 
-def _keys(page: Page, record: Record, linked: list[tuple[links.Kind, str]]) -> Iterator[str]:
+def _keys(page: Page, record: PageRecord, linked: list[tuple[links.Kind, str]]) -> Iterator[str]:
     yield from links.keys_of(page.path, record.names)
     yield from map(title_key, (page.title, *page.values("aliases")))
     for tag in record.tags:
@@ -194,9 +194,9 @@ def _keys(page: Page, record: Record, linked: list[tuple[links.Kind, str]]) -> I
         yield link_key(kind, links.plain_target(page.path, links.Link(kind, target)))
 
 
-def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> Record:
+def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> PageRecord:
     date, updated = page.date, _updated(page)
-    return Record(
+    return PageRecord(
         version=version,
         title=page.title,
         size=size,
@@ -214,7 +214,7 @@ def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> Record:
     )
 
 
-def _columns(page: Page, record: Record) -> tuple[float, ...]:
+def _columns(page: Page, record: PageRecord) -> tuple[float, ...]:
     path, status = page.path, page.value("status")
     if is_under(path, layout.SWEPT) and status != "retracted":
         status = "expired"

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from gitmem.index.folder import IndexFolder, Manifest
 from gitmem.index.memo import Memo
 from gitmem.index.overlay import (
     Versions,
@@ -22,8 +23,7 @@ from gitmem.index.overlay import (
     versions_after,
 )
 from gitmem.index.segment import Segment
-from gitmem.index.store import Manifest, Store
-from gitmem.index.view import Part, View
+from gitmem.index.view import Feature, View
 from gitmem.model.changes import Change, Progress, blob_id, no_progress
 from gitmem.model.limits import KIB
 
@@ -59,7 +59,7 @@ class Index:
     """Safe to share between threads, and its folder between processes."""
 
     def __init__(self, folder: Path, trees: Trees) -> None:
-        self._store = Store(folder, functools.partial(terms_again, read=trees.blob))
+        self._store = IndexFolder(folder, functools.partial(terms_again, read=trees.blob))
         self._trees = trees
         self._size_of = functools.lru_cache(4 * FOLD_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
@@ -180,7 +180,7 @@ class Index:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
         return None
 
-    def _save(self, commit: str | None, parts: list[Part], old: Manifest | None) -> View:
+    def _save(self, commit: str | None, parts: list[Feature], old: Manifest | None) -> View:
         self._adopt(commit, parts)
         manifest = self._store.save(commit, parts, old)
         self._stored = commit
@@ -188,7 +188,9 @@ class Index:
         on_disk = [segment for segment, _ in parts if not segment.terms.is_in_memory]
         return self._adopt(commit, self._store.load(manifest, on_disk) or parts)
 
-    def _folded(self, commit: str | None, progress: Progress) -> tuple[Manifest | None, list[Part]]:
+    def _folded(
+        self, commit: str | None, progress: Progress
+    ) -> tuple[Manifest | None, list[Feature]]:
         """The stored index, if it is sound, and the parts that should replace it."""
         read, loaded, manifest = self._trees.blob, self._loaded(), self._manifest()
         stored = self._store.load(manifest, loaded) if manifest else None
@@ -197,7 +199,7 @@ class Index:
         spare = [segment for segment in loaded if segment.weight >= FOLD_PAGES]
         return manifest, overlay(stored or [], changes, read, spare, progress)
 
-    def _adopt(self, commit: str | None, parts: list[Part]) -> View:
+    def _adopt(self, commit: str | None, parts: list[Feature]) -> View:
         view, views = View(commit, parts, self._trees.blob), Memo(3)
         views.get(commit, lambda: view)
         self._views, self._latest = views, view
@@ -218,7 +220,7 @@ class Index:
         return {} if old == new else versions_after(self._trees.diff(old, new))
 
 
-def _to_join(parts: Sequence[Part]) -> list[Part]:
+def _to_join(parts: Sequence[Feature]) -> list[Feature]:
     mostly_dead = [part for part in parts if part.live.sum() * 2 < len(part.live)]
     sound = [part for part in parts if part.live.sum() * 2 >= len(part.live)]
     return mostly_dead + crowded(sound, up_to=_WRITER_JOINS)

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from whoosh.filedb.filetables import OrderedHashReader, OrderedHashWriter
 from whoosh.filedb.structfile import StructFile
 
-from gitmem.index.checked import CheckedFile
+from gitmem.index.checksummed_file import ChecksummedFile
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ def _term_infos(bounds: NDArray[np.intp], postings: Postings) -> Iterator[bytes]
 class TermTable:
     """Safe to share between threads. A damaged file is replaced by what `repair` gives."""
 
-    def __init__(self, data: bytes | CheckedFile, repair: Callable[[], bytes] = bytes) -> None:
+    def __init__(self, data: bytes | ChecksummedFile, repair: Callable[[], bytes] = bytes) -> None:
         self._data = data
         self._repair = repair
         self._repairing = threading.Lock()
@@ -124,7 +124,7 @@ class TermTable:
 class _SlicedFile(StructFile):  # type: ignore[misc]
     """Look-ups use `get` alone, which has no position for threads to disturb."""
 
-    def __init__(self, data: bytes | CheckedFile) -> None:
+    def __init__(self, data: bytes | ChecksummedFile) -> None:
         super().__init__(io.BufferedReader(_Stream(data)))
         self.data = data
 
@@ -133,7 +133,7 @@ class _SlicedFile(StructFile):  # type: ignore[misc]
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, data: bytes | CheckedFile) -> None:
+    def __init__(self, data: bytes | ChecksummedFile) -> None:
         self._data = data
         self._position = 0
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem import disk
-from gitmem.index.document import PAGE_COLUMNS, Document, Field, Record
+from gitmem.index.document import PAGE_COLUMNS, Document, Field, PageRecord
 from gitmem.index.inverter import Inverter
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings, TermTable, write_terms
@@ -29,7 +29,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     "unit_counts": np.dtype("<i4"),
     "units": UNIT_COLUMNS,
     "bounds": np.dtype("<i8"),
-    **dict.fromkeys(("paths", "records", "words", "sieve"), np.dtype("u1")),
+    **dict.fromkeys(("paths", "records", "words", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
 _ENCODER, _DECODER = json.JSONEncoder(separators=(",", ":")), json.JSONDecoder()
@@ -50,7 +50,7 @@ class Segment:
         self.units = self._arrays["units"]
         self.lengths = self.units["length"]
         self.paths = _lines(self._arrays["paths"])
-        self._sieve = self._arrays["sieve"].data
+        self._bloom = self._arrays["bloom"].data
         self._records = self._arrays["records"].data
         self._bounds = self._arrays["bounds"]
         self._postings = functools.lru_cache(1024)(terms.get)
@@ -59,14 +59,14 @@ class Segment:
         return len(self.paths)
 
     def postings(self, term: str) -> Postings:
-        # Most look-ups of keys miss, and the sieve answers 19 in 20 of those without a read.
-        bit = code_of(term) % (8 * len(self._sieve))
-        return self._postings(term) if self._sieve[bit >> 3] >> (bit & 7) & 1 else NO_POSTINGS
+        # Most look-ups of keys miss, and the Bloom filter answers 19 in 20 of those without a read.
+        bit = code_of(term) % (8 * len(self._bloom))
+        return self._postings(term) if self._bloom[bit >> 3] >> (bit & 7) & 1 else NO_POSTINGS
 
     def may_have(self, codes: Array) -> Array:
-        """The sieve's answer for many terms at once, given the `code_of` each."""
-        bits = codes % (8 * len(self._sieve))
-        found: Array = (self._arrays["sieve"][bits >> 3] >> (bits & 7) & 1).astype(bool)
+        """The Bloom filter's answer for many terms at once, given the `code_of` each."""
+        bits = codes % (8 * len(self._bloom))
+        found: Array = (self._arrays["bloom"][bits >> 3] >> (bits & 7) & 1).astype(bool)
         return found
 
     def row_of(self, path: str) -> int | None:
@@ -80,8 +80,8 @@ class Segment:
         first, last = (bisect.bisect_left(self.paths, folder + end) for end in "/0")
         return slice(first, last)
 
-    def record(self, row: int) -> Record:
-        return Record(*self._stored(2 * row))
+    def record(self, row: int) -> PageRecord:
+        return PageRecord(*self._stored(2 * row))
 
     def links(self, row: int) -> list[Link]:
         return [Link(*link) for link in self._stored(2 * row + 1)]
@@ -147,7 +147,7 @@ def build_segment(documents: Iterable[Document]) -> Segment:
         units=np.array(units, "<i4").tobytes(),
         bounds=np.cumsum([0, *map(len, records)], dtype="<i8").tobytes(),
         paths="\n".join(paths).encode(),
-        sieve=_sieve(terms),
+        bloom=_bloom(terms),
         records=b"".join(records),
         words="\n".join(words).replace(WRITTEN, "").encode(),
     )
@@ -158,7 +158,7 @@ def code_of(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace"))
 
 
-def _sieve(terms: list[str]) -> bytes:
+def _bloom(terms: list[str]) -> bytes:
     bits = np.zeros(24 * len(terms), bool)
     bits[np.fromiter(map(code_of, terms), np.int64) % len(bits)] = True
     return np.packbits(bits, bitorder="little").tobytes()

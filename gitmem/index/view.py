@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gitmem.index.document import Record
+from gitmem.index.document import PageRecord
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings
 from gitmem.index.segment import Array, Segment, code_of
@@ -18,7 +18,7 @@ from gitmem.index.terms import key_term
 from gitmem.model.links import Link
 
 
-class Part(NamedTuple):
+class Feature(NamedTuple):
     segment: Segment
     live: Array
 
@@ -38,7 +38,7 @@ class View:
     def __init__(
         self,
         commit: str | None,
-        parts: Sequence[Part],
+        parts: Sequence[Feature],
         blob: Callable[[str], bytes],
         unsaved: Mapping[str, bytes] | None = None,
     ) -> None:
@@ -79,7 +79,7 @@ class View:
         number, at = self.locate(row)
         return self.segments[number].paths[at]
 
-    def record(self, row: int) -> Record:
+    def record(self, row: int) -> PageRecord:
         number, at = self.locate(row)
         return self.segments[number].record(at)
 

@@ -12,7 +12,7 @@ from gitmem.daemon.hook import EVENTS
 from gitmem.errors import Code, GitmemError
 from gitmem.integrations._json_file import JsonFile
 from gitmem.integrations._launch import command_line
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 
 _NAME = "gitmem"
 _OF_A_REMOTE_SERVER = ("url", "headers")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.integrations._memory_files import MemoryFiles
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet
 from gitmem.model.paths import join

@@ -12,7 +12,7 @@ from mcp import types
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.fence import defuse
 
 log = logging.getLogger("gitmem")

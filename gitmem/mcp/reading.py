@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from gitmem.errors import GitmemError
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp import slugs
 from gitmem.mcp.catalogue import tool
 from gitmem.model.fence import defuse, fence
@@ -17,10 +17,10 @@ from gitmem.model.paths import cut_bytes
 from gitmem.model.text import one_line
 
 if TYPE_CHECKING:
-    from gitmem.kb.pages.reading import Document
-    from gitmem.kb.pages.versions import Versions
-    from gitmem.kb.sharing.sources import Source
-    from gitmem.memory.facts import Fact
+    from gitmem.features.facts import Fact
+    from gitmem.features.history import Versions
+    from gitmem.features.pages.reading import Document
+    from gitmem.features.sources import Source
     from gitmem.recall.corpus import Card
     from gitmem.recall.think import Citation
 

@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp import reading, writing
 from gitmem.mcp.catalogue import Tool, failure
 

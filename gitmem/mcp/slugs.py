@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from gitmem.kb.core.lookup import Lookup
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.core.lookup import Lookup
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.paths import is_page, join
 
 

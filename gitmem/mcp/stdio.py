@@ -11,7 +11,7 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp.server import server_for
 
 Incoming = SessionMessage | Exception

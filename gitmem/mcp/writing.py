@@ -8,16 +8,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from gitmem.kb.core.lookup import Lookup
-from gitmem.kb.core.places import SHARED
-from gitmem.kb.core.session import Written
-from gitmem.kb.keeping.lessons import fold_early
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.pages.writing import NewPage
+from gitmem.core.lookup import Lookup
+from gitmem.core.session import Written
+from gitmem.core.source_map import SHARED
+from gitmem.features.lessons.commands import fold_early
+from gitmem.features.lessons.signals import VIAS
+from gitmem.features.pages.writing import NewPage
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp import slugs
 from gitmem.mcp.catalogue import STRICT_NAMES, tool
 from gitmem.mcp.reading import Slug
-from gitmem.memory.signals import VIAS
 from gitmem.model.fence import defuse
 from gitmem.model.lessons import KINDS
 

@@ -10,10 +10,10 @@ from gitmem.index.document import MOST_LINKS, link_key
 from gitmem.model.layout import root_of
 from gitmem.model.links import Kind, Link, keys_of
 from gitmem.model.paths import fold
-from gitmem.recall.shelves import Shelves
+from gitmem.recall.combined_view import CombinedView
 
 
-def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[int]:
+def rows_linking_to(pages: CombinedView, row: int, most: int | None = None) -> set[int]:
     """The pages with a link to `row`. None at all if over `most` may have one."""
     path, resolver = pages.path(row), pages.resolver
     targets = dict.fromkeys(_ways_to_write(path, pages.view.record(row).names))
@@ -32,8 +32,8 @@ def rows_linking_to(pages: Shelves, row: int, most: int | None = None) -> set[in
     }
 
 
-def neighbours(pages: Shelves, row: int) -> list[int]:
-    """The pages linked with `row` either way. A hub's many links say little, and are left out."""
+def neighbours(pages: CombinedView, row: int) -> list[int]:
+    """The pages linked with `row` either way. A much-linked page tells little, so has none."""
     near = rows_linking_to(pages, row, MOST_LINKS)
     path, resolver = pages.path(row), pages.resolver
     targets = (resolver.resolve(path, link) for link in pages.view.links(row))

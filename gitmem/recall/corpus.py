@@ -20,11 +20,11 @@ from gitmem.model.paths import conflict_original, fold, is_page, name_of, slug_o
 from gitmem.model.problems import Problem
 from gitmem.recall import lifecycle
 from gitmem.recall.backlinks import rows_linking_to
+from gitmem.recall.combined_view import CombinedView, RepoView
 from gitmem.recall.filters import ALL_PAGES, ANY, Filters
 from gitmem.recall.lifecycle import ACTIVE, EXPIRED, RETRACTED, SUPERSEDED, Lifecycle, reach
-from gitmem.recall.shelves import Shelf, Shelves
 
-__all__ = ["Card", "Corpus", "Listing", "Shelf"]
+__all__ = ["Card", "Corpus", "Listing", "RepoView"]
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ class Listing:
     pages: list[str]
 
 
-class Corpus(Shelves):
+class Corpus(CombinedView):
     """Paths are full paths. A page that the caller may not read is absent in every respect."""
 
-    def __init__(self, shelves: Sequence[Shelf], now: datetime, settings: Settings) -> None:
-        super().__init__(shelves)
+    def __init__(self, repos: Sequence[RepoView], now: datetime, settings: Settings) -> None:
+        super().__init__(repos)
         self.now = now
         self.settings = settings
 

@@ -32,7 +32,7 @@ def fallback(corpus: Corpus, agent: str, total: int | None) -> Packed:
 
 def active_rows(corpus: Corpus, path: str) -> list[int]:
     """A well-known file in the base, and in the private source that the caller has open."""
-    rows = (corpus.row(join(shelf.prefix, path)) for shelf in corpus.shelves if not shelf.is_mount)
+    rows = (corpus.row(join(repo.prefix, path)) for repo in corpus.repos if not repo.is_mount)
     return [row for row in rows if row is not None and corpus.status[row] == ACTIVE]
 
 

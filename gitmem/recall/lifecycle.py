@@ -18,7 +18,7 @@ from gitmem.model.fields import STATUSES, TRUST_LEVELS
 from gitmem.model.layout import root_of
 from gitmem.model.links import Link, target_of
 from gitmem.model.paths import is_under, join, name_of
-from gitmem.recall.shelves import Shelves
+from gitmem.recall.combined_view import CombinedView
 
 ACTIVE, SUPERSEDED, RETRACTED, EXPIRED = range(len(STATUSES))
 Edges = dict[int, list[int]]
@@ -45,7 +45,7 @@ class Lifecycle:
     """A row, a code and a message for each claim that is dangling, circular or outranked."""
 
 
-def work_out(pages: Shelves) -> Lifecycle:
+def work_out(pages: CombinedView) -> Lifecycle:
     view = pages.view
     life = Lifecycle(view.column("status").copy(), view.column("valid_to"), _entries(pages))
     claimants = np.flatnonzero(pages.recalled & pages.flagged(Flag.SUPERSEDES)).tolist()
@@ -59,7 +59,7 @@ def work_out(pages: Shelves) -> Lifecycle:
     return life
 
 
-def claimed_path(pages: Shelves, source: str, claim: str) -> str | None:
+def claimed_path(pages: CombinedView, source: str, claim: str) -> str | None:
     """The page that a value of `supersedes` in the page `source` names."""
     target, root = target_of(claim), root_of(source)
     path = pages.resolver.resolve(source, Link("supersedes", target))
@@ -81,7 +81,7 @@ def reach(edges: Mapping[int, list[int]], starts: Iterable[int]) -> set[int]:
     return seen
 
 
-def _entries(pages: Shelves) -> Array:
+def _entries(pages: CombinedView) -> Array:
     findings, status = pages.view.column("finding"), pages.view.column("status")
     entry = np.arange(len(findings))
     filed = pages.recalled & (findings != 0) & ~pages.mounted
@@ -101,7 +101,7 @@ def _entries(pages: Shelves) -> Array:
     return entry
 
 
-def _claim(pages: Shelves, life: Lifecycle, row: int, target: str) -> None:
+def _claim(pages: CombinedView, life: Lifecycle, row: int, target: str) -> None:
     path = claimed_path(pages, pages.path(row), target)
     if path is None or (old := pages.row(path)) is None:
         message = (

@@ -38,9 +38,9 @@ class Block:
     @classmethod
     def of(cls, corpus: Corpus, row: int, excerpt: Excerpt) -> Block:
         """Most pages state no date, and then that of their last commit says how stale they are."""
-        card, shelf = corpus.card_at(row), corpus.shelf(row)
+        card, repo = corpus.card_at(row), corpus.repo(row)
         date = card.updated or card.date
-        if not date and (time := shelf.committed(corpus.view.path(row), card.version)):
+        if not date and (time := repo.committed(corpus.view.path(row), card.version)):
             date = f"{time.astimezone(corpus.now.tzinfo).date()} (committed)"
         return cls(card, excerpt, date or "undated")
 

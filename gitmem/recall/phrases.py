@@ -6,15 +6,15 @@ import numpy as np
 
 from gitmem.index.segment import Array
 from gitmem.index.terms import WRITTEN, chunks_of, query_terms, spaced_words, stem, words_of
+from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.query import Query
 from gitmem.recall.scoring import look_up
-from gitmem.recall.shelves import Shelves
 
 
 class Conditions:
     """What a query demands of a hit beyond its score."""
 
-    def __init__(self, pages: Shelves, query: Query) -> None:
+    def __init__(self, pages: CombinedView, query: Query) -> None:
         self._pages = pages
         self._wanted = list(map(spaced_words, query.phrases))
         self._unwanted: list[tuple[bytes, Array]] = []

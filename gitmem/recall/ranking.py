@@ -14,12 +14,12 @@ from gitmem.recall import findings
 from gitmem.recall.backlinks import neighbours
 from gitmem.recall.boosts import MOST_BOOST, boosts, mentioned_rows
 from gitmem.recall.corpus import Corpus
-from gitmem.recall.meaning import Similarity
 from gitmem.recall.periods import score_dates
 from gitmem.recall.phrases import Conditions
 from gitmem.recall.query import Query
+from gitmem.recall.query_terms import choose_terms
 from gitmem.recall.scoring import PASSAGE_WEIGHT, score_text
-from gitmem.recall.wording import choose_terms
+from gitmem.recall.semantic_score import Similarity
 
 _LINK_WEIGHT = 0.45
 _CROWD, _NEAR_TIE, _CROWD_WEIGHT = 10, 0.75, 1.5
@@ -48,8 +48,8 @@ class Ranking:
     ) -> None:
         self.corpus = corpus
         self.allowed = allowed & corpus.recalled
-        self.wording = choose_terms(corpus, query)
-        self.term_texts = {term.text for term in self.wording.terms}
+        self.query_terms = choose_terms(corpus, query)
+        self.term_texts = {term.text for term in self.query_terms.terms}
         self.signals: dict[str, Array] = {}
         self.muted: set[int] = set()
         """The passages that repeat a finding which is withdrawn, or is a hit in its own right."""
@@ -57,8 +57,10 @@ class Ranking:
         self._conditions = Conditions(corpus, query)
         self._eligible = self.allowed & self._conditions.possible
         self._mentioned = mentioned_rows(corpus, query.text)
-        self._text = score_text(corpus, self.wording.terms)
-        self._meaning = similarity(corpus, query.text, self._eligible) if similarity else None
+        self._text = score_text(corpus, self.query_terms.terms)
+        self._semantic_score = (
+            similarity(corpus, query.text, self._eligible) if similarity else None
+        )
         self._total = np.zeros(len(allowed))
         self._add_signals(query)
 
@@ -76,7 +78,11 @@ class Ranking:
 
     @property
     def unembedded(self) -> int:
-        return int(np.count_nonzero(self._eligible & ~self._meaning.known)) if self._meaning else 0
+        return (
+            int(np.count_nonzero(self._eligible & ~self._semantic_score.known))
+            if self._semantic_score
+            else 0
+        )
 
     def matched_outside(self) -> Array:
         """The rows that have a term and were not allowed."""
@@ -88,9 +94,11 @@ class Ranking:
         self._add("title", self._text.title)
         self._add("date", score_dates(self.corpus, query.text, self._total > 0))
         by_words = float(self._total.max(initial=0))
-        if self._meaning:
-            full_match = (1 + PASSAGE_WEIGHT) * self.wording.weight
-            self._add("meaning", self._meaning.scores(self._total, self._eligible, full_match))
+        if self._semantic_score:
+            full_match = (1 + PASSAGE_WEIGHT) * self.query_terms.weight
+            self._add(
+                "meaning", self._semantic_score.scores(self._total, self._eligible, full_match)
+            )
         self._add("crowd", self._crowd_scores(by_words))
         self._add("repeats", self._mute_repeats())
         self._add("links", self._link_scores())
@@ -171,8 +179,8 @@ class Ranking:
         """By keywords; by meaning if no passage has one."""
         units = self.corpus.view.units(row)[Field.BODY :]
         scores = self._text.units[units.start : units.stop]
-        if self._meaning and units and not scores.any():
-            return self._meaning.passages(row).clip(0)
+        if self._semantic_score and units and not scores.any():
+            return self._semantic_score.passages(row).clip(0)
         return scores
 
     def _best_unit(self, row: int) -> int | None:

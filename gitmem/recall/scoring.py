@@ -15,7 +15,7 @@ import numpy as np
 from gitmem.index.document import Field
 from gitmem.index.segment import Array
 from gitmem.model.limits import MIB
-from gitmem.recall.shelves import Shelves
+from gitmem.recall.combined_view import CombinedView
 
 K1 = 1.2
 FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
@@ -61,7 +61,7 @@ class TextScores:
     units: Array
 
 
-def look_up(pages: Shelves, text: str) -> Term:
+def look_up(pages: CombinedView, text: str) -> Term:
     units, counts = pages.view.postings(text)
     if not len(units):
         return Term(text, 0.0, 1.0, 0, units, counts, units, units)
@@ -74,13 +74,13 @@ def look_up(pages: Shelves, text: str) -> Term:
     return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
 
 
-def rarity(pages: Shelves, found: int) -> float:
+def rarity(pages: CombinedView, found: int) -> float:
     """The weight of something that `found` pages have."""
     total = pages.keep("total", lambda: int(np.count_nonzero(pages.recalled)))
     return math.log(1 + (total - found + 0.5) / (found + 0.5))
 
 
-def score_text(pages: Shelves, terms: list[Term]) -> TextScores:
+def score_text(pages: CombinedView, terms: list[Term]) -> TextScores:
     view, size = pages.view, len(pages.recalled)
     weights = pages.keep("field weights", lambda: _field_weights(pages))
     fields, title = np.zeros(size), np.zeros(size)
@@ -108,7 +108,7 @@ def _run_starts(rows: Array) -> Array:
     return is_new.nonzero()[0]
 
 
-def _field_weights(pages: Shelves) -> Array:
+def _field_weights(pages: CombinedView) -> Array:
     """What one occurrence counts for in each field of each row: less in a longer field."""
     lengths = pages.view.field_lengths.reshape(-1, len(Field))
     weights = np.empty(lengths.shape)

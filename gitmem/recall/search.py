@@ -16,9 +16,9 @@ from gitmem.model.paths import fold
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Card, Corpus
 from gitmem.recall.filters import ACTIVE_PAGES, ANY, Filters
-from gitmem.recall.meaning import Similarity
 from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Match, Ranking
+from gitmem.recall.semantic_score import Similarity
 from gitmem.recall.snippets import passage_text, snippet_of
 
 
@@ -117,21 +117,21 @@ def describe_search(ranking: Ranking, filters: Filters, *, hybrid: bool) -> Sear
     most = corpus.settings.of(SearchSettings).terms
     used = ranking.term_texts
     kept = used | set(
-        [text for text in ranking.wording.words if text not in used][: most - len(used)]
+        [text for text in ranking.query_terms.words if text not in used][: most - len(used)]
     )
-    terms = [word for text, word in ranking.wording.words.items() if text in kept]
+    terms = [word for text, word in ranking.query_terms.words.items() if text in kept]
     pages = int(np.count_nonzero(ranking.allowed))
     return Searched(
-        sources, terms, pages, "hybrid" if hybrid else "keyword", ranking.wording.corrections
+        sources, terms, pages, "hybrid" if hybrid else "keyword", ranking.query_terms.corrections
     )
 
 
 def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
-    if not ranking.wording.words:
+    if not ranking.query_terms.words:
         return ["The query has no words to search for."]
     notices = [
         f"No page has '{word}', so '{guess}' was searched for."
-        for word, guess in ranking.wording.corrections.items()
+        for word, guess in ranking.query_terms.corrections.items()
     ]
     if ranking.unembedded:
         notices.append(
@@ -181,13 +181,15 @@ def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
 
 def _explain(ranking: Ranking, row: int) -> Explanation:
     terms = []
-    for term in ranking.wording.terms:
+    for term in ranking.query_terms.terms:
         here = term.rows == row
         kinds = ranking.corpus.view.unit_fields[term.units[here]]
         counts = np.bincount(kinds, term.counts[here], len(Field))
         fields = {field.name.lower(): int(counts[field]) for field in Field if counts[field]}
         terms.append(
-            TermMatch(ranking.wording.words[term.text], round(term.weight, 4), term.pages, fields)
+            TermMatch(
+                ranking.query_terms.words[term.text], round(term.weight, 4), term.pages, fields
+            )
         )
     signals = [(name, scores[row]) for name, scores in ranking.signals.items()]
     boosts = [(name, shares[0]) for name, shares in ranking.boosts(np.array([row])).items()]

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from gitmem.index.document import Field
+from gitmem.index.folder import FORMAT
 from gitmem.index.segment import Array, Segment
-from gitmem.index.store import FORMAT
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.encoder import encoder_for
-from gitmem.recall.meaning import Meaning
+from gitmem.recall.semantic_score import SemanticScore
 from gitmem.recall.snippets import passage_text
 from gitmem.recall.vectors import VectorCache, content_id
 
@@ -59,7 +59,7 @@ class Semantic:
         self._encoder = encoder_for(model)
         self._cache = VectorCache(folder, self._encoder)
 
-    def __call__(self, corpus: Corpus, text: str, allowed: Array) -> Meaning:
+    def __call__(self, corpus: Corpus, text: str, allowed: Array) -> SemanticScore:
         pending = self._load(corpus, allowed)
         sizes = np.maximum(corpus.view.unit_counts[pending] - Field.BODY, 1)
         for row, total in zip(pending, np.cumsum(sizes), strict=True):
@@ -77,7 +77,7 @@ class Semantic:
             first: int = tables[number].firsts[at]
             return cosines[number][first : first + tables[number].sizes[at]]
 
-        return Meaning(np.concatenate([np.zeros(0), *nearness]), known, passages)
+        return SemanticScore(np.concatenate([np.zeros(0), *nearness]), known, passages)
 
     def complete(
         self, corpus: Corpus, progress: Progress = no_progress, stopped: Callable[[], bool] = bool

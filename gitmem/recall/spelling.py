@@ -6,15 +6,15 @@ import itertools
 from bisect import bisect_left
 
 from gitmem.index.terms import WRITTEN, stem
+from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.scoring import look_up
-from gitmem.recall.shelves import Shelves
 
 _COMPLETIONS, _COMPLETIONS_WEIGHED = 3, 40
 _SHORTEST = 4
 _TWO_SLIPS_FROM = 8
 
 
-def nearest_word(pages: Shelves, word: str) -> str | None:
+def nearest_word(pages: CombinedView, word: str) -> str | None:
     """A word of the caller's own pages that is one slip away, or two in a long word."""
     if len(word) < _SHORTEST or not word.isalpha():
         return None
@@ -38,7 +38,7 @@ def nearest_word(pages: Shelves, word: str) -> str | None:
     return min(ranked)[-1] if ranked else None
 
 
-def completions(pages: Shelves, start: str) -> list[str]:
+def completions(pages: CombinedView, start: str) -> list[str]:
     """The commonest of the shortest words that begin so."""
     longer: set[str] = set()
     for words in (segment.words for segment in pages.view.segments):
@@ -51,7 +51,7 @@ def completions(pages: Shelves, start: str) -> list[str]:
     return sorted(by_stem.values(), key=lambda word: (-shortest[word], word))[:_COMPLETIONS]
 
 
-def _pages_with(pages: Shelves, word: str) -> int:
+def _pages_with(pages: CombinedView, word: str) -> int:
     root = stem(word)
     if root != word and not look_up(pages, WRITTEN + word).pages:
         return 0

@@ -12,10 +12,10 @@ from gitmem.model.fence import fence
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.excerpts import Excerpt
 from gitmem.recall.filters import ACTIVE_PAGES, Filters
-from gitmem.recall.meaning import Similarity
 from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Ranking
 from gitmem.recall.search import Searched, describe_search, notices_of, require_positive
+from gitmem.recall.semantic_score import Similarity
 
 _PASSAGE_BYTES = 2000
 # A hit this near the best one is listed if the answer leaves it out.

@@ -9,8 +9,8 @@ from gitmem.errors import Code, GitmemError
 from gitmem.model.changes import REGULAR, ChangeSet, Entry, Tree
 from gitmem.model.paths import ancestors, printable
 from gitmem.model.problems import Problem, cause_and_fix
-from gitmem.replica.site import Site
 from gitmem.replica.snapshot import STAGED_ADVICE, Snapshot
+from gitmem.replica.working_copy import WorkingCopy
 
 Plan = Callable[[Tree], ChangeSet]
 """Reads the tree and says what to change. It may be run again, so it does nothing else."""
@@ -31,14 +31,16 @@ def planned(snapshot: Snapshot, plan: Plan) -> ChangeSet:
     return change
 
 
-def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry | None]:
+def admit(
+    working_copy: WorkingCopy, snapshot: Snapshot, change: ChangeSet
+) -> dict[str, Entry | None]:
     """Add the blobs of the files that really change, and give their entries; or refuse them all."""
     files: dict[str, Entry | None] = {}
     origins = {new: old for old, new in change.moves.items()}
     for path, data in change.files.items():
-        _refuse_if_held(site, snapshot, path)
+        _refuse_if_held(working_copy, snapshot, path)
         current = snapshot.entry(path)
-        if data is not None and (problems := refusals(path, data, site.settings())):
+        if data is not None and (problems := refusals(path, data, working_copy.settings())):
             raise refusal(problems[0])
         if data is not None and (name := snapshot.scanner.rules.filter_of(path)):
             # The filter may be what encrypts the file, and gitmem runs none.
@@ -46,12 +48,12 @@ def admit(site: Site, snapshot: Snapshot, change: ChangeSet) -> dict[str, Entry 
             raise GitmemError(Code.INVALID_PATH, message, "save the file, and commit it with git")
         former = current or snapshot.entry(origins.get(path, path))
         mode = former.mode if former and former.is_file else REGULAR
-        entry = None if data is None else Entry(site.repository.add_blob(data), mode)
+        entry = None if data is None else Entry(working_copy.repository.add_blob(data), mode)
         if entry != current:
             files[path] = entry
     for path, entry in files.items():
         if entry and not snapshot.entry(path):
-            _refuse_if_unplaceable(site, snapshot, path, files)
+            _refuse_if_unplaceable(working_copy, snapshot, path, files)
     return files
 
 
@@ -62,10 +64,12 @@ def refusal(problem: Problem) -> GitmemError:
     return GitmemError(Code(problem.code), f"{where}: {cause}; nothing was written", fix)
 
 
-def _refuse_if_held(site: Site, snapshot: Snapshot, path: str) -> None:
+def _refuse_if_held(working_copy: WorkingCopy, snapshot: Snapshot, path: str) -> None:
     if problem := snapshot.held.get(path):
         raise _held(path, problem.message)
-    if snapshot.head and site.staging.entry(path) != site.repository.entry(snapshot.head, path):
+    if snapshot.head and working_copy.staging.entry(path) != working_copy.repository.entry(
+        snapshot.head, path
+    ):
         raise _held(path, STAGED_ADVICE)
 
 
@@ -75,14 +79,14 @@ def _held(path: str, why: str) -> GitmemError:
 
 
 def _refuse_if_unplaceable(
-    site: Site, snapshot: Snapshot, path: str, files: dict[str, Entry | None]
+    working_copy: WorkingCopy, snapshot: Snapshot, path: str, files: dict[str, Entry | None]
 ) -> None:
     if other := snapshot.in_the_way(path, files):
         why: str | None = f"it would clash with {printable(other)}, as file and folder"
     elif any(files.get(step, True) is None for step in ancestors(path)):
         why = None
     else:
-        why = site.folder.obstacle(path)
+        why = working_copy.folder.obstacle(path)
     # On a disk that ignores letter case, a page that is renamed in case alone blocks itself.
     if why and not any(old.lower() == path.lower() for old in files if files[old] is None):
         message = f"cannot write {printable(path)}: {why}; nothing was written"

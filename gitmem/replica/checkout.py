@@ -10,10 +10,10 @@ from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
 from gitmem.model.changes import Change, Entry
 from gitmem.model.problems import cause_and_fix
-from gitmem.replica import remarks
-from gitmem.replica.site import Site
+from gitmem.replica import path_events
+from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.folder import UNKNOWN, signature
-from gitmem.worktree.seen import Mark, Remark, Update
+from gitmem.worktree.seen import Mark, PathEvent, Update
 
 _BULK = 200
 """From this many files on, one flush of everything is quicker than one for each."""
@@ -22,14 +22,14 @@ _BULK = 200
 class Checkout:
     """One update. The caller holds the writer's lock and `index.lock`."""
 
-    def __init__(self, site: Site, update: Update, *, by_sync: bool = False) -> None:
+    def __init__(self, working_copy: WorkingCopy, update: Update, *, by_sync: bool = False) -> None:
         """`update` may already hold marks, which then count in place of those in `seen`."""
-        self._site = site
+        self._working_copy = working_copy
         self._update = update
         self._by_sync = by_sync
-        self._scanner = site.scanner()
-        self._now = site.clock().timestamp()
-        self._behind = {remark.path for remark in site.seen.remarks(remarks.BEHIND)}
+        self._scanner = working_copy.scanner()
+        self._now = working_copy.clock().timestamp()
+        self._behind = {event.path for event in working_copy.seen.path_events(path_events.BEHIND)}
 
     def run(self, head: str | None, changes: Iterable[Change]) -> None:
         """Put each change's new entry on disk, and record that the folder is at `head`."""
@@ -38,27 +38,27 @@ class Checkout:
         is_bulk = len(due) >= _BULK
         prepared = {path: self._prepare(new, is_bulk) for path, _, new in due if new}
         if is_bulk:
-            self._site.folder.flush(everything=True)
+            self._working_copy.folder.flush(everything=True)
         for change in due:
             self._move(change, prepared.get(change.path))
-        self._site.folder.flush(everything=is_bulk)
+        self._working_copy.folder.flush(everything=is_bulk)
         self._stage(changes)
-        self._site.seen.record(self._update, head)
+        self._working_copy.seen.record(self._update, head)
 
     def _known(self, path: str) -> Mark | None:
         marks = self._update.marks
-        return marks[path] if path in marks else self._site.seen.get(path)
+        return marks[path] if path in marks else self._working_copy.seen.get(path)
 
     def _is_due(self, change: Change) -> bool:
         path, _, wanted = change
         if path in self._behind:
-            self._update.dropped.append((remarks.BEHIND, path))
+            self._update.dropped.append((path_events.BEHIND, path))
         if refused := path_refusals(path):
             cause, _ = cause_and_fix(refused[0].message)
             return self._skip(path, f"{cause}; `git commit` drops it") if wanted else False
         known = self._known(path)
         if wanted and not wanted.is_file:
-            if known or not os.path.lexists(self._site.folder.locate(path)):
+            if known or not os.path.lexists(self._working_copy.folder.locate(path)):
                 self._skip(path, "links and submodules are never made on disk; `git rm` it")
             return known is not None
         return (known.entry if known else None) != wanted
@@ -66,11 +66,11 @@ class Checkout:
     def _prepare(self, entry: Entry, is_bulk: bool) -> bytes | None:
         if not entry.is_file:
             return None
-        data = self._site.repository.blob(entry.blob)
-        return self._site.folder.prepare(data, entry.mode, flush=not is_bulk)
+        data = self._working_copy.repository.blob(entry.blob)
+        return self._working_copy.folder.prepare(data, entry.mode, flush=not is_bulk)
 
     def _move(self, change: Change, prepared: bytes | None) -> None:
-        path, folder = change.path, self._site.folder
+        path, folder = change.path, self._working_copy.folder
         wanted = change.new if prepared else None
         known = self._known(path)
         try:
@@ -101,12 +101,12 @@ class Checkout:
         known: Mark | None,
         status: os.stat_result | None,
     ) -> None:
-        folder = self._site.folder
+        folder = self._working_copy.folder
         written = os.stat(prepared) if prepared else None
         if known and status:
             if kept := folder.replace(path, prepared, status):
                 value = f"{kept} {known.entry.blob} {status.st_mtime_ns} {status.st_size}"
-                self._update.added.append(Remark(remarks.DISPLACED, path, self._now, value))
+                self._update.added.append(PathEvent(path_events.DISPLACED, path, self._now, value))
             if self._by_sync and wanted:
                 self._note_arrival(path, known.entry.blob)
         elif prepared:
@@ -118,18 +118,20 @@ class Checkout:
         )
 
     def _note_arrival(self, path: str, before: str) -> None:
-        earlier = self._site.seen.remarks(remarks.ARRIVED, path)[1 - remarks.ARRIVALS_KEPT :]
-        self._update.dropped.append((remarks.ARRIVED, path))
-        self._update.added += [*earlier, Remark(remarks.ARRIVED, path, self._now, before)]
+        earlier = self._working_copy.seen.path_events(path_events.ARRIVED, path)[
+            1 - path_events.ARRIVALS_KEPT :
+        ]
+        self._update.dropped.append((path_events.ARRIVED, path))
+        self._update.added += [*earlier, PathEvent(path_events.ARRIVED, path, self._now, before)]
 
     def _skip(self, path: str, why: str) -> bool:
         """The file keeps its old mark, so that its next snapshot merges."""
         self._update.must_last = True
-        self._update.added.append(Remark(remarks.BEHIND, path, self._now, why))
+        self._update.added.append(PathEvent(path_events.BEHIND, path, self._now, why))
         return False
 
     def _stage(self, changes: Iterable[Change]) -> None:
-        staging = self._site.staging
+        staging = self._working_copy.staging
         # An entry that is neither the old one nor the new is a person's staging.
         files = {
             path: new and self._staged(path, new)
@@ -140,24 +142,26 @@ class Checkout:
             staging.update(files)
 
     def _staged(self, path: str, entry: Entry) -> Staged:
-        return staged(self._site, path, entry, self._known(path))
+        return staged(self._working_copy, path, entry, self._known(path))
 
 
-def staged(site: Site, path: str, entry: Entry, known: Mark | None) -> Staged:
+def staged(working_copy: WorkingCopy, path: str, entry: Entry, known: Mark | None) -> Staged:
     """The entry, with its file's status if git may trust that and skip reading the file."""
     if not known or known.entry != entry or known.signature == UNKNOWN:
         return entry, None
     try:
-        status = os.lstat(site.folder.locate(path))
+        status = os.lstat(working_copy.folder.locate(path))
     except OSError:
         return entry, None
     return entry, status if signature(status) == known.signature else None
 
 
-def restage_all(site: Site, files: Mapping[str, Entry]) -> None:
+def restage_all(working_copy: WorkingCopy, files: Mapping[str, Entry]) -> None:
     """Write a staging area that holds these files, in place of one that is missing or damaged."""
     safe = {path: entry for path, entry in files.items() if not path_refusals(path)}
-    site.staging.update({p: staged(site, p, e, site.seen.get(p)) for p, e in safe.items()})
+    working_copy.staging.update(
+        {p: staged(working_copy, p, e, working_copy.seen.get(p)) for p, e in safe.items()}
+    )
 
 
 def _content_stamp(status: os.stat_result) -> tuple[int, int, int]:

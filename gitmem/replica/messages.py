@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from gitmem.git import commits
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.model.changes import Change
 from gitmem.model.paths import printable
-from gitmem.replica.site import Site
+from gitmem.replica.working_copy import WorkingCopy
 
 OPERATOR = "operator"
 """The actor of hand edits, and of commands that name no other."""
 _MOST_PATHS_NAMED = 1000
 
 
-def signature(site: Site, actor: str) -> Signature:
+def author(working_copy: WorkingCopy, actor: str) -> Author:
     """An operator signs with git's identity where there is one. None needs to be set."""
-    options, name = site.repository.options, actor.partition(":")[2] or actor
+    options, name = working_copy.repository.options, actor.partition(":")[2] or actor
     if actor == OPERATOR and (configured := options.inherited("user.name")):
-        return Signature(configured, options.inherited("user.email") or "", site.clock())
-    return Signature(name, f"{actor.partition(':')[0]}@gitmem.invalid", site.clock())
+        return Author(configured, options.inherited("user.email") or "", working_copy.clock())
+    return Author(name, f"{actor.partition(':')[0]}@gitmem.invalid", working_copy.clock())
 
 
 def trailers(actor: str, action: str, moves: Mapping[str, str]) -> list[tuple[str, str]]:

@@ -13,13 +13,13 @@ from gitmem.config.core import WriteSettings
 from gitmem.errors import GitmemError, os_errors
 from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.problems import Problem
-from gitmem.replica import messages, recovery, strays
+from gitmem.replica import lost_edits, messages, recovery
 from gitmem.replica.admission import Plan, admit, planned
+from gitmem.replica.branch_updater import BranchUpdater, RacedError
+from gitmem.replica.edit_finder import EditFinder
 from gitmem.replica.locks import WriterLock
-from gitmem.replica.mover import Mover, RacedError
-from gitmem.replica.site import Site
 from gitmem.replica.snapshot import Snapshot
-from gitmem.replica.survey import Survey
+from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.seen import SeenLostError, Update
 
 __all__ = ["Outcome", "Plan", "Replica"]
@@ -35,25 +35,25 @@ class Outcome:
 
 
 class Replica:
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.repository = site.repository
-        self.survey = Survey(site)
-        self._mover = Mover(site)
-        self._lock = WriterLock(site.local / "lock")
+    def __init__(self, working_copy: WorkingCopy) -> None:
+        self.working_copy = working_copy
+        self.repository = working_copy.repository
+        self.edit_finder = EditFinder(working_copy)
+        self._updater = BranchUpdater(working_copy)
+        self._lock = WriterLock(working_copy.local / "lock")
 
     def write(self, plan: Plan, actor: str) -> Outcome:
         """Commit what `plan` asks for, after any hand edits to the files that it touches."""
 
         def attempt() -> Outcome:
-            snapshot = Snapshot(self.site, self.survey.suspects)
+            snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
             change = planned(snapshot, plan)
-            files = admit(self.site, snapshot, change)
+            files = admit(self.working_copy, snapshot, change)
             head = edited = self._add_edits(snapshot)
             if files:
                 trailers = messages.trailers(actor, change.action, change.moves)
                 head = self._add_commit(edited, files, actor, change.message, trailers)
-            self._mover.move(snapshot.head, head, snapshot.update)
+            self._updater.move(snapshot.head, head, snapshot.update)
             return Outcome(head, self.repository.diff(edited, head))
 
         return self.transact(attempt)
@@ -86,26 +86,26 @@ class Replica:
         """Write these deleted or emptied pages to disk again, as they were committed."""
 
         def attempt() -> None:
-            with self._mover.git_kept_out():
-                recovery.put_back(self.site, paths)
+            with self._updater.git_kept_out():
+                recovery.put_back(self.working_copy, paths)
 
         self.transact(attempt)
 
     def advance(self, old: str | None, new: str) -> None:
         """Within `transact`: move the branch to a commit that came from elsewhere."""
-        self._mover.move(old, new, Update(), by_sync=True)
+        self._updater.move(old, new, Update(), by_sync=True)
 
     def set_ref(self, name: str, commit: str) -> None:
         """Move a ref that no file depends on, such as a remote's."""
         with os_errors(), self.locked():
-            self._mover.set_ref(name, commit)
+            self._updater.set_ref(name, commit)
 
     def transact(self, attempt: Callable[[], T], timeout: float | None = None) -> T:
         """Run `attempt` as the only writer, on a folder that has been brought up to date."""
         with os_errors(), self.locked(timeout) as is_outermost:
             if not is_outermost:
                 return attempt()
-            patience = self.site.settings().of(WriteSettings).git_lock_timeout
+            patience = self.working_copy.settings().of(WriteSettings).git_lock_timeout
             first_race = None
             while True:
                 try:
@@ -114,7 +114,7 @@ class Replica:
                 except (RacedError, SeenLostError):
                     now = time.monotonic()
                     if first_race and now - first_race > (patience if timeout is None else timeout):
-                        raise self._mover.busy() from None
+                        raise self._updater.busy() from None
                     first_race = first_race or now
                     time.sleep(0.02)
                 finally:
@@ -122,7 +122,11 @@ class Replica:
 
     @contextmanager
     def locked(self, timeout: float | None = None) -> Iterator[bool]:
-        wait = self.site.settings().of(WriteSettings).lock_timeout if timeout is None else timeout
+        wait = (
+            self.working_copy.settings().of(WriteSettings).lock_timeout
+            if timeout is None
+            else timeout
+        )
         with self._lock.held(wait) as is_outermost:
             yield is_outermost
 
@@ -131,42 +135,45 @@ class Replica:
     ) -> dict[str, bytes | None]:
         """Saved edits to these pages, or to any, for a reader. Never waits for a writer."""
         try:
-            if self._mover.needs_recovery():
-                if self.site.pause():
+            if self._updater.needs_recovery():
+                if self.working_copy.pause():
                     return {}
                 with contextlib.suppress(GitmemError):
                     self.transact(lambda: None, timeout=0)
-            seen = self.site.seen.head()
-            suspects = [] if seen is None else self.survey.suspects(paths, to_read=True)
-            if not suspects or self.site.pause():
+            seen = self.working_copy.seen.head()
+            suspects = [] if seen is None else self.edit_finder.suspects(paths, to_read=True)
+            if not suspects or self.working_copy.pause():
                 return {}
             # A file that has yet to follow the branch must not hide what was just committed.
-            late = {change.path for change in self.repository.diff(seen or None, self.site.head())}
-            return self.survey.edits(sorted(set(suspects) - late), with_held=with_held)
+            late = {
+                change.path
+                for change in self.repository.diff(seen or None, self.working_copy.head())
+            }
+            return self.edit_finder.edits(sorted(set(suspects) - late), with_held=with_held)
         except OSError:
             # A base that cannot be written to is still read, as of its last commit.
             return {}
 
     def close(self) -> None:
-        self.survey.close()
-        self.site.seen.close()
-        self.site.history.close()
+        self.edit_finder.close()
+        self.working_copy.seen.close()
+        self.working_copy.history.close()
         self.repository.close()
 
     def _snapshot(self, confirmed: bool, progress: Progress) -> Snapshot:
-        suspects = self.survey.suspects()
-        snapshot = Snapshot(self.site, lambda: suspects, confirmed=confirmed)
+        suspects = self.edit_finder.suspects()
+        snapshot = Snapshot(self.working_copy, lambda: suspects, confirmed=confirmed)
         snapshot.include(suspects, progress)
         if snapshot.scanner.unchanged:
-            self.site.seen.refresh(snapshot.scanner.unchanged)
+            self.working_copy.seen.refresh(snapshot.scanner.unchanged)
         return snapshot
 
     def _commit(self, snapshot: Snapshot, action: str = "edit") -> Outcome:
         head = self._add_edits(snapshot, action=action)
-        self._mover.move(snapshot.head, head, snapshot.update)
-        if not self._mover.needs_recovery():
+        self._updater.move(snapshot.head, head, snapshot.update)
+        if not self._updater.needs_recovery():
             with contextlib.suppress(OSError):
-                recovery.retry_behind(self.site, head)
+                recovery.retry_behind(self.working_copy, head)
         return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
 
     def _add_edits(self, snapshot: Snapshot, message: str = "", action: str = "edit") -> str | None:
@@ -186,19 +193,19 @@ class Replica:
         trailers: list[tuple[str, str]],
     ) -> str:
         tree, parents = self.repository.edit(parent, files), [parent] if parent else []
-        signature = messages.signature(self.site, actor)
-        return self.repository.add_commit(tree, parents, signature, message, trailers)
+        author = messages.author(self.working_copy, actor)
+        return self.repository.add_commit(tree, parents, author, message, trailers)
 
     def _recover(self) -> None:
-        if self._mover.recover():
-            self.survey.doubt()
-        if found := strays.due(self.site):
-            snapshot = Snapshot(self.site, self.survey.suspects)
-            for stray in found:
-                strays.take_in(self.site, snapshot, stray)
+        if self._updater.recover():
+            self.edit_finder.doubt()
+        if found := lost_edits.due(self.working_copy):
+            snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
+            for lost_edit in found:
+                lost_edits.take_in(self.working_copy, snapshot, lost_edit)
             head = self._add_edits(snapshot, "Bring back lines that a race left out")
-            self._mover.move(snapshot.head, head, snapshot.update)
-            self.site.seen.forget(found)
+            self._updater.move(snapshot.head, head, snapshot.update)
+            self.working_copy.seen.forget(found)
 
 
 def _held(snapshot: Snapshot) -> list[Problem]:

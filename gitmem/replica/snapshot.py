@@ -10,10 +10,10 @@ from gitmem.model import layout
 from gitmem.model.changes import EMPTY_BLOB, Change, Entry, Progress, no_progress
 from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
 from gitmem.model.problems import Problem
-from gitmem.replica import remarks
-from gitmem.replica.site import Site
+from gitmem.replica import path_events
+from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.scan import Edit
-from gitmem.worktree.seen import Mark, Remark, Update
+from gitmem.worktree.seen import Mark, PathEvent, Update
 
 MASS_DELETION = "mass_deletion"
 STAGED_ADVICE = "it is staged in git; commit it, or unstage it with `git restore --staged`"
@@ -27,10 +27,14 @@ class Snapshot:
     """
 
     def __init__(
-        self, site: Site, all_suspects: Callable[[], list[str]], *, confirmed: bool = False
+        self,
+        working_copy: WorkingCopy,
+        all_suspects: Callable[[], list[str]],
+        *,
+        confirmed: bool = False,
     ) -> None:
         """`all_suspects` is called only to tell one deletion from part of a mass deletion."""
-        self.head = site.head()
+        self.head = working_copy.head()
         self.files: dict[str, Entry | None] = {}
         """What differs from `head`."""
         self.moves: dict[str, str] = {}
@@ -38,10 +42,10 @@ class Snapshot:
         self.held: dict[str, Problem] = {}
         self.last_read = ""
         self.update = Update()
-        self.scanner = site.scanner()
-        self._site = site
-        self._repository = site.repository
-        self._settings = site.settings()
+        self.scanner = working_copy.scanner()
+        self._working_copy = working_copy
+        self._repository = working_copy.repository
+        self._settings = working_copy.settings()
         self._all_suspects = all_suspects
         self._confirmed = confirmed
         self._met: set[str] = set()
@@ -104,7 +108,7 @@ class Snapshot:
         self._set({path: base, **merged.files})
         if merged.revived and (revived := self.entry(path)):
             self.revived.append(path)
-            self._remark(remarks.REVIVED, path, revived.blob)
+            self._event(path_events.REVIVED, path, revived.blob)
 
     def in_the_way(self, path: str, files: Mapping[str, Entry | None]) -> str | None:
         """The file that stops `path` being one, once `files` too are applied."""
@@ -135,7 +139,7 @@ class Snapshot:
                 self.held[path] = edit.obstacle
         elif edit.after == committed:
             self._mark(edit)
-        elif edit.after is None and self._site.staging.is_left_out(path):
+        elif edit.after is None and self._working_copy.staging.is_left_out(path):
             pass
         elif problem := self._reason_to_hold(edit, committed):
             self.held[path] = problem
@@ -145,7 +149,7 @@ class Snapshot:
 
     def _reason_to_hold(self, edit: Edit, committed: Entry | None) -> Problem | None:
         path = edit.path
-        if self.head and self._site.staging.entry(path) != committed:
+        if self.head and self._working_copy.staging.entry(path) != committed:
             return Problem(printable(path), 1, "staged", STAGED_ADVICE)
         if edit.data is None:
             return None
@@ -166,7 +170,7 @@ class Snapshot:
         """Deleted files and emptied pages, which are all held when too many pages go at once."""
         self.moves |= self._renames(losses)
         lost = [edit.path for edit in losses if edit.path not in self.moves]
-        if not self._confirmed and (cause := why_hold(self._site, lost)):
+        if not self._confirmed and (cause := why_hold(self._working_copy, lost)):
             advice = (
                 f"{cause}; run `gitmem hold restore`, or `gitmem hold confirm` if that was meant"
             )
@@ -198,17 +202,17 @@ class Snapshot:
                 self.update.marks.pop(path, None)
 
     def _notice_stale_save(self, path: str, before: Entry, saved: bytes) -> None:
-        since = self._site.clock().timestamp() - remarks.ARRIVAL_SECONDS
-        arrivals = self._site.seen.remarks(remarks.ARRIVED, path)
+        since = self._working_copy.clock().timestamp() - path_events.ARRIVAL_SECONDS
+        arrivals = self._working_copy.seen.path_events(path_events.ARRIVED, path)
         if not arrivals:
             return
-        self.update.dropped.append((remarks.ARRIVED, path))
+        self.update.dropped.append((path_events.ARRIVED, path))
         found = {
             r.value: self._repository.objects.find(r.value) for r in arrivals if r.time > since
         }
         earlier = {blob: raw[1] for blob, raw in found.items() if raw}
-        if origin := remarks.stale_origin(saved, self._repository.blob(before.blob), earlier):
-            self._remark(remarks.STALE_SAVE, path, f"{origin} {before.blob}")
+        if origin := path_events.stale_origin(saved, self._repository.blob(before.blob), earlier):
+            self._event(path_events.STALE_SAVE, path, f"{origin} {before.blob}")
 
     def _set(self, files: Mapping[str, Entry | None]) -> None:
         for path, entry in files.items():
@@ -220,8 +224,10 @@ class Snapshot:
     def _mark(self, edit: Edit) -> None:
         self.update.marks[edit.path] = edit.after and Mark(edit.after, edit.signature)
 
-    def _remark(self, kind: str, path: str, value: str) -> None:
-        self.update.added.append(Remark(kind, path, self._site.clock().timestamp(), value))
+    def _event(self, kind: str, path: str, value: str) -> None:
+        self.update.added.append(
+            PathEvent(kind, path, self._working_copy.clock().timestamp(), value)
+        )
 
 
 def is_loss(edit: Edit) -> bool:
@@ -230,11 +236,11 @@ def is_loss(edit: Edit) -> bool:
     return edit.before is not None and (edit.after is None or is_blank)
 
 
-def why_hold(site: Site, lost: list[str]) -> str | None:
+def why_hold(working_copy: WorkingCopy, lost: list[str]) -> str | None:
     """Why the loss of these files looks like an accident, if it does."""
-    limits, pages = site.settings().of(HoldSettings), sum(map(is_page, lost))
+    limits, pages = working_copy.settings().of(HoldSettings), sum(map(is_page, lost))
     if pages > limits.files:
-        total = sum(is_page(decode_path(path)) for path in site.seen.signatures(""))
+        total = sum(is_page(decode_path(path)) for path in working_copy.seen.signatures(""))
         if pages > limits.share * total:
             return f"{pages} pages vanished or were emptied at once"
     return f"{layout.CONFIG} vanished" if layout.CONFIG in lost else None

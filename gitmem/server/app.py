@@ -54,8 +54,8 @@ def make_app(state: State) -> FastAPI:
     app.state.gitmem = state
     app.add_middleware(Gate, state=state)
     for operation in state.operations:
-        add_operation(app, operation, state.lanes)
-    app.router.routes.append(Route("/mcp", McpRoute(state.lanes)))
+        add_operation(app, operation, state.pools)
+    app.router.routes.append(Route("/mcp", McpRoute(state.pools)))
     app.include_router(dashboard.router)
     return app
 

@@ -10,8 +10,8 @@ from starlette.datastructures import Headers
 
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.sharing.tokens import ANY_USER, Token, digest, find_token
+from gitmem.features.tokens import ANY_USER, Token, digest, find_token
+from gitmem.knowledge_base import KnowledgeBase
 
 SIGNATURE = "x-hub-signature-256"
 

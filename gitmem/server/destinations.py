@@ -7,9 +7,9 @@ import posixpath
 import unicodedata
 from urllib.parse import quote
 
+from gitmem.core.lookup import Lookup
+from gitmem.core.session import Session
 from gitmem.errors import GitmemError
-from gitmem.kb.core.lookup import Lookup
-from gitmem.kb.core.session import Session
 from gitmem.model.layout import root_of
 from gitmem.model.links import Link, Resolver
 from gitmem.model.paths import folder_of, is_page, join, name_of
@@ -54,7 +54,9 @@ class Destinations:
         if store is None:
             return []
         spellings = {unicodedata.normalize(form, name) for form in ("NFC", "NFD")}
-        paths = (store.full(p) for each in spellings for p in store.site.seen.containing(each))
+        paths = (
+            store.full(p) for each in spellings for p in store.working_copy.seen.containing(each)
+        )
         return [path for path in paths if not is_page(path) and self._session.access.can_read(path)]
 
     def _place(self, link: Link) -> str:

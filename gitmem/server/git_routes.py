@@ -10,12 +10,12 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
+from gitmem.features.hub import Hub
 from gitmem.git.remote.smart_http import RECEIVE_PACK, UPLOAD_PACK
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.machines.hub import Hub
-from gitmem.server.lanes import Lanes
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.routing import OPERATORS, Routes
 from gitmem.server.state import Server
+from gitmem.server.thread_pools import ThreadPools
 
 routes = Routes("Git", "/git")
 
@@ -23,28 +23,28 @@ _SILENCE_SECONDS = 120
 _UPLOADED, _RECEIVED = (f"application/x-{name}-result" for name in (UPLOAD_PACK, RECEIVE_PACK))
 
 
-@routes.get("/info/refs", OPERATORS, lane="git", returns="application/*")
+@routes.get("/info/refs", OPERATORS, pool="git", returns="application/*")
 def advertise(kb: KnowledgeBase, server: Server, service: str = "") -> Response:
     """Where `git clone`, `pull` and `push` start. The token is the Basic password."""
     if service == UPLOAD_PACK:
-        server.lanes.push_turns.before_fetch()
+        server.pools.push_turns.before_fetch()
     elif service == RECEIVE_PACK:
-        server.lanes.push_turns.before_push()
+        server.pools.push_turns.before_push()
     listing = Hub(kb._session).advertise(service)
     return Response(listing, media_type=f"application/x-{service}-advertisement")
 
 
-@routes.post(f"/{UPLOAD_PACK}", OPERATORS, lane="git", returns=_UPLOADED)
+@routes.post(f"/{UPLOAD_PACK}", OPERATORS, pool="git", returns=_UPLOADED)
 async def upload_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Send commits to a client."""
     pack = Hub(kb._session).upload_pack([await request.body()], gzipped=_is_gzipped(request))
-    return StreamingResponse(_sent(pack, server.lanes), media_type=_UPLOADED)
+    return StreamingResponse(_sent(pack, server.pools), media_type=_UPLOADED)
 
 
-@routes.post(f"/{RECEIVE_PACK}", OPERATORS, lane="git", returns=_RECEIVED)
+@routes.post(f"/{RECEIVE_PACK}", OPERATORS, pool="git", returns=_RECEIVED)
 def receive_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Take a push. It is validated, and searchable when this returns."""
-    body, landed = _arriving(request), server.lanes.push_turns.landed
+    body, landed = _arriving(request), server.pools.push_turns.landed
     report = Hub(kb._session).receive_pack(body, landed, gzipped=_is_gzipped(request))
     return Response(report, media_type=_RECEIVED)
 
@@ -53,8 +53,8 @@ def _is_gzipped(request: Request) -> bool:
     return request.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip")
 
 
-async def _sent(chunks: Iterator[bytes], lanes: Lanes) -> AsyncIterator[bytes]:
-    while chunk := await lanes.run("git", lambda: next(chunks, b"")):
+async def _sent(chunks: Iterator[bytes], pools: ThreadPools) -> AsyncIterator[bytes]:
+    while chunk := await pools.run("git", lambda: next(chunks, b"")):
         yield chunk
 
 

@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import generate_latest
 
-from gitmem.kb.machines.status import Status
+from gitmem.features.status import Status
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.checks.admission import refusals
 from gitmem.checks.rules import page_problems
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.merge.both import with_markers
 from gitmem.merge.files import merge_file
 from gitmem.model.limits import KIB
@@ -69,7 +69,7 @@ class Merged:
     """If not, each difference stands between git's conflict markers."""
 
 
-@routes.post("/render", ANYONE, lane="read")
+@routes.post("/render", ANYONE, pool="read")
 def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
     """A page or a draft as sanitised HTML, with its links resolved for the caller."""
     from gitmem.server.markup import to_html
@@ -86,7 +86,7 @@ def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
     return Rendered(page.title, page.meta, html, len(page.body) > RENDERED_CHARS, addresses)
 
 
-@routes.post("/validate", ANYONE, lane="read")
+@routes.post("/validate", ANYONE, pool="read")
 def validate(kb: KnowledgeBase, body: Draft) -> Validated:
     """What is wrong with a draft: the errors that would refuse it, and warnings."""
     page, settings = _parsed(body.path, body.text), kb._session.settings
@@ -98,7 +98,7 @@ def validate(kb: KnowledgeBase, body: Draft) -> Validated:
     return Validated(sorted(found, key=lambda problem: problem.line))
 
 
-@routes.post("/merge", ANYONE, lane="read")
+@routes.post("/merge", ANYONE, pool="read")
 def merge(kb: KnowledgeBase, body: Rivals) -> Merged:
     """Two versions of a page in one text, merged as sync would where they share a `base`."""
     if body.base is not None:

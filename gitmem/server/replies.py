@@ -9,8 +9,8 @@ from typing import Any
 
 from starlette.responses import Response
 
+from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.core.session import Written
 from gitmem.plain import plain
 
 

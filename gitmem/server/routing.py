@@ -12,14 +12,14 @@ from fastapi import Depends, FastAPI, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
+from gitmem.core.callers import Role
+from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.kb.core.callers import Role
-from gitmem.kb.core.session import Written
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.text import to_utf8
-from gitmem.server.lanes import Lane, Lanes
 from gitmem.server.replies import Error, NotYetStored, ProposedError, as_json, stored
 from gitmem.server.schemas import described
+from gitmem.server.thread_pools import Pool, ThreadPools
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Who = tuple[Role, ...]
@@ -51,7 +51,7 @@ class Operation:
     who: Who
     """The roles that may ask; none if it needs no token. The library decides what each gets."""
     handler: Callable[..., Any]
-    lane: Lane
+    pool: Pool
     status: int
     returns: Any
     """For a handler that makes its own `Response`: a result's type, or a media type."""
@@ -85,7 +85,7 @@ class Routes:
             path: str,
             who: Who,
             *,
-            lane: Lane = "read" if method == "GET" else "write",
+            pool: Pool = "read" if method == "GET" else "write",
             status: int = 200,
             returns: Any = None,
             extra: dict[str, Any] | None = None,
@@ -93,7 +93,7 @@ class Routes:
             def keep(handler: Handler) -> Handler:
                 where = (method, self._prefix + path, self._group)
                 self._operations.append(
-                    Operation(*where, who, handler, lane, status, returns, extra)
+                    Operation(*where, who, handler, pool, status, returns, extra)
                 )
                 return handler
 
@@ -102,17 +102,17 @@ class Routes:
         return declare
 
 
-def add_operation(app: FastAPI, operation: Operation, lanes: Lanes) -> None:
+def add_operation(app: FastAPI, operation: Operation, pools: ThreadPools) -> None:
     signature = inspect.signature(operation.handler, eval_str=True)
     returns, responses = operation.returns or signature.return_annotation, dict(_ERRORS)
     if isinstance(returns, str):
         responses[operation.status] = {"content": {returns: {"schema": {"type": "string"}}}}
-    if operation.lane == "write" and operation.who != OPERATORS:
+    if operation.pool == "write" and operation.who != OPERATORS:
         responses[202] = {"model": described(NotYetStored), "description": "Not yet stored"}
     roles = {"x-roles": [*map(str, operation.who)]} if operation.who else {"security": []}
     app.add_api_route(
         operation.path,
-        _endpoint(operation, signature, lanes),
+        _endpoint(operation, signature, pools),
         methods=[operation.method],
         status_code=operation.status,
         response_model=None if isinstance(returns, str) else described(returns),
@@ -137,7 +137,7 @@ def admitted(request: Request, who: Who) -> KnowledgeBase:
     return kb
 
 
-def _endpoint(operation: Operation, signature: inspect.Signature, lanes: Lanes) -> Any:
+def _endpoint(operation: Operation, signature: inspect.Signature, pools: ThreadPools) -> Any:
     def answer(values: dict[str, Any]) -> Response:
         if body := values.get("body"):
             # JSON can spell half a surrogate pair, which is no text.
@@ -153,7 +153,7 @@ def _endpoint(operation: Operation, signature: inspect.Signature, lanes: Lanes) 
     async def endpoint(**values: Any) -> Any:
         if inspect.iscoroutinefunction(operation.handler):
             return await operation.handler(**values)
-        return await lanes.run(operation.lane, lambda: answer(values))
+        return await pools.run(operation.pool, lambda: answer(values))
 
     async def caller(request: Request) -> KnowledgeBase:
         return admitted(request, operation.who)

@@ -15,8 +15,8 @@ from starlette.types import ASGIApp
 
 from gitmem.daemon.daemon import Daemon
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.sharing.tokens import new_secret
+from gitmem.features.tokens import new_secret
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.limits import MIB
 from gitmem.model.paths import printable
 from gitmem.server.app import OPERATIONS, make_app

@@ -14,14 +14,13 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from gitmem.kb.machines import conflicts
-from gitmem.kb.pages import versions
+from gitmem.features import conflicts, history
 from gitmem.recall.corpus import Card
 from gitmem.recall.telemetry import Run
 
 # Results name these without importing them, so that commands start quickly.
 _DEFERRED = {kind.__name__: kind for kind in (Card, Run, conflicts.Conflict)}
-_NAMES = {conflicts.Side: "ConflictSide", versions.Side: "DiffSide", Run: "ContextRun"}
+_NAMES = {conflicts.Side: "ConflictSide", history.Side: "DiffSide", Run: "ContextRun"}
 
 
 def described(kind: Any) -> Any:

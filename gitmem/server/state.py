@@ -8,13 +8,13 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.auth import Auth
 from gitmem.server.hosts import Hosts
-from gitmem.server.lanes import Lanes
 from gitmem.server.metrics import Metrics
 from gitmem.server.routing import Operation
 from gitmem.server.sweeps import Sweeps
+from gitmem.server.thread_pools import ThreadPools
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class State:
     hosts: Hosts
     sync_soon: Callable[[], None]
     operations: list[Operation]
-    lanes: Lanes = field(default_factory=Lanes)
+    pools: ThreadPools = field(default_factory=ThreadPools)
     metrics: Metrics = field(default_factory=Metrics)
     sweeps: Sweeps = field(default_factory=Sweeps)
 

@@ -6,8 +6,8 @@ import threading
 from dataclasses import dataclass, replace
 
 from gitmem.errors import GitmemError
-from gitmem.kb.keeping.inbox import Swept
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.features.inbox.commands import Swept
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.dates import iso
 
 

@@ -10,7 +10,7 @@ from gitmem.checks.admission import refusals
 from gitmem.config.core import SecretSettings
 from gitmem.config.settings import Settings, parse_settings
 from gitmem.git.ancestry import diverge
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 from gitmem.merge.trees import merge_trees
 from gitmem.model import layout
@@ -26,9 +26,9 @@ def merge_commit(repository: Repository, ours: str, theirs: str) -> str:
     base = _one_base(repository, diverge(repository, *parents).bases)
     tree, revived = merged_tree(repository, base, *parents)
     seconds = max(repository.commit(parent).seconds for parent in parents)
-    signature = Signature("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
+    author = Author("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
     trailers = messages.trailers("gitmem", "merge", {}) + messages.revivals(revived)
-    return repository.add_commit(tree, parents, signature, "Merge", trailers)
+    return repository.add_commit(tree, parents, author, "Merge", trailers)
 
 
 def merged_tree(

@@ -13,12 +13,12 @@ from gitmem.merge.renames import find_renames
 from gitmem.model import layout
 from gitmem.model.changes import Entry
 from gitmem.model.paths import is_page
-from gitmem.replica import messages, remarks
+from gitmem.replica import messages, path_events
 from gitmem.replica.replica import Replica
 from gitmem.replica.snapshot import why_hold
 from gitmem.sync.gate import own_changes
 from gitmem.sync.merging import merge_commit, merged_tree, settings_at
-from gitmem.worktree.seen import Remark, Update
+from gitmem.worktree.seen import PathEvent, Update
 
 Decision = Literal["join", "adopt", "republish", "squash", "confirm", "restore"]
 """A person's answer to a hold."""
@@ -46,7 +46,7 @@ class Pull:
 
     def run(self) -> int:
         """Returns how many commits came in."""
-        repository, ours = self.replica.repository, self.replica.site.head()
+        repository, ours = self.replica.repository, self.replica.working_copy.head()
         apart = diverge(repository, ours, self.theirs)
         # An answer counts only where there is a question: one sync covers several repositories.
         refusal = self._refusal(ours, apart)
@@ -65,7 +65,7 @@ class Pull:
             )
             self.replica.advance(ours, self._settle_deletions(ours, new, apart))
             self._notice_revivals([*apart.behind, repository.commit(new)])
-        if self.decision == "squash" and apart.ahead and (head := self.replica.site.head()):
+        if self.decision == "squash" and apart.ahead and (head := self.replica.working_copy.head()):
             tree = repository.commit(head).tree
             self.replica.advance(head, self._commit(tree, self.theirs, "Squash unpushed work"))
         return len(apart.behind)
@@ -110,7 +110,7 @@ class Pull:
 
     def _settle_deletions(self, ours: str | None, new: str, apart: Divergence) -> str:
         lost = self._lost_files(ours, new, apart)
-        if not (cause := why_hold(self.replica.site, list(lost))):
+        if not (cause := why_hold(self.replica.working_copy, list(lost))):
             return new
         repository = self.replica.repository
         if self.decision == "confirm":
@@ -139,23 +139,27 @@ class Pull:
             if old
             and (not now or (is_page(path) and not (repository.read(new, path) or b"").strip()))
         }
-        if not why_hold(self.replica.site, list(lost)):
+        if not why_hold(self.replica.working_copy, list(lost)):
             return {}
         touched = {change.path for commit in foreign for change in own_changes(repository, commit)}
         renamed = find_renames(changes, repository.blob)
         return {path: old for path, old in lost.items() if path in touched and path not in renamed}
 
     def _notice_revivals(self, merged: list[commits.Commit]) -> None:
-        site = self.replica.site
-        head, now = site.head(), site.clock().timestamp()
-        entries = {path: site.repository.entry(head, path) for c in merged for path in c.revived}
-        added = [Remark(remarks.REVIVED, path, now, e.blob) for path, e in entries.items() if e]
+        working_copy = self.replica.working_copy
+        head, now = working_copy.head(), working_copy.clock().timestamp()
+        entries = {
+            path: working_copy.repository.entry(head, path) for c in merged for path in c.revived
+        }
+        added = [
+            PathEvent(path_events.REVIVED, path, now, e.blob) for path, e in entries.items() if e
+        ]
         if added and self.last:
-            site.seen.record(Update(added=added), site.seen.head())
+            working_copy.seen.record(Update(added=added), working_copy.seen.head())
 
     def _commit(self, tree: str, parent: str | None, message: str, confirms: str = "") -> str:
         trailers = messages.trailers(messages.OPERATOR, self.decision or "sync", {})
         trailers += [(commits.CONFIRMS, confirms)] if confirms else []
-        signature = messages.signature(self.replica.site, messages.OPERATOR)
+        author = messages.author(self.replica.working_copy, messages.OPERATOR)
         parents = [parent] if parent else []
-        return self.replica.repository.add_commit(tree, parents, signature, message, trailers)
+        return self.replica.repository.add_commit(tree, parents, author, message, trailers)

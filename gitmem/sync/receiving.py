@@ -12,7 +12,7 @@ from gitmem.git.ancestry import is_ancestor
 from gitmem.git.remote.transport import Remote
 from gitmem.git.repository import Repository
 from gitmem.replica.replica import Replica
-from gitmem.replica.site import Site
+from gitmem.replica.working_copy import WorkingCopy
 from gitmem.sync.gate import push_refusals
 from gitmem.sync.merging import settings_at
 
@@ -22,7 +22,7 @@ _MOST_PROBLEMS_NAMED = 5
 def receive(replica: Replica, old: str | None, new: str) -> bool:
     """Move the branch to a commit whose objects have arrived. False if it is no longer at `old`."""
     repository = replica.repository
-    if replica.site.head() != old:
+    if replica.working_copy.head() != old:
         return False
     if not is_ancestor(repository, old, new):
         raise _refused("it would drop commits that this base has", "pull, then push again")
@@ -32,7 +32,7 @@ def receive(replica: Replica, old: str | None, new: str) -> bool:
         raise _refused(named, "mend these, then push again")
 
     def attempt() -> bool:
-        if is_at_old := replica.site.head() == old:
+        if is_at_old := replica.working_copy.head() == old:
             replica.advance(old, new)
         return is_at_old
 
@@ -41,9 +41,11 @@ def receive(replica: Replica, old: str | None, new: str) -> bool:
 
 def push_to_base(sender: Replica, folder: Path, old: str | None, new: str, timeout: float) -> bool:
     """Push to a base on this machine, through that base's own writer."""
-    with closing(Replica(Site(Repository(folder), Settings, clock.now))) as receiver:
-        with closing(Remote(str(sender.site.root), receiver.repository.git_dir, timeout)) as remote:
-            remote.fetch(sender.site.branch)
+    with closing(Replica(WorkingCopy(Repository(folder), Settings, clock.now))) as receiver:
+        with closing(
+            Remote(str(sender.working_copy.root), receiver.repository.git_dir, timeout)
+        ) as remote:
+            remote.fetch(sender.working_copy.branch)
         return receive(receiver, old, new)
 
 

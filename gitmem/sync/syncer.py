@@ -38,14 +38,14 @@ class Syncer:
 
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
-        self._site = replica.site
+        self._working_copy = replica.working_copy
         self.upstream = Upstream(replica)
         # One sync at a time, or the slower would take the faster's news for a rewritten remote.
-        self._turn = WriterLock(replica.site.local / "sync-lock")
+        self._turn = WriterLock(replica.working_copy.local / "sync-lock")
 
     def sync(self, decision: Decision | None = None) -> Exchange:
         """Exchange commits with the remote, and keep the outcome for `status`."""
-        settings = self._site.settings().of(SyncSettings)
+        settings = self._working_copy.settings().of(SyncSettings)
         try:
             with (
                 os_errors(),
@@ -57,7 +57,7 @@ class Syncer:
             vanishing = error.paths if isinstance(error, MassDeletionError) else []
             self.upstream.keep(Report(self.upstream.report().synced_at, error.to_dict(), vanishing))
             raise
-        self.upstream.keep(Report(iso(self._site.clock())))
+        self.upstream.keep(Report(iso(self._working_copy.clock())))
         return exchange
 
     def start_from(self, url: str) -> None:
@@ -73,7 +73,7 @@ class Syncer:
         self.upstream.follow(fetched.branch)
         self.upstream.note_fetched(fetched.head)
         self.merge(fetched.head)
-        self.upstream.keep(Report(iso(self._site.clock())))
+        self.upstream.keep(Report(iso(self._working_copy.clock())))
 
     def remote(self) -> Remote:
         # Slow to import, and most commands never sync.
@@ -81,13 +81,13 @@ class Syncer:
 
         if not (url := self.upstream.url):
             raise GitmemError(Code.NO_REMOTE, "no remote is set", "run `gitmem remote URL`")
-        timeout = self._site.settings().of(SyncSettings).timeout
+        timeout = self._working_copy.settings().of(SyncSettings).timeout
         return Remote(url, self._replica.repository.git_dir, timeout)
 
     def fetch(self, remote: Remote) -> str | None:
         """The remote's head, whose objects are now here."""
         known = None if self.upstream.merged() else self.upstream.fetched()
-        if known and is_ancestor(self._replica.repository, known, self._site.head()):
+        if known and is_ancestor(self._replica.repository, known, self._working_copy.head()):
             self.upstream.note_merged(known)  # Plain git cloned this base.
         fetched = remote.fetch(self.upstream.branch)
         if fetched.head:
@@ -103,27 +103,27 @@ class Syncer:
             decision = None
         pull = Pull(self._replica, theirs, self.upstream.merged(), decision)
         pulled = self._replica.transact(pull.run)
-        if theirs and is_ancestor(self._replica.repository, theirs, self._site.head()):
+        if theirs and is_ancestor(self._replica.repository, theirs, self._working_copy.head()):
             self.upstream.note_merged(theirs)
         return pulled
 
     def push(self, remote: Remote, theirs: str | None, *, force: bool = False) -> int | None:
         """Returns how many commits went, or `None` if the remote must be merged again first."""
-        repository, head = self._replica.repository, self._site.head()
+        repository, head = self._replica.repository, self._working_copy.head()
         if head is None or head == theirs:
             return 0
         apart = diverge(repository, head, theirs)
         if apart.behind and not force:
             return None  # A person's git has moved the branch back since the merge.
         ahead = apart.ahead
-        if leak := next(leaks(repository, ahead, self._site.settings()), None):
+        if leak := next(leaks(repository, ahead, self._working_copy.settings()), None):
             cause, fix = cause_and_fix(leak.message)
             raise GitmemError(
                 Code(leak.code),
                 f"nothing was pushed: {leak.path}:{leak.line}: {cause}",
                 f"{fix}. Once it is gone, `gitmem sync --squash` drops it from unpushed history",
             )
-        branch = self.upstream.branch or self._site.branch
+        branch = self.upstream.branch or self._working_copy.branch
         if not self._send(remote, branch, theirs, head):
             return None
         self.upstream.follow(branch)
@@ -151,17 +151,19 @@ class Syncer:
     def _is_push_blocked(self, theirs: str | None) -> bool:
         """By what a commit holds: a secret, or something that the remote has refused."""
         repository = self._replica.repository
-        ahead = diverge(repository, self._site.head(), theirs).ahead
+        ahead = diverge(repository, self._working_copy.head(), theirs).ahead
         was_refused = (self.upstream.report().error or {}).get("code") == Code.PUSH_REJECTED
-        return was_refused or any(leaks(repository, ahead, self._site.settings()))
+        return was_refused or any(leaks(repository, ahead, self._working_copy.settings()))
 
     def _send(self, remote: Remote, branch: str, theirs: str | None, head: str) -> bool:
         from gitmem.git.remote.transport import local_path
         from gitmem.sync.receiving import push_to_base
 
         folder = local_path(self.upstream.url or "")
-        folder = folder and self._site.root / (folder.parent if folder.name == ".git" else folder)
+        folder = folder and self._working_copy.root / (
+            folder.parent if folder.name == ".git" else folder
+        )
         if folder and (folder / ".git").exists():
-            timeout = self._site.settings().of(SyncSettings).timeout
+            timeout = self._working_copy.settings().of(SyncSettings).timeout
             return push_to_base(self._replica, folder, theirs, head, timeout)
         return remote.push(branch, theirs, head)

@@ -33,11 +33,11 @@ class Upstream:
         self._replica = replica
         self._options = replica.repository.options
         self._refs = replica.repository.refs
-        self._report = replica.site.cache / "sync.json"
+        self._report = replica.working_copy.cache / "sync.json"
 
     @property
     def name(self) -> str:
-        named = self._options.get(f"branch.{self._replica.site.branch}.remote")
+        named = self._options.get(f"branch.{self._replica.working_copy.branch}.remote")
         return named if named and named != "." else "origin"
 
     @property
@@ -47,7 +47,7 @@ class Upstream:
     @property
     def branch(self) -> str | None:
         """The remote's branch. Unknown until first contact."""
-        merged = self._options.get(f"branch.{self._replica.site.branch}.merge")
+        merged = self._options.get(f"branch.{self._replica.working_copy.branch}.merge")
         return merged.removeprefix(HEADS) if merged else None
 
     def set_url(self, url: str | None) -> None:
@@ -57,7 +57,7 @@ class Upstream:
                 return
             for ref in filter(None, (self._tracking, self._merged)):
                 self._refs.delete(ref)
-            name, ours = self.name, f"branch.{self._replica.site.branch}"
+            name, ours = self.name, f"branch.{self._replica.working_copy.branch}"
             self._options.set(
                 {
                     f"remote.{name}.url": url,
@@ -79,7 +79,7 @@ class Upstream:
 
     def follow(self, branch: str) -> None:
         if self.branch != branch:
-            ours = f"branch.{self._replica.site.branch}"
+            ours = f"branch.{self._replica.working_copy.branch}"
             with self._replica.locked():
                 self._options.set({f"{ours}.remote": self.name, f"{ours}.merge": HEADS + branch})
 
@@ -112,7 +112,7 @@ class Upstream:
     @property
     def _merged(self) -> str:
         # By branch, as linked work trees share their refs.
-        return f"refs/gitmem/merged/{self._replica.site.branch}"
+        return f"refs/gitmem/merged/{self._replica.working_copy.branch}"
 
     @property
     def _tracking(self) -> str | None:

@@ -15,7 +15,7 @@ from gitmem import disk
 from gitmem.checks.admission import path_refusals, size_refusals
 from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.remote.transport import Remote, local_path, shown_url
 from gitmem.model import layout
 from gitmem.model.changes import Entry, blob_id
@@ -34,7 +34,10 @@ def snapshot_wiki(replica: Replica, url: str, ref: str | None) -> bool:
     is_repository = folder and (ref or url.startswith("file:") or (folder / "objects").is_dir())
     if folder and not is_repository:
         return _from_folder(replica, folder)
-    repository, timeout = replica.repository, replica.site.settings().of(SyncSettings).timeout
+    repository, timeout = (
+        replica.repository,
+        replica.working_copy.settings().of(SyncSettings).timeout,
+    )
     with closing(Remote(url, repository.git_dir, timeout)) as remote:
         fetched = repository.resolve(remote.fetch(ref).head or "", None)
     if fetched is None:
@@ -52,7 +55,7 @@ def snapshot_wiki(replica: Replica, url: str, ref: str | None) -> bool:
 def _from_folder(replica: Replica, folder: Path) -> bool:
     pages = _pages_in(folder)
     stamp = str(hash(tuple(signature(status) for _, status in sorted(pages.items())))).encode()
-    stamp_file = replica.site.cache / "mounted"
+    stamp_file = replica.working_copy.cache / "mounted"
     if disk.read(stamp_file) == stamp:
         return False
 
@@ -64,7 +67,7 @@ def _from_folder(replica: Replica, folder: Path) -> bool:
             if data is not None:
                 is_known = repository.objects.find(blob_id(data))
                 files[path] = Entry(blob_id(data) if is_known else repository.add_blob(data))
-        return _snapshot(replica, _wiki_of(files), replica.site.clock())
+        return _snapshot(replica, _wiki_of(files), replica.working_copy.clock())
 
     changed = replica.transact(attempt)
     disk.replace(stamp_file, stamp, flush=False)
@@ -102,11 +105,11 @@ def _wiki_of(files: dict[str, Entry]) -> dict[str, Entry]:
 
 
 def _snapshot(replica: Replica, files: dict[str, Entry], time: datetime) -> bool:
-    repository, head = replica.repository, replica.site.head()
+    repository, head = replica.repository, replica.working_copy.head()
     tree = repository.edit(None, files)
     if tree == repository.tree_of(head):
         return False
-    author = Signature("gitmem", "mount@gitmem.invalid", time)
+    author = Author("gitmem", "mount@gitmem.invalid", time)
     trailers = messages.trailers("gitmem", "mount", {})
     parents = [head] if head else []
     replica.advance(head, repository.add_commit(tree, parents, author, "Refresh", trailers))

@@ -43,7 +43,7 @@ class Mark(NamedTuple):
     signature: int
 
 
-class Remark(NamedTuple):
+class PathEvent(NamedTuple):
     """Something to remember about a path. The replica gives each `kind` its meaning."""
 
     kind: str
@@ -57,7 +57,7 @@ class Update:
     """Changes to record together. `dropped` names remarks by kind and path."""
 
     marks: dict[str, Mark | None] = field(default_factory=dict)
-    added: list[Remark] = field(default_factory=list)
+    added: list[PathEvent] = field(default_factory=list)
     dropped: list[tuple[str, str]] = field(default_factory=list)
     must_last: bool = False
     """Flush it. Where a power cut loses any other update, git's staging area stands in."""
@@ -106,14 +106,14 @@ class Seen:
         """How many files there are, counting no further than `most`."""
         return int(self._select("SELECT count(*) FROM (SELECT 1 FROM files LIMIT ?)", most)[0][0])
 
-    def remarks(self, kind: str, path: str | None = None) -> list[Remark]:
+    def path_events(self, kind: str, path: str | None = None) -> list[PathEvent]:
         """Oldest first."""
         query = "SELECT path, time, value FROM remarks WHERE kind = ?"
         if path is None:
             rows = self._select(query + " ORDER BY time, path", kind)
         else:
             rows = self._select(query + " AND path = ? ORDER BY time", kind, encode_path(path))
-        return [Remark(kind, decode_path(name), time, value) for name, time, value in rows]
+        return [PathEvent(kind, decode_path(name), time, value) for name, time, value in rows]
 
     def record(self, update: Update, head: str | None) -> None:
         marks = [(encode_path(path), mark) for path, mark in update.marks.items()]
@@ -159,11 +159,11 @@ class Seen:
             database.executemany("REPLACE INTO folders VALUES (?, ?, ?)", rows)
             database.executemany("DELETE FROM folders WHERE path = ?", zip(gone))
 
-    def forget(self, remarks: Iterable[Remark]) -> None:
+    def forget(self, path_events: Iterable[PathEvent]) -> None:
         with self._database() as database, database:
             database.executemany(
                 "DELETE FROM remarks WHERE kind = ? AND path = ? AND value = ?",
-                ((remark.kind, encode_path(remark.path), remark.value) for remark in remarks),
+                ((event.kind, encode_path(event.path), event.value) for event in path_events),
             )
 
     def close(self) -> None:

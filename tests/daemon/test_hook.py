@@ -144,7 +144,12 @@ def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(tmp_path, cli,
         assert not os.path.exists(hook_socket.address(kb.root))
     assert done.stdout.decode() == alone and "grass" in alone
     imported = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
-    assert "click" in imported and not imported & {"numpy", "dulwich", "yaml", "gitmem.kb"}
+    assert "click" in imported and not imported & {
+        "numpy",
+        "dulwich",
+        "yaml",
+        "gitmem.knowledge_base",
+    }
 
 
 def test_the_hook_answers_itself_where_the_daemon_would_differ(zoo, cli, tmp_path, monkeypatch):

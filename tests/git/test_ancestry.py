@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.git.ancestry import diverge, is_ancestor
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 
 steps = st.tuples(st.sets(st.integers(1, 4), max_size=2), st.integers(0, 9))
@@ -18,7 +18,7 @@ def repository(tmp_path_factory):
 
 
 def add(repository, parents, seconds, name):
-    signature = Signature("Test", "", datetime.fromtimestamp(seconds, UTC))
+    signature = Author("Test", "", datetime.fromtimestamp(seconds, UTC))
     return repository.add_commit(repository.edit(None, {}), parents, signature, str(name))
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.git.commits import ACTION, ACTOR, MOVED, Signature, json_value
+from gitmem.git.commits import ACTION, ACTOR, MOVED, Author, json_value
 from gitmem.git.history import Activity, History
 from gitmem.model.changes import blob_id
 from tests.programs import git
@@ -144,7 +144,7 @@ def test_the_past_is_what_this_machine_held(repository, history):
     assert [history.commit_at(merged, at(t)) for t in (99, 100, 300)] == [None, first, merged]
 
     for old, new, seconds in ((None, ours, 200), (ours, merged, 400)):
-        repository.refs.swap("refs/heads/main", old, new, Signature("A", "a", at(seconds)), "test")
+        repository.refs.swap("refs/heads/main", old, new, Author("A", "a", at(seconds)), "test")
     assert [history.commit_at(merged, at(t)) for t in (150, 300, 400)] == [first, ours, merged]
     assert history.commit_at(theirs, at(300)) == theirs
 

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem.git import commits
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 from gitmem.git.staging import Staging
 from gitmem.model.changes import EXECUTABLE, Entry, blob_id
 from tests.bases import refused
 from tests.programs import LONG, git
 
-AUTHOR = Signature("Ada", "ada@example.invalid", datetime(2026, 6, 1, tzinfo=UTC))
+AUTHOR = Author("Ada", "ada@example.invalid", datetime(2026, 6, 1, tzinfo=UTC))
 # Around the slash in git's order, and of every length that the staging area pads differently.
 FOLDERS = ("", "a/", "a/a/", "a-b/", "é/")
 NAMES = ("a.md", "a0", "a-", "b", "abc", "abcde", "abcdef", "abcdefg", "abcdefgh")
@@ -96,7 +96,7 @@ def test_an_object_that_a_crash_left_empty_is_named_and_then_repaired(repository
 
 def test_no_message_or_name_can_forge_a_trailer_or_break_a_commit(repository):
     zone = timezone(timedelta(hours=-3, minutes=-30))
-    author = Signature("<Eve>\nparent 0", "a>b", datetime(2026, 6, 1, tzinfo=zone))
+    author = Author("<Eve>\nparent 0", "a>b", datetime(2026, 6, 1, tzinfo=zone))
     move = ["a  b.md", 'c"\n.md']
     trailers = [(commits.ACTOR, "agent:eve"), (commits.MOVED, commits.json_value(move))]
     name = commit(repository, [], "Subject\0\n\nGitmem-Actor: operator", trailers, author)

@@ -189,7 +189,8 @@ class Simulation(RuleBasedStateMachine):
         """Each takes the other's commit, which makes the next merge a criss-cross."""
         pair = [store(self.bases[at]), store(self.bases[at - 1])]
         remotes = [
-            Remote(str(b.site.root), a.repository.git_dir, 30) for a, b in (pair, pair[::-1])
+            Remote(str(b.working_copy.root), a.repository.git_dir, 30)
+            for a, b in (pair, pair[::-1])
         ]
         heads = [remote.fetch("main").head for remote in remotes]
         self.add_entry(at, LISTS[0], by_hand=False)
@@ -291,7 +292,7 @@ class Simulation(RuleBasedStateMachine):
 
     def _show_all(self, at):
         """A command acts on the merge of an edit and a pull, so the file must show that first."""
-        if store(self.bases[at]).site.seen.remarks("behind"):
+        if store(self.bases[at]).working_copy.seen.path_events("behind"):
             self.bases[at].commit()
 
     def _page(self, at, which):

@@ -9,7 +9,7 @@ import pytest
 
 from gitmem import disk
 from gitmem.merge import entries
-from gitmem.replica import recovery, strays
+from gitmem.replica import lost_edits, recovery
 from gitmem.sync import syncer
 from tests.guarantees import test_crashes as crashes
 from tests.guarantees.simulation import Simulation, make_world
@@ -33,7 +33,7 @@ def test_the_simulation_notices_a_merge_that_takes_one_side(tmp_path, monkeypatc
 
 def test_the_crash_sweep_notices_a_write_that_is_never_finished(tmp_path, monkeypatch):
     sweep = crashes.Sweep(tmp_path, crashes.memoize)
-    monkeypatch.setattr(recovery, "catch_up", lambda site, intent: None)
+    monkeypatch.setattr(recovery, "catch_up", lambda working_copy, intent: None)
     with pytest.raises(AssertionError):
         all(sweep.stop_at(step, "kill") for step in range(35, 60, 5))
 
@@ -45,7 +45,7 @@ def test_the_order_of_flushes_notices_a_folder_that_is_not_flushed(kb, monkeypat
 
 
 def test_a_racing_commit_is_noticed_if_nothing_puts_the_page_back(kb, monkeypatch):
-    monkeypatch.setattr(strays, "due", lambda site: [])
+    monkeypatch.setattr(lost_edits, "due", lambda working_copy: [])
     with pytest.raises(AssertionError):
         beside_git.test_a_page_that_a_racing_commit_drops_is_put_back_by_the_next_step(kb)
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from gitmem.config.settings import Settings
-from gitmem.git.commits import Signature
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 from gitmem.index.index import Index
 from gitmem.model.changes import Entry
 from gitmem.model.frontmatter import compose
-from gitmem.recall.corpus import Corpus, Shelf
+from gitmem.recall.corpus import Corpus, RepoView
 from gitmem.recall.filters import Filters
 from gitmem.recall.search import search
 
@@ -45,7 +45,7 @@ class Indexed:
         """Text, bytes or an `Entry` by path, or `None` to delete."""
         entries = {path: self._entry(data) for path, data in files.items()}
         tree = self.repository.edit(self.head, entries)
-        signature = Signature("Test", "test@example.invalid", NOW)
+        signature = Author("Test", "test@example.invalid", NOW)
         self.head = self.repository.add_commit(tree, [self.head] * bool(self.head), signature, "m")
         self.repository.objects.flush()
         return self
@@ -54,11 +54,11 @@ class Indexed:
         """As a new process would."""
         self.index = Index(self.folder, self.repository)
 
-    def shelf(self, prefix="", edits=None):
-        return Shelf(self.index.view(self.head, edits), prefix, Reader())
+    def repo(self, prefix="", edits=None):
+        return RepoView(self.index.view(self.head, edits), prefix, Reader())
 
     def corpus(self, *others, now=NOW, edits=None, **settings):
-        return Corpus([self.shelf(edits=edits), *others], now, Settings(settings))
+        return Corpus([self.repo(edits=edits), *others], now, Settings(settings))
 
     def search(self, query, limit=10, **filters):
         return search(self.corpus(), query, limit=limit, filters=Filters(**filters), explain=True)

@@ -114,7 +114,7 @@ def test_an_index_of_another_format_or_a_lost_commit_is_rebuilt(base, tmp_path, 
     other.index.catch_up(other.head)
     shutil.copytree(other.folder, base.folder)
     assert base.commit({"ours.md": "apple"}).found("apple") == ["ours.md"]
-    monkeypatch.setattr("gitmem.index.store.FORMAT", "next")
+    monkeypatch.setattr("gitmem.index.folder.FORMAT", "next")
     assert base.index.state(base.head).commit is None
     base.index.catch_up(base.head)
     assert base.index.state(base.head).commit == base.head

@@ -12,8 +12,8 @@ import gitmem
 from gitmem import Code, KnowledgeBase
 from gitmem.cli.root import root
 from gitmem.config.catalogue import SPECS
+from gitmem.core.session import Feature
 from gitmem.integrations.anthropic import MemoryTool
-from gitmem.kb.core.session import Part
 from gitmem.mcp.server import TOOLS
 from tests.serving import served
 
@@ -43,7 +43,7 @@ def members(owner=KnowledgeBase, prefix="kb"):
             continue
         function = inspect.unwrap(member.fget if isinstance(member, property) else member)
         returned = named_class(function.__annotations__["return"], function.__module__)
-        if isinstance(member, property) and returned and issubclass(returned, Part):
+        if isinstance(member, property) and returned and issubclass(returned, Feature):
             yield from members(returned, f"{prefix}.{name}")
         else:
             yield f"{prefix}.{name}", member, function

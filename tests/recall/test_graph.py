@@ -37,7 +37,7 @@ def test_an_unreadable_page_looks_like_a_missing_one(base):
 
 def test_links_stay_in_their_own_repository_where_they_can(base, tmp_path):
     files = {"a.md": "[[b]] [c](/c.md) [[only-shared]]", "b.md": "", "c.md": ""}
-    private = Indexed(tmp_path / "ann").commit(files).shelf("@user-ann")
+    private = Indexed(tmp_path / "ann").commit(files).repo("@user-ann")
     corpus = base.commit(files | {"only-shared.md": ""}).corpus(private)
     links = graph_of(corpus, "@user-ann/a.md").links
     assert links == ["@user-ann/b.md", "@user-ann/c.md", "only-shared.md"]

@@ -86,7 +86,7 @@ def test_a_long_chain_needs_no_recursion(base):
 
 def test_a_mount_supersedes_only_its_own_pages(base, tmp_path):
     wiki = {"new.md": page(supersedes=["old.md", "ours.md"], trust="human"), "old.md": ""}
-    mount = Indexed(tmp_path / "wiki").commit(wiki).shelf("@kb-wiki")
+    mount = Indexed(tmp_path / "wiki").commit(wiki).repo("@kb-wiki")
     corpus = base.commit({"ours.md": page(trust="external"), "old.md": ""}).corpus(mount)
     assert [path for path, status in statuses(corpus).items() if status != "active"] == [
         "@kb-wiki/old.md"

@@ -118,7 +118,7 @@ def test_each_page_is_first_for_its_own_title_beside_a_mount(base, tmp_path):
     wiki = {f"{n}.md": page("Glossary glossary cache " * 9, title="Glossary") for n in range(50)}
     mount = Indexed(tmp_path / "wiki").commit(wiki | {"terms.md": "# Cache\n\ncache cache"})
     base.commit({"terms.md": page("Our words.", title="Glossary"), "c.md": "# The Cache\n"})
-    corpus = base.corpus(mount.shelf("@kb-wiki"))
+    corpus = base.corpus(mount.repo("@kb-wiki"))
     assert search(corpus, "glossary").hits[0].path == "terms.md"
     assert search(corpus, "The Cache").hits[0].path == "c.md"
     hits = search(corpus, "terms").hits

@@ -6,7 +6,7 @@ import pytest
 
 from gitmem.config.recall import SemanticSettings
 from gitmem.errors import GitmemError
-from gitmem.kb.finding.recalling import embed_pending
+from gitmem.features.search import embed_pending
 from gitmem.recall import semantic as semantic_module
 from gitmem.recall.encoder import Encoder, encoder_for
 from gitmem.recall.search import search

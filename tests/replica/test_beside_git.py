@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.replica.mover import Mover
+from gitmem.replica.branch_updater import BranchUpdater
 from tests.bases import hits, on_disk, refused, save
 from tests.programs import LONG, assert_clean, git, run_git
 from tests.replicas import assert_at_rest, commit_with_git, committed, held, pull, settle
@@ -110,7 +110,7 @@ def test_committing_a_staged_file_keeps_the_lines_that_arrived_meanwhile(machine
     git(b.root, "commit", "-m", "Mine")
     with monkeypatch.context() as patch:
         # The first try at bringing them back fails, and must not be the last.
-        patch.setattr(Mover, "move", lambda *args: open(b.root / "no/such/file").close())
+        patch.setattr(BranchUpdater, "move", lambda *args: open(b.root / "no/such/file").close())
         refused("io_error", b.commit)
     settle(b, a)
     assert on_disk(a, "a.md") == on_disk(b, "a.md") == f"Staged.\n{PAGE}Arrived.\n"

@@ -4,13 +4,13 @@ import shutil
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.replica import survey
+from gitmem.replica import edit_finder
 
 
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     """A base that counts as large, whose folders a first reader has listed."""
-    monkeypatch.setattr(survey, "SMALL", 0)
+    monkeypatch.setattr(edit_finder, "SMALL", 0)
     root = tmp_path / "kb"
     for path in ("a/b/one.md", "a/two.md", "hidden/three.md"):
         (root / path).parent.mkdir(parents=True, exist_ok=True)

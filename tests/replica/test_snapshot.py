@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from gitmem.kb.pages.writing import NewPage
+from gitmem.features.pages.writing import NewPage
 from tests.bases import eventually, hits, on_disk, refused, save
 from tests.programs import git
 from tests.replicas import (

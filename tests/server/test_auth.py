@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from gitmem import Code
-from gitmem.kb.sharing.tokens import find_token
+from gitmem.features.tokens import find_token
 from gitmem.server.app import OPERATIONS
 from tests.bases import refused
 from tests.serving import failure, ok, served
@@ -50,7 +50,7 @@ def test_every_route_refuses_exactly_the_roles_that_may_not_use_it(shared, role)
         assert reply.status_code < 500, (operation.path, reply.text)
         if role != "operator" and OPERATORS_ONLY.fullmatch(operation.path):
             assert is_refused, operation.path
-        if role == "guest" and operation.lane == "write":
+        if role == "guest" and operation.pool == "write":
             assert is_refused, operation.path
 
 

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from gitmem import Code
-from gitmem.kb.sharing.tokens import find_token
+from gitmem.features.tokens import find_token
 from gitmem.server import running
 from tests.bases import command_line, eventually, refused, run_gitmem, save
 from tests.programs import assert_clean, git

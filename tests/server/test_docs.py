@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from gitmem import KnowledgeBase
-from gitmem.kb.sharing.tokens import find_token
+from gitmem.features.tokens import find_token
 from tests.bases import hits
 from tests.programs import assert_clean, require
 from tests.server.route_list import PAGE, current_page

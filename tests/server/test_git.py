@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitmem import Code, KnowledgeBase
-from gitmem.kb.machines import hub
+from gitmem.features import hub
 from gitmem.model.limits import MIB
 from tests.bases import eventually, hits, on_disk, refused, run_gitmem
 from tests.benchmarks.load import git_pushes

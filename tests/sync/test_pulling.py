@@ -5,9 +5,9 @@ import os
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.git.commits import Signature
+from gitmem.features.pages.writing import NewPage
+from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
-from gitmem.kb.pages.writing import NewPage
 from gitmem.model.changes import Entry
 from gitmem.worktree.folder import Folder
 from tests.bases import FakeClock, hits, on_disk, refused, save
@@ -188,7 +188,7 @@ def send(hub, files):
     entries = {
         path: Entry(repository.add_blob(data), *mode) for path, (data, *mode) in files.items()
     }
-    author = Signature("Test", "test@example.invalid", FakeClock()())
+    author = Author("Test", "test@example.invalid", FakeClock()())
     commit = repository.add_commit(repository.edit(head, entries), [head], author, "Send")
     repository.objects.flush()
     set_branch(repository, commit)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.replica import survey
+from gitmem.replica import edit_finder
 from tests.bases import hits, save
 from tests.programs import git
 from tests.replicas import assert_at_rest, committed, saved, store
@@ -14,10 +14,10 @@ from tests.replicas import assert_at_rest, committed, saved, store
 
 @pytest.fixture
 def watched(kb, monkeypatch):
-    monkeypatch.setattr(survey, "SMALL", 0)
+    monkeypatch.setattr(edit_finder, "SMALL", 0)
     kb.memoize("folder/a.md", "First.\n")
     kb.memoize("b.md", "Second.\n")
-    watcher = store(kb).replica.survey.watch()
+    watcher = store(kb).replica.edit_finder.watch()
     for _ in range(2):
         kb.commit()
     assert "" not in watcher.hints()[0]

@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 from starlette.responses import Response
 
+from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.compatible.stamps import StaleError, Stamps, modified
-from gitmem.kb.core.session import Written
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.memory.edits import UnknownSectionError
+from gitmem.features.compatible.stamps import StaleError, Stamps, modified
+from gitmem.features.sections import UnknownSectionError
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.paths import name_of
 from gitmem.server.replies import as_error, stored
 from gitmem.server.routing import ANYONE, INSIDERS, Routes

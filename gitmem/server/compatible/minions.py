@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Query
 from starlette.responses import Response
 
+from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.compatible.records import KnowledgeEntry, Record, Records, record_id
-from gitmem.kb.core.session import Written
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.features.compatible.records import KnowledgeEntry, Record, Records, record_id
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.model.paths import join, name_of
 from gitmem.server.compatible import minions_shapes as shapes
@@ -108,7 +108,7 @@ def entry(kb: KnowledgeBase, category: str, file: str) -> Response:
     return as_text(kb.get(join(layout.KNOWLEDGE, category, file)).text)
 
 
-@routes.get("/memory-records/search", ANYONE, lane="search")
+@routes.get("/memory-records/search", ANYONE, pool="search")
 def search_records(
     kb: KnowledgeBase,
     q: str,

@@ -8,9 +8,9 @@ from fastapi import Query
 
 from gitmem.config.recall import SemanticSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.compatible.memory_files import MemoryFiles, count_lines
-from gitmem.kb.keeping.facts import FactListing
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.features.compatible.memory_files import MemoryFiles, count_lines
+from gitmem.features.facts import FactListing
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.server.compatible import openclaw_shapes as shapes
 from gitmem.server.replies import stored
@@ -81,7 +81,7 @@ def context(
     return shapes.FilesContext(found.text, found.included, found.total, len(found.included))
 
 
-@routes.get("/search", ANYONE, lane="search")
+@routes.get("/search", ANYONE, pool="search")
 def search(kb: KnowledgeBase, q: str, limit: int = 10) -> shapes.Passages:
     """Search."""
     hits = kb.search(q, limit=limit).hits

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from gitmem.memory.facts import Fact
+from gitmem.features.facts import Fact
 
 
 class FileStart(BaseModel):

@@ -15,14 +15,14 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.configuring import Setting
-from gitmem.kb.health.doctor import Diagnosis
-from gitmem.kb.health.validation import Checked
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.machines.status import Status
-from gitmem.kb.machines.syncing import Committed, Synced
-from gitmem.kb.sharing.sources import Source, SourceList
-from gitmem.kb.sharing.tokens import NewToken, Token, TokenList
+from gitmem.features.check.validation import Checked
+from gitmem.features.doctor.findings import Diagnosis
+from gitmem.features.settings import Setting
+from gitmem.features.sources import Source, SourceList
+from gitmem.features.status import Status
+from gitmem.features.sync import Committed, Synced
+from gitmem.features.tokens import NewToken, Token, TokenList
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.metrics import MEDIA_TYPE
 from gitmem.server.replies import as_json
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Words, admitted
@@ -128,7 +128,7 @@ def status(kb: KnowledgeBase) -> Status:
     return kb.status()
 
 
-@routes.post("/api/sync", INSIDERS, lane="slow", returns=Synced, extra=_SYNC)
+@routes.post("/api/sync", INSIDERS, pool="slow", returns=Synced, extra=_SYNC)
 async def sync(request: Request, server: Server) -> Response:
     """Sync now. Also a git host's webhook, signed in `X-Hub-Signature-256`."""
     if request.scope["state"].get("is_webhook"):
@@ -141,7 +141,7 @@ async def sync(request: Request, server: Server) -> Response:
     except ValidationError as error:
         faults = [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
         raise RequestValidationError(faults) from None
-    return as_json(await server.lanes.run("slow", lambda: kb.sync(**dict(options))))
+    return as_json(await server.pools.run("slow", lambda: kb.sync(**dict(options))))
 
 
 @routes.post("/api/commit", INSIDERS)
@@ -150,13 +150,13 @@ def commit(kb: KnowledgeBase) -> Committed:
     return kb.commit()
 
 
-@routes.get("/api/check", OPERATORS, lane="slow")
+@routes.get("/api/check", OPERATORS, pool="slow")
 def check(kb: KnowledgeBase, path: Annotated[list[str] | None, Query()] = None) -> Checked:
     """Validate some pages, or all."""
     return kb.check(path or ())
 
 
-@routes.post("/api/doctor", OPERATORS, lane="slow")
+@routes.post("/api/doctor", OPERATORS, pool="slow")
 def doctor(kb: KnowledgeBase, body: Checkup | None = None) -> Diagnosis:
     """Diagnose, and repair what is safe to."""
     return kb.doctor(**dict(body or {}))

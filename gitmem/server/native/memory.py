@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from gitmem.kb.core.session import Written
-from gitmem.kb.keeping.episodes import Recorded
-from gitmem.kb.keeping.facts import FactListing
-from gitmem.kb.keeping.inbox import Consolidated, Curated, InboxListing, Swept
-from gitmem.kb.keeping.jobs import JobListing
-from gitmem.kb.keeping.journal import JournalListing, RolledUp
-from gitmem.kb.keeping.lessons import LessonListing, LessonsFolded
-from gitmem.kb.keeping.plans import Today
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.core.session import Written
+from gitmem.features.episodes import Recorded
+from gitmem.features.facts import FactListing
+from gitmem.features.inbox.commands import Consolidated, Curated, InboxListing, Swept
+from gitmem.features.jobs import JobListing
+from gitmem.features.journal import JournalListing, RolledUp
+from gitmem.features.lessons.commands import LessonListing, LessonsFolded
+from gitmem.features.today import Today
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Words
 
 routes = Routes("Memory")
@@ -113,13 +113,13 @@ def promote(kb: KnowledgeBase, body: Promotion) -> Curated:
     return kb.inbox.promote(**dict(body))
 
 
-@routes.post("/consolidate", OPERATORS, lane="slow")
+@routes.post("/consolidate", OPERATORS, pool="slow")
 def consolidate(kb: KnowledgeBase, body: Consolidation | None = None) -> Consolidated:
     """File the inbox."""
     return kb.consolidate(**dict(body or {}))
 
 
-@routes.post("/sweep", OPERATORS, lane="slow")
+@routes.post("/sweep", OPERATORS, pool="slow")
 def sweep(kb: KnowledgeBase, body: Sweep | None = None) -> Swept:
     """Expire what is repeated, routine or old."""
     return kb.sweep(**dict(body or {}))
@@ -155,7 +155,7 @@ def signal(kb: KnowledgeBase, body: Signal) -> Written:
     return kb.lessons.signal(**dict(body))
 
 
-@routes.post("/lessons/fold", OPERATORS, lane="slow")
+@routes.post("/lessons/fold", OPERATORS, pool="slow")
 def fold(kb: KnowledgeBase) -> LessonsFolded:
     """Count the pending signals into lessons."""
     return kb.lessons.fold()

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from fastapi import Header, Query
 from starlette.responses import Response
 
+from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.kb.core.session import Written
-from gitmem.kb.finding.recalling import PageList
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.pages.reading import Document
+from gitmem.features.pages.reading import Document
+from gitmem.features.search import PageList
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.replies import as_json, stored
 from gitmem.server.routing import ANYONE, INSIDERS, PEOPLE, Body, Routes, Words
 

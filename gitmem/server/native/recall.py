@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from gitmem.kb.finding.prompting import ContextRuns
-from gitmem.kb.finding.recalling import Reindexed
-from gitmem.kb.knowledge_base import KnowledgeBase
+from gitmem.features.context import ContextRuns
+from gitmem.features.search import Reindexed
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.recall.context import Context
 from gitmem.recall.graph import Graph
 from gitmem.recall.search import SearchResult
@@ -41,7 +41,7 @@ class Task(Body):
     mode: Mode = None
 
 
-@routes.get("/search", ANYONE, lane="search")
+@routes.get("/search", ANYONE, pool="search")
 def search(
     kb: KnowledgeBase,
     q: str,
@@ -74,19 +74,19 @@ def search(
     )
 
 
-@routes.post("/think", ANYONE, lane="slow")
+@routes.post("/think", ANYONE, pool="slow")
 def think(kb: KnowledgeBase, body: Question) -> Thought:
     """Cited passages for a question, and an answer if a model is set."""
     return kb.think(**dict(body))
 
 
-@routes.get("/context", ANYONE, lane="search")
+@routes.get("/context", ANYONE, pool="search")
 def get_context(kb: KnowledgeBase, query: Annotated[Task, Query()]) -> Context:
     """The block to put in a prompt."""
     return kb.context(**dict(query))
 
 
-@routes.post("/context", ANYONE, lane="search")
+@routes.post("/context", ANYONE, pool="search")
 def context(kb: KnowledgeBase, body: Task) -> Context:
     """The block to put in a prompt, for a task too long for a URL."""
     return kb.context(**dict(body))
@@ -104,7 +104,7 @@ def graph(kb: KnowledgeBase, path: str, at: str | None = None, source: str | Non
     return kb.graph(path, at=at, source=source)
 
 
-@routes.post("/reindex", OPERATORS, lane="slow")
+@routes.post("/reindex", OPERATORS, pool="slow")
 def reindex(kb: KnowledgeBase) -> Reindexed:
     """Build the index again."""
     return kb.reindex()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from gitmem.kb.core.session import Written
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.machines.conflicts import ConflictListing
-from gitmem.kb.machines.holds import Settled
-from gitmem.kb.sharing.proposals import ProposalList
+from gitmem.core.session import Written
+from gitmem.features.conflicts import ConflictListing
+from gitmem.features.holds import Settled
+from gitmem.features.proposals import ProposalList
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Routes
 
 routes = Routes("Review")
@@ -63,13 +63,13 @@ def resolve(kb: KnowledgeBase, body: Resolution) -> Written:
     return kb.resolve(**dict(body))
 
 
-@routes.post("/holds/confirm", OPERATORS, lane="slow")
+@routes.post("/holds/confirm", OPERATORS, pool="slow")
 def confirm_hold(kb: KnowledgeBase, body: Hold | None = None) -> Settled:
     """Let a mass deletion through, or accept a flagged page."""
     return kb.hold.confirm(**dict(body or {}))
 
 
-@routes.post("/holds/restore", OPERATORS, lane="slow")
+@routes.post("/holds/restore", OPERATORS, pool="slow")
 def restore_hold(kb: KnowledgeBase, body: Hold | None = None) -> Settled:
     """Undo a mass deletion, or a stale save."""
     return kb.hold.restore(**dict(body or {}))

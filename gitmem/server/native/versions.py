@@ -7,9 +7,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from gitmem.kb.core.session import Written
-from gitmem.kb.knowledge_base import KnowledgeBase
-from gitmem.kb.pages.versions import Activity, Diff, Versions
+from gitmem.core.session import Written
+from gitmem.features.history import Activity, Diff, Versions
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.native.pages import PageChange
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Count, Routes
 

@@ -1,0 +1,113 @@
+"""What a caller may read and write. Every path here is a full one, from the base's root."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gitmem.core.callers import Caller, Role
+from gitmem.core.source_map import PUBLIC, SHARED, SourceMap, split
+from gitmem.errors import Code, GitmemError
+from gitmem.model import layout
+from gitmem.model.paths import fold, is_page, is_under, join, printable
+
+# Each of these goes into every prompt, or decides who may do what.
+_GOVERNING = (layout.PINNED, layout.ROOT_MEMORY, layout.BEHAVIOR, layout.POLICIES)
+_CURATED = (layout.KNOWLEDGE, layout.PUBLIC)
+
+
+@dataclass(frozen=True)
+class Access:
+    caller: Caller
+    source_map: SourceMap
+
+    def source_of(self, path: str) -> str:
+        return self.source_map.source_of(path)
+
+    def can_read(self, path: str) -> bool:
+        caller = self.caller
+        if caller.role is Role.GUEST:
+            return self.source_of(path) == PUBLIC
+        prefix, inner = split(path)
+        if prefix.startswith(layout.MOUNT_PREFIX):
+            return True
+        if prefix and prefix != caller.private:
+            return False
+        if caller.is_operator or (prefix and not caller.is_agent):
+            return True
+        folded = fold(inner)
+        if is_under(folded, layout.PROPOSALS):
+            return False
+        owner = layout.owning_agent(inner)
+        if caller.is_agent:
+            return owner in (None, fold(caller.name)) and not is_under(folded, layout.SIGNALS)
+        return not (owner and is_under(folded, layout.AGENTS))
+
+    @property
+    def default_folder(self) -> str:
+        """Where a new page goes when no source is named."""
+        caller = self.caller
+        return caller.home or (join(layout.AGENTS, caller.name) if caller.is_agent else "")
+
+    def require_writable(self, path: str) -> None:
+        """Refuse what not even an approval could allow. It never tells whether a page exists."""
+        prefix, inner = split(path)
+        if self.caller.role is Role.GUEST:
+            why, hint = "a guest writes nothing", "act as a member or an agent"
+        elif prefix.startswith(layout.MOUNT_PREFIX):
+            why, hint = "a mount is read-only", "change the page in the wiki that it comes from"
+        elif not self.can_read(path):
+            why, hint = "it is outside this caller's sources", "leave out the source and its folder"
+        elif not self.caller.is_operator and not is_page(path) and _steers_git(inner):
+            why, hint = "only an operator changes settings", "ask an operator"
+        else:
+            return
+        raise GitmemError(Code.FORBIDDEN, f"cannot write {printable(path)}: {why}", hint)
+
+    def writes_directly(self, path: str, *, is_new: bool, is_deletion: bool) -> bool:
+        """Whether a write that `require_writable` allows needs no approval."""
+        caller, (prefix, inner) = self.caller, split(path)
+        source = self.source_map.get(self.source_of(path))
+        if caller.is_operator or (prefix and not caller.is_agent):
+            return True
+        if not caller.is_agent:
+            is_open = source.name == SHARED and not layout.is_in(inner, layout.PINNED)
+            return is_open or source.owner == caller.name or not source.approval
+        if layout.is_in(inner, *_GOVERNING):
+            return False
+        if caller.in_private:
+            # Whatever it writes elsewhere may hold what the user said in private.
+            return bool(prefix)
+        if layout.is_in(inner, *_CURATED) or source.name == PUBLIC:
+            return False
+        if is_under(inner, self.default_folder):
+            return True
+        if any(is_under(inner, place) for place in (layout.MEMORY, layout.PLANS, layout.JOURNAL)):
+            return True
+        if is_new and any(is_under(inner, place) for place in (layout.INBOX, layout.EPISODES)):
+            return True
+        return not source.approval and not (is_deletion and source.name == SHARED)
+
+    def supersedes_directly(self, path: str) -> bool:
+        """Whether, trust aside, the caller may take a page out of recall by superseding it."""
+        if self.caller.is_agent:
+            return not layout.is_in(split(path)[1], *_GOVERNING)
+        return self.writes_directly(path, is_new=False, is_deletion=False)
+
+    def owns(self, path: str) -> bool:
+        """Whether the caller decides on proposals for this path."""
+        caller = self.caller
+        if caller.is_agent or not self.can_read(path):
+            return False
+        owner = self.source_map.get(self.source_of(path)).owner
+        return caller.is_operator or bool(split(path)[0]) or (bool(owner) and owner == caller.name)
+
+    def grant_scope(self, path: str) -> str | None:
+        """What an approval for this path opens to its writer's thread, if anything."""
+        inner, source = split(path)[1], self.source_of(path)
+        if layout.is_in(inner, *_GOVERNING):
+            return None
+        return f"{source}:{layout.KNOWLEDGE}" if layout.is_in(inner, layout.KNOWLEDGE) else source
+
+
+def _steers_git(path: str) -> bool:
+    return fold(path) == layout.CONFIG or fold(path).rpartition("/")[2].startswith(".git")

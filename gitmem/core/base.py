@@ -1,0 +1,137 @@
+"""An open folder: its repositories and its settings, shared by every caller in the process."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gitmem import disk
+from gitmem.clock import Clock
+from gitmem.config.settings import Settings, parse_settings, require_known_format
+from gitmem.core.daemon_lock import DaemonLock
+from gitmem.core.source_map import SourceMap
+from gitmem.core.store import Store
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.git.repository import Repository
+from gitmem.model import layout
+from gitmem.model.paths import decode_path, encode_path
+from gitmem.model.yaml_read import YamlError
+from gitmem.replica.working_copy import LOCAL
+
+
+def find_root(start: str | os.PathLike[str] | None) -> Path:
+    """`start`, else `GITMEM_DIR`, else the current folder; or the nearest base above that."""
+    folder = Path(start or os.environ.get("GITMEM_DIR") or ".").expanduser().resolve()
+    for place in (folder, *folder.parents) if folder.is_dir() else ():
+        if (place / layout.CONFIG).is_file():
+            return place
+        # A base whose settings were deleted. A private source or a mount never has any.
+        if (place / ".git" / LOCAL).is_dir() and not layout.is_nested_source(place.name):
+            return place
+    raise GitmemError(
+        Code.NOT_A_BASE,
+        f"{folder} is not a knowledge base: "
+        + (f"no {layout.CONFIG} is there or above" if folder.is_dir() else "it is not a folder"),
+        "run `gitmem init DIR` to make one, or name one with -C DIR or GITMEM_DIR",
+    )
+
+
+class Base:
+    def __init__(self, root: Path, clock: Clock) -> None:
+        self.root = root
+        self.clock = clock
+        self.shared = Store(root, "", self.settings, clock)
+        self.machine_settings = self.shared.working_copy.local / "settings.yaml"
+        self.daemon_lock = DaemonLock(self.shared.working_copy.local)
+        self.listeners: list[Callable[[], None]] = []
+        """Told of each commit that this process makes or pulls."""
+        self._environment = {k: v for k, v in os.environ.items() if k.startswith("GITMEM_")}
+        self._nested: dict[str, Store] = {}
+        self._lock = threading.Lock()
+        self._loaded: tuple[object, Settings, SourceMap] | None = None
+        self.settings()
+
+    def settings(self) -> Settings:
+        """As they are now."""
+        return self._load()[0]
+
+    def source_map(self) -> SourceMap:
+        return self._load()[1]
+
+    def store(self, prefix: str) -> Store | None:
+        """The repository in a folder such as `@user-ann`, if it has been made."""
+        if not prefix:
+            return self.shared
+        folder = self._folder(prefix)
+        with self._lock:
+            if not (folder / ".git").is_dir():
+                self._nested.pop(prefix, None)
+            elif prefix not in self._nested:
+                self._nested[prefix] = Store(folder, prefix, self.settings, self.clock)
+            return self._nested.get(prefix)
+
+    def make_store(self, prefix: str) -> Store:
+        """The repository in that folder, made if need be: a source begins with its first write."""
+        if store := self.store(prefix):
+            return store
+        folder = self._folder(prefix)
+        with os_errors(), self.shared.replica.locked():
+            if not (folder / ".git").is_dir():
+                self.shared.working_copy.exclude_private_files()
+                folder.mkdir(mode=0o700, exist_ok=True)
+                Repository.create(folder).close()
+                disk.flush_path(self.root)
+        return self.make_store(prefix)
+
+    def writable_stores(self) -> list[Store]:
+        """The shared repository, then every private one."""
+        names = map(decode_path, os.listdir(os.fsencode(self.root)))
+        private = sorted(name for name in names if name.startswith(layout.USER_PREFIX))
+        return [self.shared, *filter(None, map(self.store, private))]
+
+    def mounted_stores(self, source_map: SourceMap | None = None) -> list[Store]:
+        """A caller that has just read `places` passes them, to spare reading the settings again."""
+        mounts = (source_map or self.source_map()).mounts
+        return list(filter(None, (self.store(mount.folder) for mount in mounts)))
+
+    def changed(self, store: Store) -> None:
+        store.changed()
+        for listener in self.listeners:
+            listener()
+
+    def close(self) -> None:
+        for store in (*self._nested.values(), self.shared):
+            store.close()
+
+    def _folder(self, prefix: str) -> Path:
+        return self.root / os.fsdecode(encode_path(prefix))
+
+    def _load(self) -> tuple[Settings, SourceMap]:
+        with os_errors():
+            files = (disk.read(f"{self.root}/{layout.CONFIG}"), disk.read(self.machine_settings))
+        if self._loaded is None or self._loaded[0] != files:
+            shared = self._shared_settings(files[0])
+            require_known_format(shared)
+            settings = Settings(shared, self._machine_settings(files[1]), self._environment)
+            self._loaded = (files, settings, SourceMap.of(settings))
+        return self._loaded[1:]
+
+    def _shared_settings(self, saved: bytes | None) -> dict[str, Any]:
+        """A file that is broken or gone is on hold, and the committed one still counts."""
+        with contextlib.suppress(YamlError):
+            if saved:
+                return parse_settings(saved)
+        with contextlib.suppress(YamlError):
+            return parse_settings(self.shared.repository.read(self.shared.head(), layout.CONFIG))
+        return {}
+
+    def _machine_settings(self, saved: bytes | None) -> dict[str, Any]:
+        try:
+            return parse_settings(saved)
+        except YamlError as error:
+            message = f"{self.machine_settings}:{error.line + 1}: {error}"
+            raise GitmemError(Code.INVALID_SETTING, message, "mend or delete that file") from None

@@ -1,0 +1,73 @@
+"""Whether a daemon is running on a base."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from gitmem import disk
+from gitmem.errors import Code, GitmemError
+from gitmem.model.dates import iso
+
+
+@dataclass(frozen=True)
+class DaemonInfo:
+    pid: int
+    command: str
+    since: str
+
+
+class DaemonLock:
+    """The lock is the truth, as the system frees it when its holder dies. The card names it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._lock = folder / "daemon.lock"
+        self._card = folder / "daemon.json"
+
+    def daemon(self) -> DaemonInfo | None:
+        card = self._read_card()
+        if card is None or card.pid == os.getpid():
+            return card
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self._lock, timeout=0):
+                disk.remove(self._card)
+        except Timeout:
+            return card
+        except OSError:
+            pass
+        return None
+
+    @contextmanager
+    def claimed(self, command: str, now: datetime) -> Iterator[None]:
+        """Be this base's one daemon."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._lock, thread_local=False)
+        try:
+            # Those who only ask hold the lock for an instant.
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            card = self._read_card()
+            owner = f"`gitmem {card.command}` (pid {card.pid})" if card else "another daemon"
+            hint = f"leave it, or stop it with `kill {card.pid}`" if card else "stop that one first"
+            raise GitmemError(Code.ALREADY_RUNNING, f"{owner} has this base", hint) from None
+        try:
+            card = DaemonInfo(os.getpid(), command, iso(now))
+            disk.replace(self._card, json.dumps(asdict(card)).encode(), flush=False)
+            yield
+        finally:
+            disk.remove(self._card)
+            lock.release()
+
+    def _read_card(self) -> DaemonInfo | None:
+        try:
+            return DaemonInfo(**json.loads(disk.read(self._card) or b""))
+        except (OSError, ValueError, TypeError):
+            return None

@@ -1,0 +1,194 @@
+"""The rules that every caller's write passes, whichever interface it came through."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gitmem.checks.admission import refusals, secret_refusals
+from gitmem.checks.rules import page_problems
+from gitmem.config.settings import Settings
+from gitmem.core.access import Access
+from gitmem.core.proposal_files import ProposedChange
+from gitmem.core.source_map import split
+from gitmem.errors import Code, GitmemError
+from gitmem.model import frontmatter, layout
+from gitmem.model.changes import ChangeSet, Tree, blob_id
+from gitmem.model.links import target_of
+from gitmem.model.page import Page, parse_page
+from gitmem.model.paths import fold, is_page, join, printable
+from gitmem.model.problems import Problem
+from gitmem.model.text import to_utf8
+from gitmem.replica.admission import refusal
+
+_KEEPS_FAULTS = ("import", "revert", "restore")
+"""Actions that bring back or bring in what an author wrote, valid or not."""
+
+
+class NeedsApprovalError(Exception):
+    def __init__(self, proposed: ProposedChange) -> None:
+        super().__init__(proposed.id)
+        self.proposed = proposed
+
+
+@dataclass(frozen=True)
+class Guard:
+    """For one write to the repository at `prefix`, to which the change's paths are relative."""
+
+    access: Access
+    settings: Settings
+    prefix: str
+    granted: Callable[[], set[str]]
+    claimed: Callable[[Page, str], dict[str, str]]
+    """The full paths of the pages that a page claims to supersede, each with its trust."""
+
+    def check(self, tree: Tree, change: ChangeSet, *, confirmed: bool) -> ChangeSet:
+        """The change as it may be committed. Raises `NeedsApprovalError` if it has to wait."""
+        for path in change.files:
+            self.access.require_writable(join(self.prefix, path))
+        before = {path: tree.read(path) for path in change.files}
+        files = {path: data for path, data in change.files.items() if data != before[path]}
+        if not self.prefix and files.get(layout.CONFIG, b"") is None:
+            message = f"{layout.CONFIG} makes this folder a base, so it stays; nothing was written"
+            raise GitmemError(Code.FORBIDDEN, message, "change settings with `gitmem config`")
+        origins = {new: old for old, new in change.moves.items()}
+        if not (confirmed and self.access.caller.is_operator):
+            _keep_journal(files, before)
+        retired: dict[str, bytes | None] = {}
+        for path, data in list(files.items()):
+            if data is not None and is_page(path):
+                earlier = before[origins.get(path, path)]
+                old = None if earlier is None else parse_page(path, earlier)
+                page = parse_page(path, data)
+                self._require_valid(page, old, change.action)
+                self._keep_private(page, old)
+                if self.access.caller.is_agent:
+                    files[path] = self._capped(page, old, data)
+                if not self.access.caller.is_operator:
+                    retired |= self._retired(tree, page, old)
+        change = dataclasses.replace(change, files={**retired, **files})
+        before |= {path: tree.read(path) for path in retired}
+        waiting = [path for path in files if not self._is_direct(path, before[path], files[path])]
+        if retired or (waiting and not self._is_granted(waiting, files)):
+            raise NeedsApprovalError(self._proposed(change, before))
+        return change
+
+    def _require_valid(self, page: Page, old: Page | None, action: str) -> None:
+        errors = self._errors(page)
+        was_invalid = old is not None and bool(self._errors(old))
+        is_rewritten = action == "memoize" and old is not None and old.parts.data != page.parts.data
+        if errors and action not in _KEEPS_FAULTS and (is_rewritten or not was_invalid):
+            is_known = errors[0].code == Code.TOO_LARGE
+            code = errors[0].code if is_known else Code.INVALID_FRONTMATTER.value
+            raise refusal(dataclasses.replace(errors[0], code=code))
+
+    def _keep_private(self, page: Page, old: Page | None) -> None:
+        """A private page's path says something too, and only its owner would see the effect."""
+        claims = set(page.values("supersedes")) - set(old.values("supersedes") if old else ())
+        is_private = any(fold(target_of(claim)).startswith(layout.USER_PREFIX) for claim in claims)
+        if is_private and not self.prefix:
+            raise GitmemError(
+                Code.FORBIDDEN,
+                f"{page.path} is not private, so it cannot supersede a page that is",
+                "retract the private page, or write the new one to the same source",
+            )
+
+    def _errors(self, page: Page) -> list[Problem]:
+        return [p for p in page_problems(page, self.settings) if p.severity == "error"]
+
+    def _capped(self, page: Page, old: Page | None, data: bytes) -> bytes:
+        """Whatever an agent writes ends at its own trust or lower, and under no other's name."""
+        name, keys = self.access.caller.name, {}
+        if layout.trust_rank(layout.trust_of(page)) > layout.trust_rank("agent"):
+            keys["trust"] = "agent"
+        if old and layout.trust_of(old) == "external" != layout.trust_of(page):
+            keys["trust"] = "external"
+        signed = page.meta.get("agent")
+        # A note with no author is filed under whichever name its file starts with.
+        is_unsigned_note = layout.is_in(page.path, layout.INBOX) and not page.value("agent")
+        if is_unsigned_note or signed not in (None, name, old and old.meta.get("agent")):
+            keys["agent"] = name
+        if page.value("origin") == "seeded" and not (old and old.value("origin") == "seeded"):
+            keys["origin"] = "memoized"
+        capped = frontmatter.update(data, keys) if keys else data
+        after = parse_page(page.path, capped)
+        if any(after.value(key) != value for key, value in keys.items()):
+            raise GitmemError(
+                Code.INVALID_FRONTMATTER,
+                f"{page.path}: the agent's trust cannot be recorded in it; nothing was written",
+                "mend the page's frontmatter, or leave out `trust` and `agent`",
+            )
+        return capped
+
+    def _retired(self, tree: Tree, page: Page, old: Page | None) -> dict[str, bytes | None]:
+        """Where the caller may not supersede a page, its owner is asked to retire it."""
+        claims = page.values("supersedes")
+        if not claims or (old and old.values("supersedes") == claims):
+            return {}
+        retired: dict[str, bytes | None] = {}
+        is_agent = self.access.caller.is_agent
+        ours = min(layout.trust_rank(layout.trust_of(page)), layout.trust_rank("agent"))
+        for full, trust in self.claimed(page, self.prefix).items():
+            prefix, path = split(full)
+            if fold(path) == layout.JOURNAL:
+                raise _append_only(full)
+            is_outranked = is_agent and layout.trust_rank(trust) > ours
+            if not is_outranked and self.access.supersedes_directly(full):
+                continue
+            if prefix == self.prefix:
+                retired[path] = frontmatter.update(tree.read(path) or b"", {"status": "superseded"})
+            elif is_agent:
+                raise GitmemError(
+                    Code.FORBIDDEN,
+                    f"{full} outranks an agent's page, so it cannot be superseded from here",
+                    "write the new page to that page's source, where it becomes a proposal",
+                )
+        return retired
+
+    def _is_direct(self, path: str, old: bytes | None, new: bytes | None) -> bool:
+        full = join(self.prefix, path)
+        return self.access.writes_directly(full, is_new=old is None, is_deletion=new is None)
+
+    def _is_granted(self, waiting: list[str], files: dict[str, bytes | None]) -> bool:
+        # Emptying or retracting a page is deleting it by another name.
+        pages = (parse_page(path, files[path] or b"") for path in waiting)
+        gone = (not page.body.strip() or page.value("status") == "retracted" for page in pages)
+        if not self.access.caller.thread or any(gone):
+            return False
+        scopes = {self.access.grant_scope(join(self.prefix, path)) for path in waiting}
+        return scopes <= self.granted()
+
+    def _proposed(self, change: ChangeSet, before: dict[str, bytes | None]) -> ProposedChange:
+        files, bases = {}, {}
+        for path, data in change.files.items():
+            if data is not None and (problems := refusals(path, data, self.settings)):
+                raise refusal(problems[0])
+            full, old = join(self.prefix, path), before[path]
+            files[full], bases[full] = data, "" if old is None else blob_id(old)
+        moves = {join(self.prefix, a): join(self.prefix, b) for a, b in change.moves.items()}
+        change = dataclasses.replace(change, files=files, moves=moves)
+        return ProposedChange(self.access.caller.actor, self.access.caller.thread, change, bases)
+
+
+def require_clean_names(change: ChangeSet, settings: Settings) -> None:
+    """A commit's message and the names of its files are pushed too."""
+    written = "\n".join(printable(path) for path, data in change.files.items() if data is not None)
+    for what, text in (("the commit message", change.message), ("the path", written)):
+        if problems := secret_refusals(what, to_utf8(text, what), settings):
+            raise refusal(dataclasses.replace(problems[0], line=1))
+
+
+def _keep_journal(files: dict[str, bytes | None], before: dict[str, bytes | None]) -> None:
+    for path, data in files.items():
+        old = before[path]
+        if fold(path) == layout.JOURNAL and old and not (data and data.startswith(old)):
+            raise _append_only(path)
+
+
+def _append_only(path: str) -> GitmemError:
+    return GitmemError(
+        Code.APPEND_ONLY,
+        f"{path} can only be appended to; nothing was written",
+        "use `gitmem journal add`; an operator may edit the file on disk",
+    )

@@ -1,0 +1,131 @@
+"""One repository of a base: the shared one, a private source or a mount."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.clock import Clock
+from gitmem.config.settings import Settings
+from gitmem.errors import GitmemError
+from gitmem.git.repository import Repository
+from gitmem.model import layout
+from gitmem.model.changes import Progress, no_progress
+from gitmem.model.paths import is_under, join
+from gitmem.replica.replica import Replica
+from gitmem.replica.working_copy import WorkingCopy
+
+if TYPE_CHECKING:
+    from gitmem.index.index import Index
+    from gitmem.sync.syncer import Syncer
+
+_CHANGES_BETWEEN_UPKEEP = 32
+
+
+class Store:
+    def __init__(
+        self, root: Path, prefix: str, settings: Callable[[], Settings], clock: Clock
+    ) -> None:
+        self.prefix = prefix
+        self.repository = Repository(root)
+        self.working_copy = WorkingCopy(self.repository, settings, clock)
+        self.replica = Replica(self.working_copy)
+        self._index_folder = self.working_copy.cache / "index"
+        self._changes = 0
+        self._upkeep: threading.Thread | None = None
+
+    @property
+    def is_mount(self) -> bool:
+        return self.prefix.startswith(layout.MOUNT_PREFIX)
+
+    @cached_property
+    def index(self) -> Index:
+        from gitmem.index.index import Index
+
+        return Index(self._index_folder, self.repository)
+
+    @cached_property
+    def syncer(self) -> Syncer:
+        from gitmem.sync.syncer import Syncer
+
+        return Syncer(self.replica)
+
+    def head(self) -> str | None:
+        return self.working_copy.head()
+
+    def full(self, path: str) -> str:
+        return join(self.prefix, path)
+
+    def committed(self, head: str | None, path: str, version: str) -> datetime | None:
+        """`None` for an uncommitted edit, and in a mount, whose commits say when it was read."""
+        with contextlib.suppress(GitmemError):
+            last = None if self.is_mount else self.working_copy.history.last(head, path)
+            if last and last.blob == version:
+                return last.time
+        return None
+
+    def changed(self) -> None:
+        """Note a new commit. Now and then that starts upkeep, which no write waits for."""
+        self._changes += 1
+        is_idle = self._upkeep is None or not self._upkeep.is_alive()
+        if self._changes >= _CHANGES_BETWEEN_UPKEEP and is_idle:
+            work = partial(self.keep_up, in_background=True)
+            self._upkeep = threading.Thread(target=work, name="gitmem-upkeep", daemon=True)
+            self._upkeep.start()
+
+    def keep_up(self, progress: Progress = no_progress, *, in_background: bool = False) -> None:
+        """Bring the caches up to date and pack loose objects. No answer depends on either."""
+        from gitmem.core.merge_segments import join_in_child
+        from gitmem.git import housekeeping
+
+        def join_elsewhere() -> bool:
+            return in_background and join_in_child(self.repository.root, self._index_folder)
+
+        self._changes = 0
+        with contextlib.suppress(OSError, GitmemError):
+            self.index.catch_up(self.head(), progress, join_elsewhere)
+            if housekeeping.is_due(self.repository.common_dir):
+                housekeeping.tidy(self.repository.common_dir, wait=False)
+            if not self.is_mount:
+                self.working_copy.history.catch_up(self.head(), progress)
+
+    def close(self) -> None:
+        if self._upkeep:
+            self._upkeep.join()
+        if self._changes:
+            self.keep_up()
+        elif "index" in vars(self):
+            # After a `git pull`, or each new process would index the same pages again.
+            with contextlib.suppress(OSError, GitmemError):
+                self.index.catch_up(self.head())
+        if "index" in vars(self):
+            self.index.close()
+        self.replica.close()
+
+
+class SavedTree:
+    """A repository's last commit, with the pages that are saved and not yet committed."""
+
+    def __init__(self, store: Store | None) -> None:
+        self._store = store
+        self._head = store.head() if store else None
+
+    def read(self, path: str) -> bytes | None:
+        if not self._store:
+            return None
+        edits = self._store.replica.uncommitted([path])
+        return edits[path] if path in edits else self._store.repository.read(self._head, path)
+
+    def paths(self, folder: str = "") -> list[str]:
+        if not self._store:
+            return []
+        files = self._store.repository.files(self._head, folder)
+        present = {path: entry.is_file for path, entry in files.items()}
+        edits = self._store.replica.uncommitted([folder])
+        present |= {path: data is not None for path, data in edits.items()}
+        return sorted(path for path in present if present[path] and is_under(path, folder))

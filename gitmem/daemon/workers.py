@@ -1,0 +1,85 @@
+"""All of a daemon's work, from when it takes a base on until it gives it up.
+
+Each job has a thread of its own, so that a hung remote or a slow model delays no other.
+"""
+
+from __future__ import annotations
+
+import time
+
+from gitmem.config.core import SyncSettings
+from gitmem.daemon.edits import Edits
+from gitmem.daemon.hook_server import HookServer
+from gitmem.daemon.loop import Loop, log
+from gitmem.daemon.sync_loop import SyncLoop
+from gitmem.features import mounts
+from gitmem.features.search import embed_pending
+from gitmem.knowledge_base import KnowledgeBase
+
+_JOB_SECONDS = 60.0
+_UPKEEP_SECONDS = 600.0
+# Writes come in bursts, and one round serves them all.
+_BURST_SECONDS = 0.5
+_LAST_COMMIT_SECONDS = 60.0
+_STOP_SECONDS = 3.0
+
+
+class Workers:
+    def __init__(self, kb: KnowledgeBase, interval: float | None) -> None:
+        self._kb = kb
+        self._base = kb._session.base
+        self._is_warm = False
+        self.exchange = SyncLoop(kb._session, interval)
+        self._edits = Edits(kb._session, self._on_commit).loop
+        self._upkeep = Loop("upkeep", self._keep_up)
+        self._jobs = Loop("jobs", self._run_jobs)
+        self._mounts = Loop("mounts", self._refresh_mounts)
+        self._followers = (self.exchange.loop, self._upkeep, self._jobs)
+        self._others = (HookServer(kb).loop, *self._followers, self._mounts)
+
+    def start(self) -> None:
+        self._base.listeners.append(self._edits.wake)
+        for loop in (self._edits, *self._others):
+            loop.start()
+
+    def stop(self) -> None:
+        """Commit what was saved, and push it if the remote is quick."""
+        self._base.listeners.remove(self._edits.wake)
+        self._edits.stop()
+        self._edits.join(_LAST_COMMIT_SECONDS)
+        for loop in self._others:
+            loop.stop()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for loop in self._others:
+            loop.join(deadline - time.monotonic())
+
+    def _on_commit(self) -> None:
+        for loop in self._followers:
+            loop.wake()
+
+    def _keep_up(self) -> float:
+        for store in self._base.writable_stores():
+            store.keep_up(in_background=True)
+        if not self._is_warm:
+            # So that the first prompt's hook does not pay for loading the code and the index.
+            self._kb.acting_as("agent:default").search("memory", mode="keyword")
+            self._is_warm = True
+        embed_pending(self._kb._session, self._upkeep.stopping.is_set)
+        self._upkeep.pause(_BURST_SECONDS)
+        return _UPKEEP_SECONDS
+
+    def _run_jobs(self) -> float:
+        # A job that fails is reported, and waits long before its next try.
+        for run in [] if self._base.shared.working_copy.pause() else self._kb.jobs.run_due():
+            if run.error:
+                log.warning("the %s job failed in %s: %s", run.name, run.source, run.error)
+            elif run.commit:
+                log.info("the %s job committed %s in %s", run.name, run.commit[:8], run.source)
+        self._jobs.pause(_BURST_SECONDS)
+        return _JOB_SECONDS
+
+    def _refresh_mounts(self) -> float:
+        with self._mounts.attempt("refresh"):
+            if failures := mounts.refresh_all(self._base):
+                raise failures[0]
+        return self._base.settings().of(SyncSettings).mounts

@@ -1,0 +1,1 @@
+"""`gitmem check`: validating files as they are saved or staged."""

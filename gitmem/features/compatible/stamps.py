@@ -1,0 +1,82 @@
+"""Pages with the time of their last change, for clients that use it as the version."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from gitmem.core.lookup import Lookup
+from gitmem.core.session import Session, Written
+from gitmem.core.source_map import split
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.knowledge_base import KnowledgeBase
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+@dataclass(frozen=True)
+class Stamped:
+    path: str
+    text: str
+    modified: str
+
+
+class StaleError(GitmemError):
+    """Carries the page as it is now, if it is still there."""
+
+    def __init__(self, path: str, current: Stamped | None) -> None:
+        message = f"{path} has changed since it was read; nothing was written"
+        super().__init__(Code.VERSION_MISMATCH, message, "make the change on the current content")
+        self.current = current
+
+
+class Stamps:
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self._session = kb._session
+
+    @os_errors()
+    def get(self, given: str) -> Stamped:
+        page = self._kb.get(given)
+        return Stamped(page.path, page.text, modified(self._session, page.path, page.version))
+
+    @os_errors()
+    def put(self, given: str, text: str, expected: str | None) -> tuple[Written, str]:
+        """Create or replace a page, if it was last changed at `expected`. Gives its new time."""
+        lookup = Lookup(self._session)
+        path = lookup.find(given) or lookup.for_new(given)
+
+        def write() -> Written:
+            if expected is not None:
+                current = self.get(path) if lookup.find(path) else None
+                if not current or current.modified != expected:
+                    raise StaleError(path, current)
+            return self._kb.memoize(path, text, replace=True, provenance=False)
+
+        return self._alone(path, write)
+
+    def _alone(self, path: str, write: Callable[[], Written]) -> tuple[Written, str]:
+        """No other writer comes between the check, the write and the reading of its time."""
+        session = self._session
+        session.access.require_writable(path)
+
+        def attempt() -> tuple[Written, str]:
+            written = write()
+            return written, modified(session, written.path, written.version or "0")
+
+        return session.base.make_store(split(path)[0]).replica.transact(attempt)
+
+
+def modified(session: Session, path: str, version: str) -> str:
+    """When the page's file was last written, in ISO form.
+
+    A file system's clock is coarse, so the microseconds come from the version: two texts that are
+    written within one tick still differ.
+    """
+    prefix, inner = split(path)
+    store = session.base.store(prefix)
+    status = store.working_copy.folder.status(inner) if store else None
+    milliseconds = status.st_mtime_ns // 10**6 if status else 0
+    moment = _EPOCH + timedelta(milliseconds=milliseconds, microseconds=int(version, 16) % 1000)
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")

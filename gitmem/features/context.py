@@ -1,0 +1,122 @@
+"""The facade's part in making a prompt."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gitmem.config.recall import ContextSettings
+from gitmem.core.arguments import When
+from gitmem.core.callers import checked_name
+from gitmem.core.session import Feature, Session
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.features.hybrid import semantic_for
+from gitmem.model.dates import iso
+from gitmem.model.layout import USER_PREFIX
+
+if TYPE_CHECKING:
+    from gitmem.recall.context import Context
+    from gitmem.recall.corpus import Corpus
+    from gitmem.recall.telemetry import Run
+
+_RECENT_COMMITS = 50
+_LARGEST_EDIT = 20
+_RUNS = "context-runs.sqlite"
+
+
+@dataclass(frozen=True)
+class ContextRuns:
+    runs: list[Run]
+
+
+class Prompting(Feature):
+    @os_errors()
+    def context(
+        self,
+        task: str | None = None,
+        *,
+        agent: str | None = None,
+        project: str | None = None,
+        max_bytes: int | None = None,
+        top_k: int | None = None,
+        total_bytes: int | None = None,
+        at: When | None = None,
+        mode: str | None = None,
+    ) -> Context:
+        """The block to put in a prompt: pinned text, lessons, then what bears on the task.
+
+        `max_bytes` bounds that last part, and `total_bytes` the whole.
+        """
+        from gitmem.recall.context import ContextRequest, context
+
+        started, agent = time.perf_counter(), self._agent(agent)
+        request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
+        semantic, notices = (
+            semantic_for(self._session, mode) if request.task.strip() else (None, [])
+        )
+        corpus = self._session.corpus(at)
+        lessons, recent = _lessons(corpus, agent), _recently_changed(self._session, corpus)
+        result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
+        if at is None:
+            self._record(result, agent, request.project, time.perf_counter() - started)
+        return dataclasses.replace(result, notices=notices + result.notices)
+
+    def context_runs(self, limit: int = 20) -> ContextRuns:
+        """This machine's record of `context`, newest first."""
+        from gitmem.recall.telemetry import read_runs
+
+        self._session.require_operator("read the record of contexts")
+        return ContextRuns(read_runs(self._session.base.shared.working_copy.cache / _RUNS, limit))
+
+    def _agent(self, named: str | None) -> str:
+        caller = self._session.caller
+        if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
+            message = f"{caller.actor} cannot ask for another agent's context"
+            raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
+        return (
+            checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
+        )
+
+    def _record(self, result: Context, agent: str, project: str, seconds: float) -> None:
+        from gitmem.recall.telemetry import Run, record_run
+
+        # Operators read the record, and a private page's path is private too.
+        retrieved, paths = (
+            [path for path in paths if not path.startswith(USER_PREFIX)]
+            for paths in (result.retrieved, result.paths)
+        )
+        now, size = iso(self._session.now()), result.size
+        run = Run(now, result.mode, agent, project, retrieved, paths, size, round(seconds * 1e3, 1))
+        keep = self._session.settings.of(ContextSettings).runs_kept
+        record_run(self._session.base.shared.working_copy.cache / _RUNS, run, keep)
+
+
+def _recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:
+    """Paths from the last commits, newest first; those of a private source before the shared."""
+    for repo in reversed(corpus.repos):
+        store, commit = session.base.store(repo.prefix), repo.view.commit
+        is_small = len(repo.view) <= _LARGEST_EDIT
+        for _ in range(0 if repo.is_mount else _RECENT_COMMITS):
+            if not store or not commit:
+                break
+            parent = next(iter(store.repository.commit(commit).parents), None)
+            changes = store.repository.diff(parent, commit) if parent or is_small else []
+            # An import says nothing of which of its pages is the newest.
+            if len(changes) <= _LARGEST_EDIT:
+                yield from (store.full(change.path) for change in changes)
+            commit = parent
+
+
+def _lessons(corpus: Corpus, agent: str) -> str:
+    from gitmem.features.lessons.files import render_lessons
+    from gitmem.recall.combined_view import RepoTree
+
+    prefixes = [repo.prefix for repo in corpus.repos if not repo.is_mount]
+    blocks = (
+        render_lessons(RepoTree(corpus, prefix), agent or None, root=prefix and prefix + "/")
+        for prefix in prefixes
+    )
+    return "\n\n".join(filter(None, blocks))

@@ -1,0 +1,293 @@
+"""Facts: a value for a namespace, subject and predicate, on one readable page per subject."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gitmem.checks.secrets import redact
+from gitmem.core.arguments import Names, names
+from gitmem.core.readable import readable_trees
+from gitmem.core.session import Feature, Written
+from gitmem.errors import Code, GitmemError
+from gitmem.model import fields, frontmatter, layout
+from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.dates import iso
+from gitmem.model.draft import Draft, page_at, pages_in
+from gitmem.model.entries import Node, outline, render, short_hash
+from gitmem.model.facts import DETAILS, FactEntry, Value, read_fact
+from gitmem.model.limits import QUERY_BYTES, human_size
+from gitmem.model.page import Page
+from gitmem.model.paths import (
+    conflict_original,
+    fold,
+    folder_of,
+    join,
+    name_of,
+    nfc,
+    slug_of,
+    slugify,
+    unsafe_reason,
+)
+from gitmem.model.quoting import bounded, inline
+from gitmem.model.sections import append_block
+from gitmem.model.text import one_line, to_utf8
+
+_NAME_CHARS = 200
+_DEFAULT_NAMESPACE = "default"
+
+
+@dataclass(frozen=True)
+class Fact:
+    namespace: str
+    subject: str
+    predicate: str
+    value: str
+    source: str | None
+    note: str | None
+    confidence: float | None
+    tags: list[str]
+    updated: str | None
+    path: str
+    contested: list[str]
+    """Other values, set at about the same time by machines that had not yet synced."""
+
+
+@dataclass(frozen=True)
+class FactName:
+    namespace: str
+    subject: str
+    predicate: str
+
+    @classmethod
+    def of(cls, namespace: str, subject: str, predicate: str) -> FactName:
+        given = {"the namespace": namespace, "the subject": subject, "the predicate": predicate}
+        return cls(*(nfc(bounded(text, what, _NAME_CHARS)) for what, text in given.items()))
+
+    def __str__(self) -> str:
+        return f"{self.namespace} {self.subject} {self.predicate}"
+
+
+@dataclass(frozen=True)
+class FactListing:
+    facts: list[Fact]
+    namespaces: list[str]
+    """Of the facts listed."""
+
+
+class Facts(Feature):
+    def set(
+        self,
+        namespace: str,
+        subject: str,
+        predicate: str,
+        value: str | float | None = "",
+        *,
+        source: str | None = None,
+        note: str | None = None,
+        confidence: float | None = None,
+        tags: Names = None,
+    ) -> Written:
+        """Set a fact. Its former value stays in the page's history."""
+        session, home = self._session, self._session.caller.home
+        name, now = FactName.of(namespace, subject, predicate), session.now()
+        details = fact_details(source, note, confidence, names(tags))
+        text = (
+            str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+        )
+        path = fact_path(session.tree(home), name)
+        session.access.require_writable(join(home, path))
+        page = page_at(session.tree(home), path)
+        # Any agent may set a fact, but on a page that a person has vouched for it is a proposal.
+        is_open = not page or layout.trust_rank(layout.trust_of(page)) <= layout.trust_rank("agent")
+        write = session.write_trusted if session.caller.is_agent and is_open else session.write
+        return write(lambda tree: plan_fact_set(tree, name, text, details, now), home, path=path)
+
+    def ls(self, namespace: str | None = None, subject: str | None = None) -> FactListing:
+        """Every fact, or those of one namespace or subject."""
+        return _listing(
+            [
+                replace(fact, path=tree.full(fact.path))
+                for tree in readable_trees(self._session)
+                for fact in read_facts(tree)
+                if fact.namespace == nfc(namespace or fact.namespace)
+                and fact.subject == nfc(subject or fact.subject)
+            ]
+        )
+
+    def search(self, query: str, namespace: str | None = None) -> FactListing:
+        """The facts that hold the most of the query's words."""
+        return _listing(find_facts(self.ls(namespace).facts, query))
+
+    def rm(self, namespace: str, subject: str, predicate: str) -> Written:
+        """Remove a fact. It stays in the page's history."""
+        home, name = self._session.caller.home, FactName.of(namespace, subject, predicate)
+        return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
+
+
+def _listing(facts: list[Fact]) -> FactListing:
+    return FactListing(facts, sorted({fact.namespace for fact in facts}))
+
+
+def read_facts(tree: Tree) -> list[Fact]:
+    """Every fact on a live page. Of a name that was written twice, the later counts."""
+    facts = [
+        _public(page, entry)
+        for page in pages_in(tree, layout.FACTS)
+        if page.value("status") not in ("retracted", "superseded", "expired")
+        and not conflict_original(page.path)
+        for _, _, entry in _entries(outline(page.body))
+    ]
+    facts.sort(key=lambda fact: fact.updated or "")
+    named = {(fact.namespace, fact.subject, fact.predicate): fact for fact in facts}
+    return [named[name] for name in sorted(named)]
+
+
+def find_facts(facts: Sequence[Fact], query: str) -> list[Fact]:
+    """The facts that hold the most of the query's words, or parts of words, best first."""
+    if len(query.encode(errors="replace")) > QUERY_BYTES:
+        message = f"the query is over the limit of {human_size(QUERY_BYTES)}"
+        raise GitmemError(Code.TOO_LARGE, message, "give a few words")
+    words = {word.strip("?!,.\"'") or word for word in fold(query).split()[:64]}
+
+    def score(fact: Fact) -> int:
+        parts = [fact.namespace, fact.subject, fact.predicate, fact.value, *fact.tags]
+        text = fold(" ".join([*parts, fact.note or "", fact.source or ""]))
+        return sum(len(word) for word in words if word in text)
+
+    scored = [(score(fact), fact) for fact in facts]
+    best = max((points for points, _ in scored), default=0)
+    return [fact for points, fact in scored if points and points == best]
+
+
+def fact_details(
+    source: str | None, note: str | None, confidence: float | None, tags: Sequence[str]
+) -> dict[str, str]:
+    if confidence is not None and not 0 <= confidence <= 1:
+        message = f"the confidence cannot be {confidence}; nothing was written"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "give a number from 0 to 1")
+    listed = ", ".join(fields.as_list("tags", list(tags)))
+    given = (source, note, None if confidence is None else str(confidence), listed)
+    return {key: text for key, text in zip(DETAILS, given, strict=True) if text}
+
+
+def fact_path(tree: Tree, name: FactName) -> str:
+    """The subject's page: the one that gitmem would make, unless a person made one."""
+    usual = f"{layout.FACTS}/{_file_name(name.namespace)}/{_file_name(name.subject)}.md"
+    folders = (name.namespace, slugify(name.namespace), "")
+    stems = (name.subject, slugify(name.subject))
+    others = (join(layout.FACTS, folder, f"{stem}.md") for folder in folders for stem in stems)
+    for path in dict.fromkeys([usual, *others]):
+        page = None if unsafe_reason(path) else page_at(tree, path)
+        if page and (path == usual or _about(page) == (name.namespace, name.subject)):
+            return path
+    return usual
+
+
+def plan_fact_set(
+    tree: Tree, name: FactName, value: str, details: dict[str, str], now: datetime
+) -> ChangeSet:
+    """Set a value, which supersedes the one before. The same again changes nothing."""
+    entry = FactEntry(name.predicate, Value(iso(now), value), tuple(details.items()))
+    to_utf8(str(entry), "the fact")
+    path, draft = fact_path(tree, name), Draft(tree)
+    page = page_at(tree, path)
+    if not page:
+        meta = {"namespace": name.namespace, "subject": name.subject}
+        title = inline(f"{name.subject} ({name.namespace})", 500)
+        draft.write(path, frontmatter.compose(meta, f"# {title}\n\n{entry}").encode())
+    elif page.value("status") in ("retracted", "superseded", "expired"):
+        message = f"{path} is {page.value('status')}, so the fact would not count; nothing was set"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, f"run `gitmem restore {path}` first")
+    else:
+        draft.set_body(path, _with_fact(page.body, entry))
+    return draft.changes("fact-set", f"Set the fact {name}")
+
+
+def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:
+    """Remove it from every page of its subject, or an older value would take its place."""
+    draft, found = Draft(tree), False
+    for page in pages_in(tree, layout.FACTS):
+        nodes = outline(page.body) if _about(page) == (name.namespace, name.subject) else []
+        if _remove(nodes, name.predicate):
+            found = True
+            if any(node.children or node.level != 1 for node in nodes):
+                draft.set_body(page.path, render(nodes))
+            else:
+                draft.write(page.path, None)
+    if not found:
+        raise GitmemError(
+            Code.NOT_FOUND,
+            f"there is no fact {inline(redact(str(name)))!r}; nothing was removed",
+            "`gitmem fact ls` lists them",
+        )
+    return draft.changes("fact-rm", f"Remove the fact {name}")
+
+
+def _with_fact(body: str, entry: FactEntry) -> str:
+    nodes = outline(body)
+    entries = list(_entries(nodes))
+    same = [found for found in entries if found[2].predicate == entry.predicate]
+    if not same:
+        if not entries:
+            return append_block(body, str(entry))
+        siblings, place, _ = entries[-1]
+        siblings.insert(place + 1, Node(str(entry), 0))
+        return render(nodes)
+    siblings, place, old = same[0]
+    if len(same) == 1 and not old.rivals and old.value.text == entry.value.text:
+        # Details that were not given again still describe this value.
+        entry = replace(entry, details=tuple((dict(old.details) | dict(entry.details)).items()))
+        if entry.details == old.details:
+            return body
+    for others, other, _ in reversed(same[1:]):
+        del others[other]
+    siblings[place] = Node(str(replace(entry, below=old.below)), 0, siblings[place].gap)
+    return render(nodes)
+
+
+def _remove(nodes: list[Node], predicate: str) -> bool:
+    same = [found for found in _entries(nodes) if found[2].predicate == predicate]
+    for siblings, place, _ in reversed(same):
+        gone = siblings.pop(place)
+        if place < len(siblings):
+            siblings[place].gap = max(siblings[place].gap, gone.gap)
+    return bool(same)
+
+
+def _entries(nodes: list[Node]) -> Iterator[tuple[list[Node], int, FactEntry]]:
+    for place, node in enumerate(nodes):
+        if node.level:
+            yield from _entries(node.children)
+        elif entry := read_fact(node):
+            yield nodes, place, entry
+
+
+def _about(page: Page) -> tuple[str, str]:
+    folder = folder_of(page.path).partition("/")[2] or _DEFAULT_NAMESPACE
+    subject = page.value("subject") or slug_of(name_of(page.path))
+    return nfc(one_line(page.value("namespace") or folder)), nfc(one_line(subject))
+
+
+def _public(page: Page, entry: FactEntry) -> Fact:
+    details = dict(entry.details)
+    confidence = fields.typed({"confidence": details.get("confidence")})["confidence"]
+    return Fact(
+        *_about(page),
+        predicate=entry.predicate,
+        value=entry.value.text,
+        source=details.get("source"),
+        note=details.get("note"),
+        confidence=confidence if isinstance(confidence, float) else None,
+        tags=fields.as_list("tags", details.get("tags")),
+        updated=entry.value.time or None,
+        path=page.path,
+        contested=[rival.text for rival in sorted(entry.rivals)],
+    )
+
+
+def _file_name(name: str) -> str:
+    """`C++` and `C#` have one slug, so a name that is not its own slug gets its hash as well."""
+    slug = slugify(redact(name))
+    return slug if slug == name else f"{slug}-{short_hash(name, size=6)}".lstrip("-")

@@ -1,0 +1,218 @@
+"""History, and the differences between a page's versions."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from gitmem.core.arguments import PagePath, When
+from gitmem.core.lookup import Lookup
+from gitmem.core.session import Feature, Session
+from gitmem.core.source_map import split
+from gitmem.core.store import Store
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.model.dates import iso
+from gitmem.model.text import decode
+
+if TYPE_CHECKING:
+    from gitmem.git.history import Revision
+
+_MOST_PATHS_NAMED = 100
+
+
+@dataclass(frozen=True)
+class Version:
+    commit: str
+    path: str
+    """The page's name in this commit. In the history of everything, the first that changed."""
+    time: str
+    actor: str
+    action: str
+    message: str
+    version: str | None
+    """The page's blob id; `None` where it was deleted, and in the history of everything."""
+    paths: list[str]
+    """Up to 100 of the files that changed."""
+
+
+@dataclass(frozen=True)
+class Versions:
+    versions: list[Version]
+    chain: list[str]
+    """The page with those that it supersedes and those that supersede it, newest first."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One version in a diff. Its `version` is `None` if the page was not there."""
+
+    path: str
+    commit: str | None
+    version: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Diff:
+    diff: str
+    old: Side
+    new: Side
+
+
+@dataclass(frozen=True)
+class Activity:
+    day: str
+    actor: str
+    commits: int
+
+
+class Past:
+    """The history that one caller may see."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._access = session.access
+
+    def locate(self, given: PagePath, source: str | None) -> str:
+        """The full path of a page that exists, or once did."""
+        lookup = Lookup(self._session, source)
+        found = lookup.find(given)
+        found = found or next((p for p in lookup.spellings(given) if any(self.of(p))), None)
+        if found is None:
+            raise lookup.missing(given)
+        return found
+
+    def of(self, path: str) -> Iterator[Version]:
+        """A page's versions, newest first, under those of its names that the caller may read."""
+        store = self._store(path)
+        for revision in (
+            store.working_copy.history.revisions(store.head(), split(path)[1]) if store else ()
+        ):
+            if store and self._access.can_read(store.full(revision.path or "")):
+                yield self._version(store, revision)
+
+    def everything(self) -> Iterator[Version]:
+        def in_store(store: Store) -> Iterator[Version]:
+            revisions = store.working_copy.history.revisions(store.head(), None)
+            return (v for revision in revisions if (v := self._version(store, revision)).paths)
+
+        return newest_first([in_store(store) for store in self._session.stores()])
+
+    def side(self, path: str, when: When) -> Side:
+        """The page at a commit or a time, under whichever name it had then."""
+        prefix = split(path)[0]
+        commit = self._session.moment(when).commits.get(prefix)
+        names = dict.fromkeys([path, *(version.path for version in self.of(path))])
+        sides = (self.side_at(name, commit) for name in names)
+        return next((side for side in sides if side.version), Side(path, commit, None, ""))
+
+    def side_at(self, path: str, commit: str | None) -> Side:
+        store = self._store(path)
+        entry = store.repository.entry(commit, split(path)[1]) if store else None
+        if store and entry and entry.is_file:
+            return Side(path, commit, entry.blob, decode(store.repository.blob(entry.blob)).content)
+        return Side(path, commit, None, "")
+
+    def data(self, path: str, version: str) -> bytes:
+        return self._session.base.make_store(split(path)[0]).repository.blob(version)
+
+    def _store(self, path: str) -> Store | None:
+        return next((s for s in self._session.stores() if s.prefix == split(path)[0]), None)
+
+    def _version(self, store: Store, revision: Revision) -> Version:
+        paths = list(filter(self._access.can_read, map(store.full, revision.paths)))
+        return Version(
+            commit=revision.commit,
+            path=paths[0] if paths else "",
+            time=iso(revision.time),
+            actor=revision.actor,
+            action=revision.action,
+            message=revision.message if self._may_read_all(store, revision) else revision.action,
+            version=revision.blob,
+            paths=paths[:_MOST_PATHS_NAMED],
+        )
+
+    def _may_read_all(self, store: Store, revision: Revision) -> bool:
+        """A message may name any page of its commit."""
+        if self._access.caller.is_operator:
+            return True
+        parent = next(iter(store.repository.commit(revision.commit).parents), None)
+        before, after = map(store.repository.tree_of, (parent, revision.commit))
+        changes = store.repository.trees.diff(before, after)
+        return all(self._access.can_read(store.full(change.path)) for change in changes)
+
+
+def newest_first(logs: list[Iterator[Version]]) -> Iterator[Version]:
+    return heapq.merge(*logs, key=lambda version: version.time, reverse=True)
+
+
+class Versioning(Feature):
+    @os_errors()
+    def history(
+        self,
+        path: PagePath | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        source: str | None = None,
+    ) -> Versions:
+        """Versions, newest first: of a page, across renames and supersession, or of everything."""
+        if offset < 0 or (limit is not None and limit < 1):
+            hint = "give a limit from 1, and an offset from 0"
+            raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
+        past, chain = Past(self._session), []
+        if path:
+            found = past.locate(path, source)
+            chain = self._session.corpus(only=[found]).chain(found) or [found]
+        versions = newest_first([past.of(each) for each in chain]) if path else past.everything()
+        end = None if limit is None else offset + limit
+        return Versions(list(itertools.islice(versions, offset, end)), chain)
+
+    @os_errors()
+    def diff(
+        self,
+        path: PagePath,
+        old: When | None = None,
+        new: When | None = None,
+        *,
+        source: str | None = None,
+    ) -> Diff:
+        """What changed between two commits or times. `new` is by default the latest version.
+
+        `old` is by default the version before `new`, else the page that this one superseded.
+        """
+        from gitmem.merge.unified import unified_diff
+
+        past = Past(self._session)
+        path = past.locate(path, source)
+        latest = next((version.commit for version in past.of(path)), None)
+        after = past.side(path, new) if new else past.side_at(path, latest)
+        before = past.side(path, old) if old else self._before(past, path, after, new)
+        names = (f"{letter}/{side.path}" for letter, side in (("a", before), ("b", after)))
+        return Diff(unified_diff(before.text, after.text, *names), before, after)
+
+    @os_errors()
+    def activity(self, days: int = 30) -> list[Activity]:
+        """Commits to the shared repository, by day and by actor."""
+        session, store = self._session, self._session.base.shared
+        session.require_operator("see everyone's activity")
+        since = session.now() - timedelta(days=min(max(days, 1), 3660))
+        found = store.working_copy.history.activity(store.head(), since)
+        return [Activity(each.day.isoformat(), each.actor, each.commits) for each in found]
+
+    def _before(self, past: Past, path: str, after: Side, when: When | None) -> Side:
+        versions = list(past.of(path))
+        own = (at for at, version in enumerate(versions) if version.commit == after.commit)
+        same = (at for at, version in enumerate(versions) if version.version == after.version)
+        for version in versions[next(own, next(same, len(versions))) :]:
+            if version.version != after.version:
+                return past.side_at(version.path, version.commit)
+        card = self._session.corpus(when, only=[path]).card(after.path)
+        for older in card.supersedes if card else ():
+            if version_then := next(past.of(older), None):
+                return past.side_at(older, version_then.commit)
+        return Side(after.path, None, None, "")

@@ -1,0 +1,101 @@
+"""Copying a folder of pages in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem import disk
+from gitmem.checks.admission import path_refusals, refusals, size_refusals
+from gitmem.core.arguments import PagePath
+from gitmem.core.session import Feature
+from gitmem.core.source_map import split
+from gitmem.core.store import Store
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.model import layout
+from gitmem.model.changes import ChangeSet, Progress, Tree, blob_id, no_progress
+from gitmem.model.paths import clean_path, decode_path, is_page, join, printable
+from gitmem.model.problems import Problem
+
+_MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".pdf")
+
+
+@dataclass(frozen=True)
+class Imported:
+    commit: str | None
+    changed: bool
+    paths: list[str]
+    skipped: list[Problem]
+    """The files that were left out, each with the reason."""
+
+
+class Importing(Feature):
+    @os_errors()
+    def import_(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        into: PagePath | None = None,
+        progress: Progress = no_progress,
+    ) -> Imported:
+        """Commit a folder's pages and images. What was edited or deleted here since is left so."""
+        session, origin = self._session, Path(folder).expanduser().resolve()
+        session.require_operator("import a folder")
+        if not origin.is_dir() or session.base.root.is_relative_to(origin):
+            why = "holds this base" if origin.is_dir() else "is not a folder"
+            raise GitmemError(Code.INVALID_ARGUMENT, f"{origin} {why}", "name a folder of pages")
+        prefix, inner = split(clean_path(session.path(into or "")))
+        session.access.require_writable(join(prefix, inner, "page.md"))
+        store, skipped = session.base.make_store(prefix), list[Problem]()
+        rules, files = store.working_copy.scanner().rules, {}
+        found = sorted(_files_in(origin))
+        for done, (name, file) in enumerate(found, 1):
+            progress("Reading files", done, len(found))
+            path = join(inner, name)
+            problems = path_refusals(path) or size_refusals(path, os.stat(file).st_size)
+            if not problems and not rules.ignored(path):
+                files[path] = disk.read(file) or b""
+                problems = refusals(path, files[path], session.settings)
+            if problems:
+                files.pop(path, None)
+                skipped.append(problems[0])
+        kept: list[str] = []
+
+        def plan(tree: Tree) -> ChangeSet:
+            tree.paths(inner)
+            kept[:] = [p for p, data in files.items() if _changed_here(store, tree, p, data)]
+            new = {path: files[path] for path in files.keys() - kept}
+            return ChangeSet("import", f"Import {printable(origin.name)}", new)
+
+        written = session.write_trusted(plan, prefix)
+        store.keep_up(progress)
+        note = "it was changed here, so it is kept; merge the two by hand, or `rm` it for good"
+        skipped += [Problem(store.full(path), 1, "changed_here", note, "warning") for path in kept]
+        return Imported(written.commit, written.changed, written.paths, skipped)
+
+
+def _files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    top = os.fsencode(folder)
+    for place, folders, names in os.walk(top, onerror=fail):
+        folders[:] = [n for n in folders if not n.startswith(b".") and n != b"node_modules"]
+        for file in (os.path.join(place, name) for name in names if not name.startswith(b".")):
+            path = decode_path(file[len(top) :]).lstrip("/")
+            is_wanted = is_page(path) or path.lower().endswith(_MEDIA)
+            is_plain = os.path.isfile(file) and not os.path.islink(file)
+            if is_wanted and is_plain and not layout.is_nested_source(path):
+                yield path, file
+
+
+def _changed_here(store: Store, tree: Tree, path: str, data: bytes) -> bool:
+    here = tree.read(path)
+    if here == data:
+        return False
+    last = store.working_copy.history.last(store.head(), path)
+    if last is None:
+        return here is not None
+    return here is None or (last.action, last.blob) != ("import", blob_id(here))

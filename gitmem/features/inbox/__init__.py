@@ -1,0 +1,1 @@
+"""Notes: writing them, filing them under `knowledge/`, and sweeping what was filed."""

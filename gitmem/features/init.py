@@ -1,0 +1,103 @@
+"""Making a base: from nothing, from a folder that is there, or from a remote."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from gitmem import disk
+from gitmem.clock import Clock
+from gitmem.config.settings import FORMAT, parse_settings
+from gitmem.core.base import Base
+from gitmem.errors import Code, GitmemError
+from gitmem.git.repository import UNFINISHED, Repository
+from gitmem.model import layout
+from gitmem.model.changes import ChangeSet, Progress
+from gitmem.model.yaml_read import YamlError
+from gitmem.replica.messages import OPERATOR
+
+_SETTINGS = f"format: {FORMAT}\n"
+# In a folder that someone else filled, nothing moves or rewrites pages until they say so.
+_SETTINGS_OF_NEW_BASE = _SETTINGS + "jobs:\n  enabled: true\n"
+_SIGNS_OF_CODE = (
+    *("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml"),
+    *("build.gradle", "CMakeLists.txt", "Makefile", "Gemfile", "composer.json", "mix.exs"),
+)
+_CODE_SUFFIXES = (".py", ".js", ".ts", ".go", ".rs", ".c", ".cpp", ".java", ".rb", ".cs", ".swift")
+
+
+def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: bool) -> Base:
+    """Make a base in `root`, or adopt what is there. Safe to repeat."""
+    root.mkdir(parents=True, exist_ok=True)
+    saved = disk.read(root / layout.CONFIG)
+    try:
+        parse_settings(saved)
+    except YamlError as error:
+        message = f"{root / layout.CONFIG}:{error.line + 1}: {error}"
+        raise GitmemError(Code.INVALID_SETTING, message, "mend it, then run this again") from None
+    if saved is None and not yes:
+        _ask_before_adopting(root)
+    is_empty = not is_seeded and set(os.listdir(root)) <= {".git", UNFINISHED}
+    if not (root / ".git").exists():
+        Repository.create(root).close()
+    base = Base(root, clock)
+    try:
+        base.shared.replica.commit_edits(progress=progress, action="init")
+        _add_settings(base, _SETTINGS_OF_NEW_BASE if is_empty else _SETTINGS)
+        base.shared.keep_up(progress)
+    except BaseException:
+        base.close()
+        raise
+    return base
+
+
+def clone(url: str, root: Path, clock: Clock, progress: Progress) -> Base:
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise GitmemError(
+            Code.ALREADY_EXISTS,
+            f"{root} is not an empty folder; nothing was cloned",
+            "name a new one; to merge this one with the remote, run `gitmem init`, "
+            "`gitmem remote URL` and `gitmem sync --join` in it",
+        )
+    was_there = root.exists()
+    root.mkdir(parents=True, exist_ok=True)
+    try:
+        Repository.create(root).close()
+        base = Base(root, clock)
+        base.shared.syncer.start_from(url)
+        _add_settings(base, _SETTINGS)
+        base.shared.keep_up(progress)
+    except BaseException:
+        shutil.rmtree(root, ignore_errors=True)
+        if was_there:
+            root.mkdir(exist_ok=True)
+        raise
+    return base
+
+
+def _add_settings(base: Base, text: str) -> None:
+    store = base.shared
+    if store.repository.entry(store.head(), layout.CONFIG) or (base.root / layout.CONFIG).exists():
+        return
+    change = ChangeSet("init", "Start a knowledge base", {layout.CONFIG: text.encode()})
+    store.replica.write(lambda tree: change, OPERATOR)
+
+
+def _ask_before_adopting(root: Path) -> None:
+    if root == Path.home().resolve() and any(not n.startswith(".") for n in os.listdir(root)):
+        what = "your home folder"
+    elif (root / ".git").exists() and _holds_code(root):
+        what = "a repository of source code"
+    else:
+        return
+    raise GitmemError(
+        Code.NEEDS_CONFIRMATION,
+        f"{root} is {what}, and gitmem would commit every file saved in it",
+        "give the memory a folder of its own, as in `gitmem init memory`; or pass --yes",
+    )
+
+
+def _holds_code(root: Path) -> bool:
+    names = [name for place in (root, root / "src") if place.is_dir() for name in os.listdir(place)]
+    return any(name in _SIGNS_OF_CODE or name.endswith(_CODE_SUFFIXES) for name in names)

@@ -1,0 +1,1 @@
+"""Lessons: feedback is recorded as signals, which are counted into standing guidance."""

@@ -1,0 +1,123 @@
+"""`kb.lessons`."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass, replace
+
+from gitmem.config.memory import JobSettings, LessonSettings
+from gitmem.core.callers import checked_name
+from gitmem.core.readable import readable_trees
+from gitmem.core.session import Feature, Session, Written
+from gitmem.errors import Code, GitmemError
+from gitmem.features.job_run import Upkeep, own_stores, placed
+from gitmem.features.jobs import ACTOR
+from gitmem.features.lessons.files import Lesson, read_lessons, stores
+from gitmem.features.lessons.folding import plan_lesson
+from gitmem.features.lessons.signals import new_signal, plan_signal
+from gitmem.model import layout
+from gitmem.model.problems import Problem
+
+
+@dataclass(frozen=True)
+class LessonListing:
+    lessons: list[Lesson]
+
+
+@dataclass(frozen=True)
+class LessonsFolded:
+    commit: str | None
+    changed: bool
+    signals: int
+    pruned: list[str]
+    problems: list[Problem]
+
+
+class Lessons(Feature):
+    def signal(
+        self,
+        text: str,
+        *,
+        kind: str | None = None,
+        via: str = "explicit",
+        agent: str | None = None,
+        everyone: bool = False,
+        key: str | None = None,
+    ) -> Written:
+        """Record a piece of feedback, which the next fold counts into a lesson.
+
+        A person's signal is for all agents unless it names one. An agent's is for itself; with
+        `everyone` it proposes a lesson for all. A retry with the same `key` counts once.
+        """
+        session, caller = self._session, self._session.caller
+        session.refuse_guest("give feedback")
+        settings = self._enabled()
+        name = f"{caller.actor}\n{key}" if key else uuid.uuid4().hex
+        signal = new_signal(text, kind, via, self._store(agent, everyone), session.now(), key=name)
+        if caller.is_agent and everyone:
+            return session.write(
+                lambda tree: plan_lesson(tree, signal, settings), caller.home, path=layout.LESSONS
+            )
+        trust = "agent" if caller.is_agent else "human"
+        return session.write_trusted(
+            lambda tree: plan_signal(tree, signal, trust), caller.home, path=signal.pending_path
+        )
+
+    def fold(self) -> LessonsFolded:
+        """Count the pending signals into lessons, and prune each store."""
+        repositories = own_stores(self._session, "fold lessons")
+        self._enabled()
+        runs = {store: Upkeep(self._session, store).fold() for store in repositories}
+        commit = next((done.commit for done in runs.values() if done.commit), None)
+        return LessonsFolded(
+            commit,
+            bool(commit),
+            sum(done.report.signals for done in runs.values()),
+            [text for done in runs.values() for text in done.report.pruned],
+            [
+                fault
+                for store, done in runs.items()
+                for fault in placed(store, done.report.problems)
+            ],
+        )
+
+    def ls(self, agent: str | None = None) -> LessonListing:
+        """Every lesson that the caller may read, or only those that reach `agent`."""
+        lessons = [
+            replace(lesson, path=tree.full(lesson.path))
+            for tree in readable_trees(self._session)
+            for owner in stores(tree)
+            if not agent or owner in (None, agent.removeprefix("agent:"))
+            for lesson in read_lessons(tree, owner)
+        ]
+        return LessonListing(lessons)
+
+    def _store(self, agent: str | None, everyone: bool) -> str | None:
+        own = self._session.caller.agent
+        named = checked_name(agent.removeprefix("agent:"), "the agent's id") if agent else own
+        if agent and everyone:
+            message = "a signal is for one agent or for everyone; nothing was written"
+            raise GitmemError(Code.INVALID_ARGUMENT, message, "leave one of the two out")
+        if own and named != own:
+            message = "an agent's signal goes to its own lessons; nothing was written"
+            raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
+        return None if everyone else named
+
+    def _enabled(self) -> LessonSettings:
+        settings = self._session.settings.of(LessonSettings)
+        if not settings.enabled:
+            hint = "turn them on with `gitmem config lessons.enabled true`"
+            raise GitmemError(Code.DISABLED, "lessons are turned off; nothing was written", hint)
+        return settings
+
+
+def fold_early(session: Session) -> bool:
+    """Run the nightly fold now, where the caller's signals go. False if it has to wait."""
+    if not session.settings.of(JobSettings).enabled:
+        return False
+    try:
+        Upkeep(session, session.base.make_store(session.caller.home), ACTOR).fold()
+    except GitmemError:
+        # The signal is stored. The nightly run tries again, and reports what stops it.
+        return False
+    return True

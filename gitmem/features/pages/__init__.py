@@ -1,0 +1,1 @@
+"""Reading, writing, moving and deleting pages."""

@@ -1,0 +1,77 @@
+"""Reading one page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.core.arguments import PagePath, When
+from gitmem.core.lookup import Lookup
+from gitmem.core.session import Feature
+from gitmem.core.source_map import split
+from gitmem.errors import os_errors
+from gitmem.model import layout
+from gitmem.model.changes import blob_id
+from gitmem.model.page import parse_page
+from gitmem.model.paths import is_page
+from gitmem.model.problems import Problem
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    title: str
+    text: str
+    """The whole page, with its frontmatter and its own line ends."""
+    body: str
+    meta: dict[str, Any]
+    status: str
+    version: str
+    source: str
+    trust: str
+    supersedes: list[str]
+    superseded_by: str | None
+    current: list[str]
+    """The pages at the end of its chain, if it is superseded."""
+    contested: bool
+    conflict: bool
+    problems: list[Problem]
+
+
+class Reading(Feature):
+    @os_errors()
+    def get(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Document:
+        """A page as it is saved now, or as it was `at` a commit, a date or `3 days ago`."""
+        session = self._session
+        lookup = Lookup(session, source, session.moment(at) if at else None)
+        path = lookup.existing(path)
+        data = lookup.read(path)
+        if data is None or not is_page(path):
+            raise lookup.missing(path)
+        page = parse_page(path, data)
+        card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
+        return Document(
+            path=path,
+            title=page.title,
+            text=page.text.raw,
+            body=page.body,
+            meta=page.meta,
+            status=card.status if card else "active",
+            version=blob_id(data),
+            source=session.access.source_of(path),
+            trust=card.trust if card else layout.trust_of(parse_page(split(path)[1], data)),
+            supersedes=card.supersedes if card else [],
+            superseded_by=card.superseded_by if card else None,
+            current=card.current if card else [],
+            contested=bool(card and card.contested),
+            conflict=bool(card and card.conflict),
+            problems=page.problems,
+        )
+
+    @os_errors()
+    def get_bytes(
+        self, path: PagePath, *, at: When | None = None, source: str | None = None
+    ) -> bytes:
+        """The exact bytes of a page or an attachment."""
+        lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
+        return lookup.read(lookup.existing(path)) or b""

@@ -1,0 +1,100 @@
+"""Reading and changing settings."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem import disk
+from gitmem.config.schema import Spec
+from gitmem.config.settings import convert, describe, parse_settings
+from gitmem.core.session import Feature, Session, Written
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.model import layout
+from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.text import decode
+from gitmem.model.yaml_write import set_keys, set_nested
+from gitmem.plain import plain
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    value: Any
+    origin: str
+    """`environment`, `machine`, `shared` or `default`."""
+    default: Any
+    help: str
+    takes: str
+    """The values that it takes, in words."""
+    choices: list[str]
+    machine: bool
+    """It is this machine's alone, and never read from `gitmem.yaml`."""
+
+
+class Configuring(Feature):
+    def settings(self) -> list[Setting]:
+        """Every setting, with its value and where that comes from."""
+        from gitmem.config.catalogue import SPECS
+
+        return [self.config(key) for key in sorted(SPECS)]
+
+    @os_errors()
+    def config(
+        self, key: str, value: Any = None, *, local: bool = False, unset: bool = False
+    ) -> Setting:
+        """Read a setting, or set it: for all machines, or if `local`, for this one.
+
+        Commands, URLs and keys are always kept on this machine.
+        """
+        session, spec = self._session, _spec(key)
+        session.require_operator("see or change settings")
+        if value is not None or unset:
+            typed = None if unset else convert(key, spec, value)
+            if local or spec.machine:
+                set_on_machine(session, key.split("."), typed)
+            else:
+                set_shared(session, key.split("."), typed, f"{'Unset' if unset else 'Set'} {key}")
+        current, origin = session.settings.lookup(key, spec)
+        shown = "(hidden)" if spec.secret and current else plain(current)
+        default, choices = plain(spec.default), list(spec.choices)
+        return Setting(
+            key, shown, origin, default, spec.help, describe(spec), choices, spec.machine
+        )
+
+
+def set_shared(session: Session, keys: Sequence[str], value: Any, message: str) -> Written:
+    """Commit one change to `gitmem.yaml`. `None` removes the key."""
+
+    def plan(tree: Tree) -> ChangeSet:
+        data = _edited(tree.read(layout.CONFIG), keys, value)
+        return ChangeSet("config", message, {layout.CONFIG: data})
+
+    return session.write_trusted(plan)
+
+
+def set_on_machine(session: Session, keys: Sequence[str], value: Any) -> None:
+    file = session.base.machine_settings
+    with session.base.shared.replica.locked():
+        disk.replace(file, _edited(disk.read(file), keys, value), mode=0o600)
+
+
+def _edited(data: bytes | None, keys: Sequence[str], value: Any) -> bytes:
+    text, dotted = decode(data or b""), ".".join(keys)
+    content = text.content
+    if len(keys) > 1 and dotted in parse_settings(data):
+        content = set_keys(content, {dotted: None})
+    return text.encode(set_nested(content, keys, value))
+
+
+def _spec(key: str) -> Spec:
+    from gitmem.config.catalogue import SPECS
+
+    if key in SPECS:
+        return SPECS[key]
+    near = [name for name in SPECS if name.startswith(key + ".")]
+    near = near or difflib.get_close_matches(key[:100], SPECS)
+    hint = f"did you mean {' or '.join(near)}?" if near else "`gitmem config` lists them"
+    raise GitmemError(Code.INVALID_SETTING, f"there is no setting {key[:80]!r}", hint)

@@ -1,0 +1,49 @@
+"""Reading parts of a large file that may be damaged at any time, even while it is open."""
+
+from __future__ import annotations
+
+import os
+import weakref
+import zlib
+from array import array
+from pathlib import Path
+
+_BLOCK = 2048
+
+
+class DamagedError(OSError):
+    """The bytes read are not those that were written."""
+
+
+def checksums(data: bytes) -> array[int]:
+    view = memoryview(data)
+    return array("I", [zlib.crc32(view[at : at + _BLOCK]) for at in range(0, len(data), _BLOCK)])
+
+
+class ChecksummedFile:
+    """Sliced as bytes are, by any number of threads, and still there after it is deleted.
+
+    It is not mapped into memory, as truncating a mapped file would kill the process.
+    """
+
+    def __init__(self, path: Path, size: int, sums: bytes) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._size = size
+        self._sums = array("I", sums)
+        self._last = (0, b"")
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, end, _ = span.indices(self._size)
+        offset, data = self._last
+        if start < offset or end > offset + len(data):
+            first, last = start // _BLOCK, -(-end // _BLOCK)
+            offset = first * _BLOCK
+            data = os.pread(self._descriptor, last * _BLOCK - offset, offset)
+            if checksums(data) != self._sums[first:last]:
+                raise DamagedError
+            self._last = (offset, data)
+        return data[start - offset : end - offset]

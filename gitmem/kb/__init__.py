@@ -1,1 +1,0 @@
-"""The facade. A caller's access is checked here, once, for every interface."""

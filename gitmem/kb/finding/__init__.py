@@ -1,1 +1,0 @@
-"""Search, listings, links and the context for a prompt."""

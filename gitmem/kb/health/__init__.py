@@ -1,1 +1,0 @@
-"""Validation, git hooks and the doctor."""

@@ -1,1 +1,0 @@
-"""Memory that keeps itself: the inbox, journal, lessons, facts, plans and their schedule."""

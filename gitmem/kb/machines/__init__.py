@@ -1,1 +1,0 @@
-"""Keeping machines in step: sync, its status, holds and conflicts."""

@@ -1,1 +1,0 @@
-"""Reading and writing pages, and their past."""

@@ -1,1 +1,0 @@
-"""Sources, mounts, proposals and tokens."""

@@ -1,1 +1,0 @@
-"""Features that keep memory tidy. Each is a pure plan that yields one change set."""

@@ -1,0 +1,97 @@
+"""A repository with its folder on disk: the parts that each step of a write works on."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+
+from gitmem import disk
+from gitmem.clock import Clock
+from gitmem.config.settings import Settings
+from gitmem.errors import Code, GitmemError
+from gitmem.git.history import History
+from gitmem.git.ignore import Rules, ensure_excludes
+from gitmem.git.refs import HEADS
+from gitmem.git.repository import Repository
+from gitmem.git.staging import Staging
+from gitmem.model.paths import decode_path, encode_path
+from gitmem.worktree.folder import Folder
+from gitmem.worktree.scan import Scanner
+from gitmem.worktree.seen import Seen
+
+CACHE = "gitmem"
+"""Under `.git`: all that can be deleted and rebuilt."""
+LOCAL = "gitmem-local"
+"""Under `.git`: what is this machine's own and cannot be rebuilt."""
+
+
+class WorkingCopy:
+    def __init__(
+        self, repository: Repository, settings: Callable[[], Settings], clock: Clock
+    ) -> None:
+        self.repository = repository
+        self.settings = settings
+        self.clock = clock
+        self.root: Path = repository.root
+        self.cache = repository.git_dir / CACHE
+        self.local = repository.git_dir / LOCAL
+        self.folder = Folder(self.root, self.cache / "scratch")
+        self.seen = Seen(self.cache / "seen.sqlite")
+        self.staging = Staging(self.root, repository.git_dir)
+        self.history = History(repository, self.cache / "history.sqlite")
+
+    def scanner(self) -> Scanner:
+        has_modes = (self.repository.options.get("core.filemode") or "").lower() != "false"
+        rules = Rules(self.root, self.repository.git_dir)
+        return Scanner(self.folder, self.seen, rules, has_modes=has_modes)
+
+    def exclude_private_files(self) -> None:
+        """Keep private sources, dot-files and editors' scratch files from a person's git too."""
+        ensure_excludes(self.repository.git_dir)
+
+    @property
+    def is_new(self) -> bool:
+        """No gitmem has written here yet."""
+        return self._recorded_branch() is None
+
+    @property
+    def branch(self) -> str:
+        """The branch that gitmem first found here, for as long as it exists."""
+        refs, recorded = self.repository.refs, self._recorded_branch()
+        current = refs.checked_out()
+        if recorded and (recorded == current or refs.read(HEADS + recorded)):
+            return recorded
+        usual = (name for name in ("main", "master") if refs.read(HEADS + name))
+        return current or next(usual, "main")
+
+    def record_branch(self) -> None:
+        if self._recorded_branch() != (branch := self.branch):
+            disk.replace(self.local / "branch", encode_path(branch + "\n"))
+
+    def head(self) -> str | None:
+        return self.repository.refs.read(HEADS + self.branch)
+
+    def paths_containing(self, part: str) -> list[str]:
+        """The committed paths in which this text occurs. Quick, as it seldom reads a tree."""
+        head = self.head()
+        with contextlib.suppress(OSError):
+            if self.seen.head() == head:
+                return self.seen.containing(part)
+        return [path for path in self.repository.files(head) if part in path]
+
+    def pause(self) -> GitmemError | None:
+        """Why the folder is a person's for now, if it is."""
+        refs, branch = self.repository.refs, self.branch
+        if operation := refs.operation():
+            cause = f"a git {operation} is under way"
+            hint = f"finish it, or run `git {operation} --abort`"
+        elif (current := refs.checked_out()) != branch:
+            cause = f"the branch {current} is checked out" if current else "HEAD is detached"
+            hint = f"run `git switch {branch}`"
+        else:
+            return None
+        return GitmemError(Code.PAUSED, f"{cause}, so gitmem writes nothing for now", hint)
+
+    def _recorded_branch(self) -> str | None:
+        return decode_path(disk.read(self.local / "branch") or b"").strip() or None
