@@ -25,17 +25,33 @@ settings.register_profile(
 settings.load_profile("gitmem")
 
 
+# Variables that lead a program to its user's files by a way other than the home folder.
+_PERSONAL = ("GITMEM_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "OPENCODE_")
+_PERSONAL += ("ANTHROPIC_", "OPENAI_", "COPILOT_")
+
+
+def move_home(patch, folder):
+    patch.setenv("HOME", str(folder))
+    patch.setenv("USERPROFILE", str(folder))
+    patch.setenv("APPDATA", str(folder / "AppData" / "Roaming"))
+    patch.setenv("LOCALAPPDATA", str(folder / "AppData" / "Local"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment(tmp_path_factory):
-    """Keep the developer's own git and gitmem settings out of every test."""
+    """Keep the developer's home folder, and their git, gitmem and agent settings, from every test."""
     config = tmp_path_factory.mktemp("config")
     (config / "gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     with pytest.MonkeyPatch.context() as patch:
+        # Downloaded models are the one thing that tests share with the real home folder.
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME") or str(cache / "huggingface"))
         for name in list(os.environ):
-            if name.startswith(("GITMEM_", "GIT_")) and name != "GITMEM_TEST_LONG":
+            if name.startswith(_PERSONAL) and not name.startswith("GITMEM_TEST_"):
                 patch.delenv(name)
+        move_home(patch, tmp_path_factory.mktemp("home"))
         # Hundreds of commands are run, and each would compile the package again.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config / "gitconfig"))
@@ -43,6 +59,16 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(config))
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield
+
+
+@pytest.fixture(autouse=True)
+def temporary_home(isolated_environment, tmp_path_factory):
+    """An empty home folder for this test alone, outside `tmp_path`."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        move_home(patch, folder)
+        patch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
+        yield folder
 
 
 @pytest.fixture
