@@ -27,7 +27,6 @@ DEFAULT_RULES: dict[str, Any] = {
     }
 }
 _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off")
-_UNDERLINED = re.compile(r"\S[ \t]*\n=+[ \t]*$", re.MULTILINE)
 
 
 def _is_scalar(value: Any) -> bool:
@@ -148,6 +147,4 @@ def _complaints(page: Page, rule: Rule) -> Iterator[tuple[str, str]]:
 
 
 def _has_h1(body: str) -> bool:
-    return any(heading.level == 1 for heading in headings(body)) or bool(
-        _UNDERLINED.search(body[:2000])
-    )
+    return any(heading.level == 1 for heading in headings(body))

@@ -1,61 +1,314 @@
-"""The little Markdown structure that rules depend on: code and headings.
+"""The structure of a page's body, as CommonMark reads it, with tables, footnotes and maths.
 
-These run over every page at indexing, where a full parser would take most of the time.
+Every position is an offset in characters into the text that was given, whose lines end in `\\n`.
 """
 
 from __future__ import annotations
 
+import bisect
+import functools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
-# These two start at the line end before their line: `^` would be tried at every character.
-_FENCE = re.compile(r"\n[ \t>]*+(?:[-*+] +|\d++\. +)?(`{3,}|~{3,})(.*)")
-_HEADING = re.compile(r"\n {0,3}+(#{1,6})[ \t\xa0]+(\S.*)")
-_INLINE_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)")
+import pyromark
+
+Span = tuple[int, int]
+
+_PARSER = pyromark.Markdown(
+    options=pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_MATH
+)
+_CONTAINERS = frozenset({"Item", "BlockQuote", "FootnoteDefinition"})
+_INLINE_TAGS = frozenset({"Emphasis", "Strong", "Link", "Image"})
+_NO_BREAK_HEADING = re.compile(r"^( {0,3}#{1,6})\xa0", re.MULTILINE)
+_OUR_TAG_LINE = re.compile(r"^</?UNTRUSTED-INPUT[^<>\n]{0,400}>$", re.MULTILINE)
+_RAW_HTML = re.compile(r"<(?:(pre|script|style|textarea)\b|!--|\?|!\[CDATA\[|!)", re.IGNORECASE)
+_RAW_HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>"}
 
 
 @dataclass(frozen=True)
 class Heading:
     level: int
     text: str
+    """As written, without the marks that make it a heading."""
+    start: int
+    """The start of its first line."""
+    end: int
+    """Just past its last line, which for an underlined heading is the underline."""
+
+
+class Reference(NamedTuple):
+    """An inline link, an image or a link definition. `address` has its escapes resolved."""
+
+    address: str
     start: int
     end: int
-    """The offset just past the heading's line."""
 
 
-def fenced_spans(text: str) -> list[tuple[int, int]]:
-    """The start and end of each fenced code block. One left open runs to the end."""
+@dataclass
+class Block:
+    """A block of text and the blocks within it. The text of a tight list's item is no block."""
+
+    kind: str
+    """Paragraph, Heading, List, Item, BlockQuote, CodeBlock, HtmlBlock, Rule, FootnoteDefinition,
+    Table, TableHead, TableRow or TableCell."""
+    start: int
+    end: int
+    children: list[Block] = field(default_factory=list)
+
+
+class _Source:
+    """A text as the parser is given it. The parser counts in bytes, and all else in characters."""
+
+    def __init__(self, text: str) -> None:
+        # Editors leave a no-break space after `#`, where the author typed a space.
+        if "#\xa0" in text:
+            text = _NO_BREAK_HEADING.sub(r"\1 ", text)
+        # These would open a block of HTML, and what they enclose is Markdown.
+        if "UNTRUSTED-INPUT" in text:
+            text = _OUR_TAG_LINE.sub(lambda match: " " * len(match[0]), text)
+        self.data = text.encode(errors="replace")
+        self.text = self.data.decode()
+        self._is_ascii = len(self.data) == len(text)
+        self._byte = 0
+        self._character = 0
+
+    def span(self, place: Any) -> Span:
+        if self._is_ascii:
+            return place["start"], place["end"]
+        return self._offset(place["start"]), self._offset(place["end"])
+
+    def _offset(self, byte: int) -> int:
+        """Counts on from the last offset asked for, as they come nearly in order."""
+        if byte >= self._byte:
+            self._character += len(self.data[self._byte : byte].decode())
+        else:
+            self._character -= len(self.data[byte : self._byte].decode())
+        self._byte = byte
+        return self._character
+
+
+class Markup:
+    """What one pass of the parser finds. Get one from `parse`, and do not change it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        source = _Source(text)
+        self._read(source)
+        if prices := self._prices():
+            self._read(_Source(blank(text, prices, fill="_")))
+
+    def _read(self, source: _Source) -> None:
+        self._headings: list[Heading] = []
+        self.fences: list[Span] = []
+        """From the start of the opening line to the closing marks, or as far as the code goes."""
+        self.code: list[Span] = []
+        """All code: fenced, indented and inline."""
+        self.maths: list[Span] = []
+        self.html: list[Span] = []
+        """Each block of HTML, and each tag or comment within a line."""
+        self.links: list[Reference] = []
+        """Inline links and images. A link by label is found as its definition."""
+        self.definitions: list[Reference] = []
+        depth = 0
+        event: Any
+        for event, place in _PARSER.events_with_range(source.text, merge_text=True):
+            if "Text" in event:
+                continue
+            if "End" in event:
+                depth -= _name(event["End"]) in _CONTAINERS
+            elif "Start" in event:
+                name = _name(event["Start"])
+                if name in _CONTAINERS:
+                    depth += 1
+                elif name != "Paragraph":
+                    self._start(name, event["Start"], source, place, depth)
+            elif "Code" in event:
+                self.code.append(source.span(place))
+            elif "InlineHtml" in event:
+                self.html.append(source.span(place))
+            elif "InlineMath" in event or "DisplayMath" in event:
+                self.maths.append(source.span(place))
+        if "]:" in source.text:
+            for definition in _PARSER.reference_definitions(source.text).values():
+                span = source.span(definition["span"])
+                self.definitions.append(Reference(definition["dest"], *span))
+
+    def _start(self, name: str, tag: Any, source: _Source, place: Any, depth: int) -> None:
+        if name in ("Link", "Image"):
+            if tag[name]["link_type"] == "Inline":
+                self.links.append(Reference(tag[name]["dest_url"], *source.span(place)))
+        elif name == "Heading":
+            if not depth:
+                self._headings.append(self._heading(int(tag[name]["level"][1]), source.span(place)))
+        elif name == "CodeBlock":
+            start, end = source.span(place)
+            self.code.append((start, end))
+            if tag[name] != "Indented":
+                self.fences.append((_line_start(self.text, start), end))
+        elif name == "HtmlBlock":
+            self.html.append(source.span(place))
+
+    def _heading(self, level: int, span: Span) -> Heading:
+        start, end = span
+        lines = self.text[start:end].strip().split("\n")
+        if len(lines) > 1:
+            title = " ".join(line.strip() for line in lines[:-1])
+        else:
+            title = lines[0].lstrip("#")
+            bare = title.rstrip("#")
+            if bare.endswith((" ", "\t")):
+                title = bare
+        return Heading(level, title.strip(), _line_start(self.text, start), end)
+
+    def _prices(self) -> list[Span]:
+        """The signs of `$5 at [the shop](shop.md), or US$6`, which is no formula to its author."""
+        signs = []
+        for start, end in self.maths:
+            if self.text[end : end + 1].isdigit() and self.text[start + 1] != "$":
+                signs += [(start, start + 1), (end - 1, end)]
+        return signs
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        """The headings that divide the text: not those in a quotation, list or comment."""
+        return [each for each in self._headings if not covers(self.comments, each.start)]
+
+    @cached_property
+    def literal(self) -> list[Span]:
+        """Code and maths, in which nothing has a meaning to Markdown."""
+        return sorted(self.code + self.maths)
+
+    @cached_property
+    def comments(self) -> list[Span]:
+        """Obsidian's `%% comments %%`. One that starts a line may run to the end of the text."""
+        found: list[Span] = []
+        start = self.text.find("%%")
+        while start >= 0:
+            end = start + 2
+            if not covers(self.literal, start) and not is_escaped(self.text, start):
+                closing = self._comment_end(start)
+                if closing or not self.text[_line_start(self.text, start) : start].strip():
+                    end = closing or len(self.text)
+                    found.append((start, end))
+            start = self.text.find("%%", end)
+        return found
+
+    def _comment_end(self, start: int) -> int | None:
+        at = self.text.find("%%", start + 2)
+        while at >= 0:
+            # A diagram within the comment has comments of its own.
+            fence = _covering(self.fences, at)
+            if not fence or fence[1] == len(self.text):
+                return at + 2
+            at = self.text.find("%%", fence[1])
+        return None
+
+
+@functools.lru_cache(maxsize=4)
+def parse(text: str) -> Markup:
+    """The last few are kept, since a page's title, links and tags each ask for the same one."""
+    return Markup(text)
+
+
+def blocks(text: str) -> list[Block]:
+    """The text's outermost blocks. Link definitions and blank lines lie between them."""
+    source = _Source(text)
+    open_blocks = [Block("", 0, len(text))]
+    event: Any
+    for event, place in _PARSER.events_with_range(source.text, merge_text=True):
+        if event == "Rule":
+            open_blocks[-1].children.append(Block("Rule", *source.span(place)))
+        elif "Start" in event and _name(event["Start"]) not in _INLINE_TAGS:
+            block = Block(_name(event["Start"]), *source.span(place))
+            open_blocks[-1].children.append(block)
+            open_blocks.append(block)
+        elif "End" in event and _name(event["End"]) not in _INLINE_TAGS:
+            open_blocks.pop()
+    return open_blocks[0].children
+
+
+def headings(text: str) -> Iterator[Heading]:
+    """The headings that divide the text, in order."""
+    return iter(parse(text).headings)
+
+
+def fenced_spans(text: str) -> list[Span]:
+    """The start and end of each fenced code block."""
     if "```" not in text and "~~~" not in text:
         return []
-    spans, start, fence = [], 0, ""
-    for match in _FENCE.finditer("\n" + text):
-        if not fence and not (match[1][0] == "`" and "`" in match[2]):
-            start, fence = match.start(), match[1]
-        elif fence and match[1].startswith(fence) and not match[2].strip():
-            spans.append((start, match.end() - 1))
-            fence = ""
-    return [*spans, (start, len(text))] if fence else spans
+    return parse(text).fences
 
 
 def mask_fences(text: str) -> str:
     """The text with fenced code blanked out. Offsets stay the same; line numbers do not."""
+    return blank(text, fenced_spans(text))
+
+
+def mask_code(text: str) -> str:
+    """Like `mask_fences`, for all code."""
+    return blank(text, parse(text).code)
+
+
+def closing_line(text: str) -> str:
+    """The line that ends the code fence or raw HTML which `text` leaves open, else `""`.
+
+    `text` ends with a line end.
+    """
+    fences = fenced_spans(text)
+    if fences and fences[-1][1] == len(text):
+        opening = re.match(r"(.*?)(`{3,}|~{3,})", text[fences[-1][0] :])
+        assert opening
+        return re.sub(r"[^>\t]", " ", opening[1]) + opening[2] + "\n"
+    if "<" not in text:
+        return ""
+    probe = text + "\nx"
+    html = parse(probe).html
+    raw = _RAW_HTML.search(probe, html[-1][0]) if html and html[-1][1] == len(probe) else None
+    if not raw:
+        return ""
+    if raw[1]:
+        return f"</{raw[1]}>\n"
+    return _RAW_HTML_ENDS.get(raw[0], ">") + "\n"
+
+
+def blank(text: str, spans: Iterable[Span], fill: str = " ") -> str:
+    """The text with these spans, which are in order and apart, overwritten."""
     pieces, done = [], 0
-    for start, end in fenced_spans(text):
-        pieces += [text[done:start], " " * (end - start)]
+    for start, end in spans:
+        pieces += [text[done:start], fill * (end - start)]
         done = end
     return "".join([*pieces, text[done:]])
 
 
-def mask_code(text: str) -> str:
-    """Like `mask_fences`, and inline code too."""
-    return _INLINE_CODE.sub(lambda match: " " * len(match[0]), mask_fences(text))
+def covers(spans: list[Span], at: int) -> bool:
+    """Whether one of these spans, which are in order and apart, holds the offset."""
+    return _covering(spans, at) is not None
 
 
-def headings(text: str) -> Iterator[Heading]:
-    """The `#` headings outside code."""
-    for match in _HEADING.finditer("\n" + mask_fences(text)):
-        title = match[2].strip()
-        bare = title.rstrip("#")
-        title = bare.strip() if bare.endswith(" ") else title
-        yield Heading(len(match[1]), title, match.start(), min(match.end(), len(text)))
+def is_escaped(text: str, at: int) -> bool:
+    """Whether a backslash takes the meaning from the character at this offset."""
+    first = at
+    while first and text[first - 1] == "\\":
+        first -= 1
+    return (at - first) % 2 == 1
+
+
+def _covering(spans: list[Span], at: int) -> Span | None:
+    after = bisect.bisect_left(spans, (at + 1, 0))
+    if after and at < spans[after - 1][1]:
+        return spans[after - 1]
+    return None
+
+
+def _name(tag: Any) -> str:
+    name: str = tag if isinstance(tag, str) else next(iter(tag))
+    return name
+
+
+def _line_start(text: str, at: int) -> int:
+    return text.rfind("\n", 0, at) + 1

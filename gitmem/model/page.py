@@ -17,7 +17,6 @@ from gitmem.model.text import Text, decode, one_line
 from gitmem.model.yaml_read import YamlError
 from gitmem.model.yaml_write import split_blocks
 
-_SETEXT_TITLE = re.compile(r"\s*(\S.*)\n=+[ \t]*$", re.MULTILINE)
 _HASH_TAGS = re.compile(r"^tags: +(#\S.*)$", re.MULTILINE | re.IGNORECASE)
 _DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 
@@ -39,9 +38,8 @@ class Page:
     @cached_property
     def title(self) -> str:
         title = self.value("title")
-        if not title and (underlined := _SETEXT_TITLE.match(self.body[:2000])):
-            title = underlined[1]
-        title = title or next((h.text for h in headings(self.body) if h.level == 1), "")
+        if not title:
+            title = next((h.text for h in headings(self.body) if h.level == 1 and h.text), "")
         return one_line(title[:1000]) or slug_of(name_of(self.path))
 
     @property

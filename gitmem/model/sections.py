@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gitmem.model.markdown import fenced_spans, headings
+from gitmem.model.markdown import closing_line, headings
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -18,7 +18,7 @@ class Section:
     level: int
     title: str
     head: str
-    """The heading's line."""
+    """The heading's line, with its underline if it has one."""
     content: str
 
     @property
@@ -79,12 +79,9 @@ def append_block(body: str, block: str) -> str:
 
 
 def close_fence(text: str) -> str:
-    """The text with an open code fence closed, or all that follows it would be code."""
-    spans = fenced_spans(text + "\n")
-    if not spans or spans[-1][1] <= len(text):
-        return text
-    marks = re.search(r"`{3,}|~{3,}", text[spans[-1][0] :])
-    return f"{ended(text)}{marks[0]}\n" if marks else text
+    """The text with an open code fence or raw HTML closed, or it would swallow what follows."""
+    closing = closing_line(ended(text))
+    return ended(text) + closing if closing else text
 
 
 def ended(text: str) -> str:
