@@ -39,7 +39,7 @@ def move_home(patch, folder):
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment(tmp_path_factory):
-    """Keep the developer's home folder, and their git, gitmem and agent settings, from every test."""
+    """Keep the developer's home folder and their git, gitmem and agent settings from every test."""
     config = tmp_path_factory.mktemp("config")
     (config / "gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"

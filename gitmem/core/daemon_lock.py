@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
+from gitmem.lock import Lock, locked
 from gitmem.model.dates import iso
 
 
@@ -23,7 +24,7 @@ class DaemonInfo:
 
 
 class DaemonLock:
-    """The lock is the truth, as the system frees it when its holder dies. The card names it."""
+    """The lock is the truth, as the system frees it when its holder dies. A file names that."""
 
     def __init__(self, folder: Path) -> None:
         self._lock = folder / "daemon.lock"
@@ -33,31 +34,23 @@ class DaemonLock:
         card = self._read_card()
         if card is None or card.pid == os.getpid():
             return card
-        from filelock import FileLock, Timeout
-
-        try:
-            with FileLock(self._lock, timeout=0):
-                disk.remove(self._card)
-        except Timeout:
-            return card
-        except OSError:
-            pass
+        with suppress(OSError), locked(self._lock, 0) as is_free:
+            if not is_free:
+                return card
+            disk.remove(self._card)
         return None
 
     @contextmanager
     def claimed(self, command: str, now: datetime) -> Iterator[None]:
         """Be this base's one daemon."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self._lock, thread_local=False)
-        try:
-            # Those who only ask hold the lock for an instant.
-            lock.acquire(timeout=0.5)
-        except Timeout:
+        self._lock.parent.mkdir(mode=0o700, exist_ok=True)
+        lock = Lock(self._lock)
+        # Those who only ask hold the lock for an instant.
+        if not lock.acquire(timeout=0.5):
             card = self._read_card()
             owner = f"`gitmem {card.command}` (pid {card.pid})" if card else "another daemon"
             hint = f"leave it, or stop it with `kill {card.pid}`" if card else "stop that one first"
-            raise GitmemError(Code.ALREADY_RUNNING, f"{owner} has this base", hint) from None
+            raise GitmemError(Code.ALREADY_RUNNING, f"{owner} has this base", hint)
         try:
             card = DaemonInfo(os.getpid(), command, iso(now))
             disk.replace(self._card, json.dumps(asdict(card)).encode(), flush=False)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from gitmem.index.index import Index
     from gitmem.sync.syncer import Syncer
 
-_CHANGES_BETWEEN_UPKEEP = 32
+_CHANGES_BETWEEN_CACHE_UPDATES = 32
 
 
 class Store:
@@ -37,7 +37,7 @@ class Store:
         self.replica = Replica(self.working_copy)
         self._index_folder = self.working_copy.cache / "index"
         self._changes = 0
-        self._upkeep: threading.Thread | None = None
+        self._cache_updater: threading.Thread | None = None
 
     @property
     def is_mount(self) -> bool:
@@ -70,13 +70,13 @@ class Store:
         return None
 
     def changed(self) -> None:
-        """Note a new commit. Now and then that starts upkeep, which no write waits for."""
+        """Note a new commit. Now and then that starts `keep_up`, which no write waits for."""
         self._changes += 1
-        is_idle = self._upkeep is None or not self._upkeep.is_alive()
-        if self._changes >= _CHANGES_BETWEEN_UPKEEP and is_idle:
+        is_idle = self._cache_updater is None or not self._cache_updater.is_alive()
+        if self._changes >= _CHANGES_BETWEEN_CACHE_UPDATES and is_idle:
             work = partial(self.keep_up, in_background=True)
-            self._upkeep = threading.Thread(target=work, name="gitmem-upkeep", daemon=True)
-            self._upkeep.start()
+            self._cache_updater = threading.Thread(target=work, name="gitmem-caches", daemon=True)
+            self._cache_updater.start()
 
     def keep_up(self, progress: Progress = no_progress, *, in_background: bool = False) -> None:
         """Bring the caches up to date and pack loose objects. No answer depends on either."""
@@ -95,8 +95,8 @@ class Store:
                 self.working_copy.history.catch_up(self.head(), progress)
 
     def close(self) -> None:
-        if self._upkeep:
-            self._upkeep.join()
+        if self._cache_updater:
+            self._cache_updater.join()
         if self._changes:
             self.keep_up()
         elif "index" in vars(self):

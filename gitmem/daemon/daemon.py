@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
 from gitmem.daemon.loop import Loop
 from gitmem.daemon.workers import Workers
 from gitmem.knowledge_base import KnowledgeBase
+from gitmem.lock import Lock
 
 _STANDBY_SECONDS = 1.0
 _HANDOVER_SECONDS = 70.0
@@ -34,9 +33,7 @@ class Daemon:
         self._standby = standby
         self._workers: Workers | None = None
         # Of several standbys, the one that holds this does the work.
-        self._turn = FileLock(
-            self._base.shared.working_copy.local / "standby.lock", thread_local=False
-        )
+        self._turn = Lock(self._base.shared.working_copy.local / "standby.lock")
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -46,7 +43,7 @@ class Daemon:
     def sync_soon(self) -> None:
         """Sync now, whatever the interval or the back-off: the remote is said to have news."""
         if workers := self._workers:
-            workers.exchange.hurry()
+            workers.sync_loop.hurry()
 
     @contextmanager
     def _in_charge(self) -> Iterator[None]:
@@ -70,11 +67,7 @@ class Daemon:
     def _take_or_leave_turn(self) -> float:
         if self._base.daemon_lock.daemon():
             self._stop_work()
-        elif not self._workers:
-            try:
-                self._turn.acquire(timeout=0)
-            except Timeout:
-                return _STANDBY_SECONDS
+        elif not self._workers and self._turn.acquire(timeout=0):
             self._start_work()
         return _STANDBY_SECONDS
 
@@ -86,4 +79,4 @@ class Daemon:
         workers, self._workers = self._workers, None
         if workers:
             workers.stop()
-        self._turn.release(force=True)
+        self._turn.release()

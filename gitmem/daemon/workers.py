@@ -29,12 +29,12 @@ class Workers:
         self._kb = kb
         self._base = kb._session.base
         self._is_warm = False
-        self.exchange = SyncLoop(kb._session, interval)
+        self.sync_loop = SyncLoop(kb._session, interval)
         self._edits = Edits(kb._session, self._on_commit).loop
-        self._upkeep = Loop("upkeep", self._keep_up)
+        self._caches = Loop("caches", self._keep_up)
         self._jobs = Loop("jobs", self._run_jobs)
         self._mounts = Loop("mounts", self._refresh_mounts)
-        self._followers = (self.exchange.loop, self._upkeep, self._jobs)
+        self._followers = (self.sync_loop.loop, self._caches, self._jobs)
         self._others = (HookServer(kb).loop, *self._followers, self._mounts)
 
     def start(self) -> None:
@@ -64,8 +64,8 @@ class Workers:
             # So that the first prompt's hook does not pay for loading the code and the index.
             self._kb.acting_as("agent:default").search("memory", mode="keyword")
             self._is_warm = True
-        embed_pending(self._kb._session, self._upkeep.stopping.is_set)
-        self._upkeep.pause(_BURST_SECONDS)
+        embed_pending(self._kb._session, self._caches.stopping.is_set)
+        self._caches.pause(_BURST_SECONDS)
         return _UPKEEP_SECONDS
 
     def _run_jobs(self) -> float:

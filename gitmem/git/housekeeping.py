@@ -25,7 +25,7 @@ from gitmem.git.packing import PackStream, binary_id, store_pack
 from gitmem.git.remote.child import environment
 from gitmem.git.remote.packets import is_id
 from gitmem.git.repository import Repository
-from gitmem.git.turns import turn
+from gitmem.lock import locked
 
 _MOST_LOOSE = 2048
 _MOST_PACKS = 24
@@ -34,7 +34,7 @@ _PAUSE_SECONDS = 20
 _WAIT_SECONDS = 3600
 _ABANDONED_SECONDS = 24 * 3600
 _NOT_OURS = (".keep", ".promisor", ".mtimes")
-_TURN = "gitmem-housekeeping"
+_LOCK = "gitmem-housekeeping"
 
 
 def is_due(git_dir: Path) -> bool:
@@ -43,7 +43,7 @@ def is_due(git_dir: Path) -> bool:
     loose = sum(len(_listing(folder / "objects" / name)) for name in _SAMPLED)
     if loose * 256 // len(_SAMPLED) < _MOST_LOOSE and len(_packs(folder / "objects")) < _MOST_PACKS:
         return False
-    return not 0 <= time.time() - _modified(folder / _TURN) < _PAUSE_SECONDS
+    return not 0 <= time.time() - _modified(folder / _LOCK) < _PAUSE_SECONDS
 
 
 def tidy(git_dir: Path, wait: bool) -> None:
@@ -54,7 +54,7 @@ def tidy(git_dir: Path, wait: bool) -> None:
         return
     # The write that asked has succeeded, whatever happens here.
     with contextlib.suppress(OSError):
-        (folder / _TURN).touch()
+        (folder / _LOCK).touch()
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(folder)],
             stdin=subprocess.DEVNULL,
@@ -67,7 +67,7 @@ def tidy(git_dir: Path, wait: bool) -> None:
 
 def _tidy(git_dir: Path, seconds: float) -> None:
     objects = git_dir / "objects"
-    with turn(git_dir / _TURN, seconds) as held:
+    with locked(git_dir / _LOCK, seconds) as held:
         if not held:
             return
         _clear_abandoned(objects)

@@ -1,7 +1,8 @@
 """Git's staging area, `.git/index`, kept in step so that a person's git sees a clean folder.
 
-Entries are spliced as bytes. dulwich parses and rewrites each one, which takes two seconds at
-100,000 files, and installs a truncated index if it is interrupted.
+Changed entries are spliced into the file as bytes, by our own code. dulwich parses and rewrites
+every entry, which takes two seconds at 100,000 files, and installs a truncated index if it is
+interrupted. `git update-index` would do, but gitmem must write where git is not installed.
 """
 
 from __future__ import annotations

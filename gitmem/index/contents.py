@@ -14,7 +14,7 @@ from whoosh.index import TOC
 
 from gitmem.index.postings import FIELD, Buffer
 from gitmem.index.segment import Segment
-from gitmem.index.view import Feature
+from gitmem.index.view import Part
 
 _TOC_NAME = re.compile(r"_MAIN_(\d+)\.toc")
 
@@ -29,7 +29,7 @@ def side_files(segment: Segment) -> dict[str, bytes]:
     return {W3Codec.POSTS_EXT: b"", f"._stored{W3Codec.COLUMN_EXT}": buffer.getvalue()}
 
 
-def table_of_contents(parts: Sequence[Feature], old_files: Iterable[str]) -> tuple[str, bytes]:
+def table_of_contents(parts: Sequence[Part], old_files: Iterable[str]) -> tuple[str, bytes]:
     """The name and bytes of the generation after the one among `old_files`."""
     numbers = [int(match[1]) for name in old_files if (match := _TOC_NAME.fullmatch(name))]
     text = fields.FieldType(formats.Existence(), analysis.SpaceSeparatedTokenizer())
@@ -40,7 +40,7 @@ def table_of_contents(parts: Sequence[Feature], old_files: Iterable[str]) -> tup
     return name, data
 
 
-def _described(part: Feature) -> W3Segment:
+def _described(part: Part) -> W3Segment:
     segment, live = part
     deleted = set(np.flatnonzero(np.repeat(~live, segment.unit_counts)).tolist())
     described = W3Segment(W3Codec(), "MAIN", len(segment.lengths), segment.name, deleted or None)

@@ -29,7 +29,7 @@ _NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", 
 _NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified"}
 _NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
 MOST_LINKS = 100
-"""A page with more links than this, in one direction, is a hub."""
+"""A page with more links than this, in one direction, is a list: its links say little."""
 
 
 class Field(IntEnum):
@@ -90,7 +90,7 @@ class Document:
     columns: tuple[float, ...]
     keys: list[str]
     linked: list[tuple[links.Kind, str]]
-    """The kind and target of each distinct link. None of a hub's."""
+    """The kind and target of each distinct link. Empty past `MOST_LINKS`."""
     texts: list[str]
     """The text of each unit."""
     starts: list[int]

@@ -7,8 +7,8 @@ a rebuild and can never give a wrong answer.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
+import math
 import os
 import shutil
 import unicodedata
@@ -24,7 +24,8 @@ from gitmem import disk
 from gitmem.index.checksummed_file import ChecksummedFile, checksums
 from gitmem.index.postings import TermTable
 from gitmem.index.segment import Segment
-from gitmem.index.view import Feature
+from gitmem.index.view import Part
+from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
 FORMAT = f"8 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
@@ -62,7 +63,7 @@ class IndexFolder:
             return None
         return manifest if whole else None
 
-    def load(self, manifest: Manifest, known: Iterable[Segment] = ()) -> list[Feature] | None:
+    def load(self, manifest: Manifest, known: Iterable[Segment] = ()) -> list[Part] | None:
         """The manifest's segments, reading those not yet `known`. `None` if one is damaged."""
         segments = {segment.name: segment for segment in known}
         try:
@@ -74,10 +75,10 @@ class IndexFolder:
         for name, dead in manifest.dead.items():
             live = np.ones(len(segments[name]), bool)
             live[dead] = False
-            parts.append(Feature(segments[name], live))
+            parts.append(Part(segments[name], live))
         return parts
 
-    def save(self, commit: str | None, parts: Sequence[Feature], old: Manifest | None) -> Manifest:
+    def save(self, commit: str | None, parts: Sequence[Part], old: Manifest | None) -> Manifest:
         """Replace the index, keeping the files of `old` that are still needed. Hold the lock."""
         # Whoosh's schema and codec take 0.1 s to import, which a search should not pay.
         from gitmem.index import contents
@@ -111,16 +112,8 @@ class IndexFolder:
         if not self._folder.is_dir():
             disk.remove(self._folder)
             self._folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self._folder / _LOCK, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            except BlockingIOError:
-                yield False
-            else:
-                yield True
-        finally:
-            os.close(descriptor)
+        with locked(self._folder / _LOCK, math.inf if wait else 0) as is_held:
+            yield is_held
 
     def _open(self, manifest: Manifest, name: str) -> Segment:
         stem = f"MAIN_{name}"

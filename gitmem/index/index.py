@@ -23,13 +23,13 @@ from gitmem.index.overlay import (
     versions_after,
 )
 from gitmem.index.segment import Segment
-from gitmem.index.view import Feature, View
+from gitmem.index.view import Part, View
 from gitmem.model.changes import Change, Progress, blob_id, no_progress
 from gitmem.model.limits import KIB
 
 # An overlay this large costs a new process about 30 ms.
-FOLD_PAGES = 24
-_FOLD_BYTES = 96 * KIB
+OVERLAY_PAGES = 24
+_OVERLAY_BYTES = 96 * KIB
 # The heaviest segments that are joined, in pages: by a reader, and by `join_segments`.
 _READER_JOINS, _WRITER_JOINS = 63, 1023
 _RETRY_SECONDS = 60
@@ -59,9 +59,9 @@ class Index:
     """Safe to share between threads, and its folder between processes."""
 
     def __init__(self, folder: Path, trees: Trees) -> None:
-        self._store = IndexFolder(folder, functools.partial(terms_again, read=trees.blob))
+        self._folder = IndexFolder(folder, functools.partial(terms_again, read=trees.blob))
         self._trees = trees
-        self._size_of = functools.lru_cache(4 * FOLD_PAGES)(lambda blob: len(trees.blob(blob)))
+        self._size_of = functools.lru_cache(4 * OVERLAY_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
         self._latest: View | None = None
         self._stored: str | None = None
@@ -94,21 +94,21 @@ class Index:
         Segments may then be due for joining, which is done here unless `join_elsewhere` did it.
         """
         if time.monotonic() >= self._retry_at and self._is_due(commit):
-            view = self._fold(commit, progress)
+            view = self._store(commit, progress)
             if view and _to_join(view.parts) and not join_elsewhere():
                 self.join_segments()
 
     def join_segments(self) -> None:
         """Keep the stored segments few and mostly alive. If that fails, they stay as they are."""
-        with contextlib.suppress(OSError), self._store.lock(wait=False) as locked:
+        with contextlib.suppress(OSError), self._folder.lock(wait=False) as locked:
             manifest = self._manifest() if locked else None
-            parts = self._store.load(manifest, self._loaded()) if manifest else None
+            parts = self._folder.load(manifest, self._loaded()) if manifest else None
             if manifest and parts and (chosen := _to_join(parts)):
                 self._save(manifest.commit, rewrite(parts, chosen, self._trees.blob), manifest)
 
     def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
-        with self._store.lock(wait=True):
+        with self._folder.lock(wait=True):
             parts = overlay([], self._changes(None, commit), self._trees.blob, (), progress)
             return len(self._save(commit, parts, None))
 
@@ -125,7 +125,9 @@ class Index:
         start = self._latest
         if start is None or not self._exists(start.commit):
             start = self._open(commit)
-        elif sum(one.weight for one in start.segments if one.terms.is_in_memory) > 2 * FOLD_PAGES:
+        elif (
+            sum(one.weight for one in start.segments if one.terms.is_in_memory) > 2 * OVERLAY_PAGES
+        ):
             start = self._newly_stored(start)
         if start.commit != commit:
             parts = overlay(start.parts, self._changes(start.commit, commit), self._trees.blob)
@@ -144,10 +146,10 @@ class Index:
             # A second try, as another process may have replaced the files while they were read.
             for _ in range(2):
                 manifest = self._manifest()
-                if manifest and (parts := self._store.load(manifest)) is not None:
+                if manifest and (parts := self._folder.load(manifest)) is not None:
                     self._stored = manifest.commit
                     return self._adopt(manifest.commit, parts)
-            if (view := self._fold(commit, no_progress)) is not None:
+            if (view := self._store(commit, no_progress)) is not None:
                 return view
             changes = self._changes(None, commit)
             return self._adopt(commit, overlay([], changes, self._trees.blob, self._loaded()))
@@ -158,7 +160,7 @@ class Index:
         if manifest is None or manifest.commit == self._stored:
             return current
         self._stored = manifest.commit
-        parts = self._store.load(manifest, current.segments)
+        parts = self._folder.load(manifest, current.segments)
         return current if parts is None else View(manifest.commit, parts, self._trees.blob)
 
     def _is_due(self, commit: str | None) -> bool:
@@ -166,40 +168,40 @@ class Index:
             return True
         versions = self._changes(manifest.commit, commit)
         sizes = (self._size_of(blob) for blob in versions.values() if blob)
-        return len(versions) >= FOLD_PAGES or sum(sizes) >= _FOLD_BYTES
+        return len(versions) >= OVERLAY_PAGES or sum(sizes) >= _OVERLAY_BYTES
 
-    def _fold(self, commit: str | None, progress: Progress) -> View | None:
+    def _store(self, commit: str | None, progress: Progress) -> View | None:
         """Store `commit`, unless another writer is at it or the disk refuses."""
         try:
-            with self._store.lock(wait=False) as locked:
+            with self._folder.lock(wait=False) as locked:
                 if locked:
-                    manifest, parts = self._folded(commit, progress)
+                    manifest, parts = self._parts_to_store(commit, progress)
                     return self._save(commit, parts, manifest)
         except OSError:
             # A full or read-only disk: answers come from memory meanwhile.
             self._retry_at = time.monotonic() + _RETRY_SECONDS
         return None
 
-    def _save(self, commit: str | None, parts: list[Feature], old: Manifest | None) -> View:
+    def _save(self, commit: str | None, parts: list[Part], old: Manifest | None) -> View:
         self._adopt(commit, parts)
-        manifest = self._store.save(commit, parts, old)
+        manifest = self._folder.save(commit, parts, old)
         self._stored = commit
         # New segments are opened again from their files, which frees their memory.
         on_disk = [segment for segment, _ in parts if not segment.terms.is_in_memory]
-        return self._adopt(commit, self._store.load(manifest, on_disk) or parts)
+        return self._adopt(commit, self._folder.load(manifest, on_disk) or parts)
 
-    def _folded(
+    def _parts_to_store(
         self, commit: str | None, progress: Progress
-    ) -> tuple[Manifest | None, list[Feature]]:
+    ) -> tuple[Manifest | None, list[Part]]:
         """The stored index, if it is sound, and the parts that should replace it."""
         read, loaded, manifest = self._trees.blob, self._loaded(), self._manifest()
-        stored = self._store.load(manifest, loaded) if manifest else None
+        stored = self._folder.load(manifest, loaded) if manifest else None
         manifest = None if stored is None else manifest
         changes = self._changes(manifest.commit if manifest else None, commit)
-        spare = [segment for segment in loaded if segment.weight >= FOLD_PAGES]
-        return manifest, overlay(stored or [], changes, read, spare, progress)
+        reusable = [segment for segment in loaded if segment.weight >= OVERLAY_PAGES]
+        return manifest, overlay(stored or [], changes, read, reusable, progress)
 
-    def _adopt(self, commit: str | None, parts: list[Feature]) -> View:
+    def _adopt(self, commit: str | None, parts: list[Part]) -> View:
         view, views = View(commit, parts, self._trees.blob), Memo(3)
         views.get(commit, lambda: view)
         self._views, self._latest = views, view
@@ -210,7 +212,7 @@ class Index:
         return [] if latest is None else latest.segments
 
     def _manifest(self) -> Manifest | None:
-        manifest = self._store.manifest()
+        manifest = self._folder.manifest()
         return manifest if manifest and self._exists(manifest.commit) else None
 
     def _exists(self, commit: str | None) -> bool:
@@ -220,7 +222,7 @@ class Index:
         return {} if old == new else versions_after(self._trees.diff(old, new))
 
 
-def _to_join(parts: Sequence[Feature]) -> list[Feature]:
+def _to_join(parts: Sequence[Part]) -> list[Part]:
     mostly_dead = [part for part in parts if part.live.sum() * 2 < len(part.live)]
     sound = [part for part in parts if part.live.sum() * 2 >= len(part.live)]
     return mostly_dead + crowded(sound, up_to=_WRITER_JOINS)

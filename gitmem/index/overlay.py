@@ -13,7 +13,7 @@ from gitmem.index.document import Document, describe
 from gitmem.index.inverter import Inverter
 from gitmem.index.postings import TermTable, write_terms
 from gitmem.index.segment import Segment, build_segment
-from gitmem.index.view import Feature
+from gitmem.index.view import Part
 from gitmem.model.changes import Change, Progress, no_progress
 from gitmem.model.layout import is_nested_source
 from gitmem.model.limits import MIB, PAGE_BYTES
@@ -44,17 +44,17 @@ def versions_after(changes: Iterable[Change]) -> dict[str, str | None]:
 
 
 def overlay(
-    parts: Sequence[Feature],
+    parts: Sequence[Part],
     versions: Versions,
     read: Read,
-    spare: Iterable[Segment] = (),
+    reusable: Iterable[Segment] = (),
     progress: Progress = no_progress,
-) -> list[Feature]:
-    """`parts` with these paths changed. A version that a part or a spare holds is reused."""
+) -> list[Part]:
+    """`parts` with these paths changed. A version that a part or `reusable` holds is reused."""
     present = {part.segment.name for part in parts}
-    unused = {segment.name: segment for segment in spare if segment.name not in present}
-    result = [Feature(segment, live.copy()) for segment, live in parts]
-    result += [Feature(segment, np.zeros(len(segment), bool)) for segment in unused.values()]
+    unused = {segment.name: segment for segment in reusable if segment.name not in present}
+    result = [Part(segment, live.copy()) for segment, live in parts]
+    result += [Part(segment, np.zeros(len(segment), bool)) for segment in unused.values()]
     missing = {path: version for path, version in versions.items() if version}
     for segment, live in result:
         for path in versions if len(versions) < len(segment) else segment.paths:
@@ -65,16 +65,16 @@ def overlay(
     return [part for part in result if part.live.any()] + _build(missing, read, progress)
 
 
-def crowded(parts: Sequence[Feature], *, up_to: int) -> list[Feature]:
+def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
     """The segments that have enough others of like size to be joined. None is over `up_to`."""
-    tiers: dict[int, list[Feature]] = {}
+    tiers: dict[int, list[Part]] = {}
     for part in parts:
         if part.segment.weight <= up_to:
             tiers.setdefault(int(math.log(part.segment.weight, _FAN)), []).append(part)
     return [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
 
 
-def rewrite(parts: Sequence[Feature], chosen: Sequence[Feature], read: Read) -> list[Feature]:
+def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[Part]:
     """`parts` with the live pages of the `chosen` ones indexed afresh, together."""
     names = {part.segment.name for part in chosen}
     versions = {
@@ -99,12 +99,10 @@ def terms_again(pages: bytes, read: Read) -> bytes:
     return write_terms(*inverter.finish())
 
 
-def _build(
-    versions: Mapping[str, str], read: Read, progress: Progress = no_progress
-) -> list[Feature]:
+def _build(versions: Mapping[str, str], read: Read, progress: Progress = no_progress) -> list[Part]:
     documents = _documents(versions, read, progress)
     segments = [build_segment(_batch(first, documents)) for first in documents]
-    return [Feature(segment, np.ones(len(segment), bool)) for segment in segments]
+    return [Part(segment, np.ones(len(segment), bool)) for segment in segments]
 
 
 def _documents(versions: Mapping[str, str], read: Read, progress: Progress) -> Iterator[Document]:

@@ -18,7 +18,9 @@ from gitmem.index.terms import key_term
 from gitmem.model.links import Link
 
 
-class Feature(NamedTuple):
+class Part(NamedTuple):
+    """A segment, and which of its rows belong to a view."""
+
     segment: Segment
     live: Array
 
@@ -38,7 +40,7 @@ class View:
     def __init__(
         self,
         commit: str | None,
-        parts: Sequence[Feature],
+        parts: Sequence[Part],
         blob: Callable[[str], bytes],
         unsaved: Mapping[str, bytes] | None = None,
     ) -> None:

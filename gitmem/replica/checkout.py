@@ -10,10 +10,10 @@ from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
 from gitmem.model.changes import Change, Entry
 from gitmem.model.problems import cause_and_fix
-from gitmem.replica import path_events
+from gitmem.replica.path_events import ARRIVALS_KEPT, Arrived, Behind, Displaced
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.folder import UNKNOWN, signature
-from gitmem.worktree.seen import Mark, PathEvent, Update
+from gitmem.worktree.seen import Mark, Update
 
 _BULK = 200
 """From this many files on, one flush of everything is quicker than one for each."""
@@ -29,7 +29,7 @@ class Checkout:
         self._by_sync = by_sync
         self._scanner = working_copy.scanner()
         self._now = working_copy.clock().timestamp()
-        self._behind = {event.path for event in working_copy.seen.path_events(path_events.BEHIND)}
+        self._behind = {event.path for event in working_copy.seen.path_events(Behind)}
 
     def run(self, head: str | None, changes: Iterable[Change]) -> None:
         """Put each change's new entry on disk, and record that the folder is at `head`."""
@@ -52,7 +52,7 @@ class Checkout:
     def _is_due(self, change: Change) -> bool:
         path, _, wanted = change
         if path in self._behind:
-            self._update.dropped.append((path_events.BEHIND, path))
+            self._update.dropped.append((Behind, path))
         if refused := path_refusals(path):
             cause, _ = cause_and_fix(refused[0].message)
             return self._skip(path, f"{cause}; `git commit` drops it") if wanted else False
@@ -105,8 +105,11 @@ class Checkout:
         written = os.stat(prepared) if prepared else None
         if known and status:
             if kept := folder.replace(path, prepared, status):
-                value = f"{kept} {known.entry.blob} {status.st_mtime_ns} {status.st_size}"
-                self._update.added.append(PathEvent(path_events.DISPLACED, path, self._now, value))
+                self._update.added.append(
+                    Displaced(
+                        path, self._now, kept, known.entry.blob, status.st_mtime_ns, status.st_size
+                    )
+                )
             if self._by_sync and wanted:
                 self._note_arrival(path, known.entry.blob)
         elif prepared:
@@ -118,16 +121,15 @@ class Checkout:
         )
 
     def _note_arrival(self, path: str, before: str) -> None:
-        earlier = self._working_copy.seen.path_events(path_events.ARRIVED, path)[
-            1 - path_events.ARRIVALS_KEPT :
-        ]
-        self._update.dropped.append((path_events.ARRIVED, path))
-        self._update.added += [*earlier, PathEvent(path_events.ARRIVED, path, self._now, before)]
+        arrivals = self._working_copy.seen.path_events(Arrived, path)
+        arrivals.append(Arrived(path, self._now, before))
+        self._update.dropped.append((Arrived, path))
+        self._update.added += arrivals[-ARRIVALS_KEPT:]
 
     def _skip(self, path: str, why: str) -> bool:
         """The file keeps its old mark, so that its next snapshot merges."""
         self._update.must_last = True
-        self._update.added.append(PathEvent(path_events.BEHIND, path, self._now, why))
+        self._update.added.append(Behind(path, self._now, why))
         return False
 
     def _stage(self, changes: Iterable[Change]) -> None:

@@ -7,16 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
+from gitmem.lock import Lock
 from gitmem.worktree.folder import link
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
-_POLL_SECONDS = 0.002
 _CLAIM = b"gitmem is writing. If it has died, the next gitmem command removes this lock.\n"
 
 
@@ -25,6 +21,7 @@ class WriterLock:
 
     def __init__(self, file: Path) -> None:
         self._file = file
+        self._processes = Lock(file)
         self._threads = threading.RLock()
         self._depth = 0
 
@@ -34,27 +31,23 @@ class WriterLock:
         if not self._threads.acquire(timeout=timeout):
             raise _busy(timeout)
         try:
-            lock = None if self._depth else self._acquire(timeout)
+            is_outermost = self._depth == 0
+            if is_outermost:
+                self._shut_out_other_processes(timeout)
             self._depth += 1
             try:
-                yield lock is not None
+                yield is_outermost
             finally:
                 self._depth -= 1
-                if lock:
-                    lock.release()
+                if is_outermost:
+                    self._processes.release()
         finally:
             self._threads.release()
 
-    def _acquire(self, timeout: float) -> BaseFileLock:
-        from filelock import FileLock, Timeout  # Slow to import, and readers never need it.
-
+    def _shut_out_other_processes(self, timeout: float) -> None:
         self._file.parent.mkdir(mode=0o700, exist_ok=True)
-        lock = FileLock(self._file)
-        try:
-            lock.acquire(timeout=timeout, poll_interval=_POLL_SECONDS)
-        except Timeout:
-            raise _busy(timeout) from None
-        return lock
+        if not self._processes.acquire(timeout):
+            raise _busy(timeout)
 
 
 class IndexLock:

@@ -5,48 +5,56 @@ from __future__ import annotations
 from gitmem import disk
 from gitmem.checks.admission import refusals
 from gitmem.model.changes import Entry
-from gitmem.replica import path_events
+from gitmem.replica.path_events import Displaced, Dropped
 from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.working_copy import WorkingCopy
-from gitmem.worktree.seen import PathEvent
 
 _DISPLACED_SECONDS = 3.0
 _QUIET_SECONDS = 0.05
 
 
-def due(working_copy: WorkingCopy) -> list[PathEvent]:
-    """The remarks that each stand for a stray change. Lets go of kept files that none is in."""
-    now, unwanted = working_copy.clock().timestamp(), working_copy.folder.scratch_files()
-    found, expired = [], []
-    for event in working_copy.seen.path_events(path_events.DISPLACED):
-        name, _, changed, size = event.value.split()
-        status = unwanted.get(name)
-        if status and (status.st_mtime_ns, status.st_size) != (int(changed), int(size)):
-            found += [] if 0 <= now - status.st_mtime < _QUIET_SECONDS else [event]
+def due(working_copy: WorkingCopy) -> list[Dropped | Displaced]:
+    """The lost edits that wait to be committed. Removes the kept files that hold none."""
+    now = working_copy.clock().timestamp()
+    unwanted = working_copy.folder.scratch_files()
+    edited: list[Displaced] = []
+    expired: list[Displaced] = []
+    for event in working_copy.seen.path_events(Displaced):
+        status = unwanted.get(event.kept_as)
+        if status and (status.st_mtime_ns, status.st_size) != (event.modified_ns, event.size):
+            is_being_written = 0 <= now - status.st_mtime < _QUIET_SECONDS
+            if not is_being_written:
+                edited.append(event)
         elif not status or abs(now - event.time) >= _DISPLACED_SECONDS:
             expired.append(event)
             continue
-        del unwanted[name]
+        del unwanted[event.kept_as]
     if expired:
         working_copy.seen.forget(expired)
     for name in unwanted:
         disk.remove(working_copy.folder.kept(name))
-    return working_copy.seen.path_events(path_events.DROPPED) + found
+    return [*working_copy.seen.path_events(Dropped), *edited]
 
 
-def take_in(working_copy: WorkingCopy, snapshot: Snapshot, lost_edit: PathEvent) -> None:
-    """Merge a stray change into the snapshot, unless a hub would refuse it."""
-    path, repository = lost_edit.path, working_copy.repository
-    source, base, *_ = lost_edit.value.split(" ")
-    if lost_edit.kind == path_events.DISPLACED:
-        data = disk.read(working_copy.folder.kept(source))
-    else:
-        data = (repository.objects.find(source) or (0, None))[1]
+def take_in(working_copy: WorkingCopy, snapshot: Snapshot, lost_edit: Dropped | Displaced) -> None:
+    """Merge a lost edit into the snapshot, unless a hub would refuse it."""
+    path = lost_edit.path
+    data = _content(working_copy, lost_edit)
     snapshot.include([path])
     current = snapshot.entry(path)
     if not data or refusals(path, data, working_copy.settings()):
         return
-    if current or not snapshot.scanner.rules.ignored(path):
-        edited = Entry(repository.add_blob(data))
-        edited = edited._replace(mode=current.mode) if current and current.is_file else edited
-        snapshot.merge_in(path, edited._replace(blob=base) if base else None, edited)
+    if not current and snapshot.scanner.rules.ignored(path):
+        return
+    edited = Entry(working_copy.repository.add_blob(data))
+    if current and current.is_file:
+        edited = edited._replace(mode=current.mode)
+    base = edited._replace(blob=lost_edit.base) if lost_edit.base else None
+    snapshot.merge_in(path, base, edited)
+
+
+def _content(working_copy: WorkingCopy, lost_edit: Dropped | Displaced) -> bytes | None:
+    if isinstance(lost_edit, Displaced):
+        return disk.read(working_copy.folder.kept(lost_edit.kept_as))
+    found = working_copy.repository.objects.find(lost_edit.blob)
+    return found[1] if found else None

@@ -6,33 +6,33 @@ import shlex
 
 from gitmem.model.paths import join, printable
 from gitmem.model.problems import Problem
-from gitmem.replica import path_events
+from gitmem.replica.path_events import Behind, Revived, StaleSave
 from gitmem.replica.working_copy import WorkingCopy
-from gitmem.worktree.seen import PathEvent
 
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
-def open_events(working_copy: WorkingCopy) -> list[PathEvent]:
+def open_events(working_copy: WorkingCopy) -> list[StaleSave | Revived]:
     """Stale saves, and revived pages that nobody has touched since."""
-    head, since = working_copy.head(), working_copy.clock().timestamp() - _KEPT_SECONDS
+    head = working_copy.head()
+    since = working_copy.clock().timestamp() - _KEPT_SECONDS
 
-    def stands(event: PathEvent) -> bool:
+    def stands(event: StaleSave | Revived) -> bool:
         entry = working_copy.repository.entry(head, event.path)
-        is_same = entry and (event.kind == path_events.STALE_SAVE or entry.blob == event.value)
-        return bool(is_same) and event.time > since
+        if entry is None or event.time <= since:
+            return False
+        return isinstance(event, StaleSave) or entry.blob == event.blob
 
-    kinds = (path_events.STALE_SAVE, path_events.REVIVED)
-    return [
-        event for kind in kinds for event in working_copy.seen.path_events(kind) if stands(event)
-    ]
+    stale_saves = filter(stands, working_copy.seen.path_events(StaleSave))
+    revivals = filter(stands, working_copy.seen.path_events(Revived))
+    return [*stale_saves, *revivals]
 
 
 def open_notices(working_copy: WorkingCopy, prefix: str) -> list[Problem]:
     advice = {
-        path_events.STALE_SAVE: "a save undid lines that had just arrived by sync; "
+        StaleSave.kind: "a save undid lines that had just arrived by sync; "
         "`gitmem hold restore {path}` brings them back, and `gitmem hold confirm {path}` does not",
-        path_events.REVIVED: "it or a line in it was deleted, and an edit made elsewhere at the time "
+        Revived.kind: "it or a line in it was deleted, and an edit made elsewhere at the time "
         "brought that back; delete it again, or keep it with `gitmem hold confirm {path}`",
     }
     found = dict.fromkeys((event.path, event.kind) for event in open_events(working_copy))
@@ -45,7 +45,7 @@ def open_notices(working_copy: WorkingCopy, prefix: str) -> list[Problem]:
 def unwritten(working_copy: WorkingCopy) -> list[Problem]:
     """Files that are in the branch, and that could not be put on disk."""
     return [
-        Problem(printable(event.path), 1, "not_written", f"it is not on disk: {event.value}")
-        for event in working_copy.seen.path_events(path_events.BEHIND)
-        if event.value
+        Problem(printable(event.path), 1, "not_written", f"it is not on disk: {event.why}")
+        for event in working_copy.seen.path_events(Behind)
+        if event.why
     ]

@@ -1,27 +1,80 @@
-"""What the replica remembers about paths, beside what they held."""
+"""The things that happen to a path which the replica must remember, such as a stale save."""
 
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass
 
 from gitmem.model.text import decode
-
-BEHIND = "behind"
-"""The file on disk could not be brought up to date. The value says why, if it is not an edit."""
-DISPLACED = "displaced"
-"""A replaced file that is kept for a moment. The value is its name, blob and time of change."""
-DROPPED = "dropped"
-"""A person's commit left out a change. The value is the blob that had it, and any before that."""
-ARRIVED = "arrived"
-"""Sync replaced the file. The value is the blob that it held before."""
-STALE_SAVE = "stale_save"
-"""A save undid lines that had arrived. The value is the blob it began from and the one it undid."""
-REVIVED = "revived"
-"""An edit beat a deletion. The value is the blob that came back."""
+from gitmem.worktree.seen import PathEvent
 
 ARRIVAL_SECONDS = 24 * 3600
 """How long an editor is thought to keep a buffer open."""
 ARRIVALS_KEPT = 8
+
+
+@dataclass(frozen=True)
+class Behind(PathEvent):
+    """The file on disk could not be brought up to date."""
+
+    kind = "behind"
+    why: str
+    """Empty if a hand edit was in the way."""
+
+
+@dataclass(frozen=True)
+class Displaced(PathEvent):
+    """A file was replaced, and is kept for a moment in case an editor was still writing to it."""
+
+    kind = "displaced"
+    kept_as: str
+    base: str
+    """The blob that it held. The size and time are those that it had then."""
+    modified_ns: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Dropped(PathEvent):
+    """A person's commit left out a change that gitmem had made."""
+
+    kind = "dropped"
+    blob: str
+    """The blob that had the change."""
+    base: str
+    """The blob before the change. Empty if the file was new."""
+
+
+@dataclass(frozen=True)
+class Arrived(PathEvent):
+    """Sync replaced the file."""
+
+    kind = "arrived"
+    before: str
+    """The blob that it held until then."""
+
+
+@dataclass(frozen=True)
+class StaleSave(PathEvent):
+    """An editor saved an old buffer, which undid lines that had arrived by sync."""
+
+    kind = "stale_save"
+    origin: str
+    """The blob that the buffer began from."""
+    undone: str
+    """The blob that the save replaced."""
+
+
+@dataclass(frozen=True)
+class Revived(PathEvent):
+    """An edit beat a deletion."""
+
+    kind = "revived"
+    blob: str
+    """The blob that came back."""
+
+
+STALE_SAVE = StaleSave.kind
 
 
 def stale_origin(saved: bytes, current: bytes, earlier: dict[str, bytes]) -> str | None:

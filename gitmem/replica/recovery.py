@@ -8,14 +8,14 @@ from gitmem.checks.admission import path_refusals
 from gitmem.git.ancestry import is_ancestor
 from gitmem.git.refs import HEADS
 from gitmem.model.changes import Change, Entry
-from gitmem.replica import path_events
 from gitmem.replica.checkout import Checkout, restage_all
 from gitmem.replica.intent import Intent
+from gitmem.replica.path_events import Behind, Dropped
 from gitmem.replica.snapshot import is_loss
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.folder import UNKNOWN
 from gitmem.worktree.scan import EVERYTHING
-from gitmem.worktree.seen import Mark, PathEvent, Update
+from gitmem.worktree.seen import Mark, Update
 
 
 def catch_up(working_copy: WorkingCopy, intent: Intent | None) -> None:
@@ -82,7 +82,7 @@ def _follow_head(working_copy: WorkingCopy, old: str | None, new: str | None) ->
     repository, scanner, update = working_copy.repository, working_copy.scanner(), Update()
     from_here = new is not None and repository.refs.moved_from_here(new)
     is_rewind = is_ancestor(repository, new, old)
-    behind = {event.path for event in working_copy.seen.path_events(path_events.BEHIND)}
+    behind = {event.path for event in working_copy.seen.path_events(Behind)}
     changes = repository.diff(old, new)
     for path, before, after in changes:
         if not from_here and working_copy.staging.entry(path) != after:
@@ -97,8 +97,7 @@ def _follow_head(working_copy: WorkingCopy, old: str | None, new: str | None) ->
         known = working_copy.seen.get(path)
         if path in behind or scanner.look(path, known).after == before:
             base = (known and known.entry) if path in behind else after
-            value = f"{before.blob} {base.blob if base else ''}"
-            update.added.append(PathEvent(path_events.DROPPED, path, value=value))
+            update.added.append(Dropped(path, 0, before.blob, base.blob if base else ""))
     Checkout(working_copy, update).run(
         new, [Change(p, n if from_here else o, n) for p, o, n in changes]
     )
@@ -106,7 +105,7 @@ def _follow_head(working_copy: WorkingCopy, old: str | None, new: str | None) ->
 
 def retry_behind(working_copy: WorkingCopy, head: str | None) -> None:
     """Try again to write the files that could not be written."""
-    paths = {event.path for event in working_copy.seen.path_events(path_events.BEHIND)}
+    paths = {event.path for event in working_copy.seen.path_events(Behind)}
     if paths:
         Checkout(working_copy, Update()).run(
             head, [_unchanged(working_copy, head, path) for path in paths]

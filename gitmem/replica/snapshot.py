@@ -10,10 +10,10 @@ from gitmem.model import layout
 from gitmem.model.changes import EMPTY_BLOB, Change, Entry, Progress, no_progress
 from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printable
 from gitmem.model.problems import Problem
-from gitmem.replica import path_events
+from gitmem.replica.path_events import ARRIVAL_SECONDS, Arrived, Revived, StaleSave, stale_origin
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.scan import Edit
-from gitmem.worktree.seen import Mark, PathEvent, Update
+from gitmem.worktree.seen import Mark, Update
 
 MASS_DELETION = "mass_deletion"
 STAGED_ADVICE = "it is staged in git; commit it, or unstage it with `git restore --staged`"
@@ -108,7 +108,7 @@ class Snapshot:
         self._set({path: base, **merged.files})
         if merged.revived and (revived := self.entry(path)):
             self.revived.append(path)
-            self._event(path_events.REVIVED, path, revived.blob)
+            self.update.added.append(Revived(path, self._now(), revived.blob))
 
     def in_the_way(self, path: str, files: Mapping[str, Entry | None]) -> str | None:
         """The file that stops `path` being one, once `files` too are applied."""
@@ -202,17 +202,15 @@ class Snapshot:
                 self.update.marks.pop(path, None)
 
     def _notice_stale_save(self, path: str, before: Entry, saved: bytes) -> None:
-        since = self._working_copy.clock().timestamp() - path_events.ARRIVAL_SECONDS
-        arrivals = self._working_copy.seen.path_events(path_events.ARRIVED, path)
+        since = self._now() - ARRIVAL_SECONDS
+        arrivals = self._working_copy.seen.path_events(Arrived, path)
         if not arrivals:
             return
-        self.update.dropped.append((path_events.ARRIVED, path))
-        found = {
-            r.value: self._repository.objects.find(r.value) for r in arrivals if r.time > since
-        }
-        earlier = {blob: raw[1] for blob, raw in found.items() if raw}
-        if origin := path_events.stale_origin(saved, self._repository.blob(before.blob), earlier):
-            self._event(path_events.STALE_SAVE, path, f"{origin} {before.blob}")
+        self.update.dropped.append((Arrived, path))
+        recent = [arrival.before for arrival in arrivals if arrival.time > since]
+        earlier = {blob: raw[1] for blob in recent if (raw := self._repository.objects.find(blob))}
+        if origin := stale_origin(saved, self._repository.blob(before.blob), earlier):
+            self.update.added.append(StaleSave(path, self._now(), origin, before.blob))
 
     def _set(self, files: Mapping[str, Entry | None]) -> None:
         for path, entry in files.items():
@@ -224,10 +222,8 @@ class Snapshot:
     def _mark(self, edit: Edit) -> None:
         self.update.marks[edit.path] = edit.after and Mark(edit.after, edit.signature)
 
-    def _event(self, kind: str, path: str, value: str) -> None:
-        self.update.added.append(
-            PathEvent(kind, path, self._working_copy.clock().timestamp(), value)
-        )
+    def _now(self) -> float:
+        return self._working_copy.clock().timestamp()
 
 
 def is_loss(edit: Edit) -> bool:

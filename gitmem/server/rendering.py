@@ -33,7 +33,7 @@ class RenderRequest(Body):
     at: str | None = None
 
 
-class Draft(Body):
+class EditedPage(Body):
     path: str
     text: str
 
@@ -87,7 +87,7 @@ def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
 
 
 @routes.post("/validate", ANYONE, pool="read")
-def validate(kb: KnowledgeBase, body: Draft) -> Validated:
+def validate(kb: KnowledgeBase, body: EditedPage) -> Validated:
     """What is wrong with a draft: the errors that would refuse it, and warnings."""
     page, settings = _parsed(body.path, body.text), kb._session.settings
     refused = refusals(page.path, to_utf8(body.text), settings)

@@ -1,4 +1,4 @@
-"""How a route is declared: a blocking function of the caller's base, run on a lane of threads."""
+"""How a route is declared: a blocking function of the caller's base, run in a pool of threads."""
 
 from __future__ import annotations
 

@@ -13,7 +13,8 @@ from gitmem.merge.renames import find_renames
 from gitmem.model import layout
 from gitmem.model.changes import Entry
 from gitmem.model.paths import is_page
-from gitmem.replica import messages, path_events
+from gitmem.replica import messages
+from gitmem.replica.path_events import Revived
 from gitmem.replica.replica import Replica
 from gitmem.replica.snapshot import why_hold
 from gitmem.sync.gate import own_changes
@@ -151,8 +152,8 @@ class Pull:
         entries = {
             path: working_copy.repository.entry(head, path) for c in merged for path in c.revived
         }
-        added = [
-            PathEvent(path_events.REVIVED, path, now, e.blob) for path, e in entries.items() if e
+        added: list[PathEvent] = [
+            Revived(path, now, entry.blob) for path, entry in entries.items() if entry
         ]
         if added and self.last:
             working_copy.seen.record(Update(added=added), working_copy.seen.head())

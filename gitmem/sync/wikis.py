@@ -19,10 +19,11 @@ from gitmem.git.commits import Author
 from gitmem.git.remote.transport import Remote, local_path, shown_url
 from gitmem.model import layout
 from gitmem.model.changes import Entry, blob_id
-from gitmem.model.paths import decode_path, is_page
+from gitmem.model.paths import is_page
 from gitmem.replica import messages
 from gitmem.replica.replica import Replica
 from gitmem.worktree.folder import signature
+from gitmem.worktree.walk import walk_files
 
 _WIKI = "wiki"
 _FETCHED = "refs/gitmem/mounted"
@@ -34,10 +35,8 @@ def snapshot_wiki(replica: Replica, url: str, ref: str | None) -> bool:
     is_repository = folder and (ref or url.startswith("file:") or (folder / "objects").is_dir())
     if folder and not is_repository:
         return _from_folder(replica, folder)
-    repository, timeout = (
-        replica.repository,
-        replica.working_copy.settings().of(SyncSettings).timeout,
-    )
+    repository = replica.repository
+    timeout = replica.working_copy.settings().of(SyncSettings).timeout
     with closing(Remote(url, repository.git_dir, timeout)) as remote:
         fetched = repository.resolve(remote.fetch(ref).head or "", None)
     if fetched is None:
@@ -81,19 +80,15 @@ def _pages_in(folder: Path) -> dict[str, os.stat_result]:
             f"the mounted folder {folder} is not there; its pages stay as they were",
             "bring it back, or run `gitmem source rm`",
         )
-    top, pages = os.fsencode(folder), {}
-    for place, folders, names in os.walk(top):
-        # A base's own private sources and mounts are not part of it.
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith(b".") and not layout.is_nested_source(decode_path(name))
-        ]
-        for file in (os.path.join(place, name) for name in names if not name.startswith(b".")):
-            path = decode_path(os.path.relpath(file, top))
-            if is_page(path) and not path_refusals(path) and not os.path.islink(file):
-                pages[path] = os.stat(file)
-    return pages
+    files = walk_files(folder, skip=_is_source_of_a_base, on_error=lambda folder, error: None)
+    return {
+        path: entry.stat() for path, entry in files if is_page(path) and not path_refusals(path)
+    }
+
+
+def _is_source_of_a_base(path: str, is_folder: bool) -> bool:
+    """The folder may hold bases at any depth. Their private sources and mounts stay out."""
+    return is_folder and layout.is_nested_source(path.rpartition("/")[2])
 
 
 def _wiki_of(files: dict[str, Entry]) -> dict[str, Entry]:

@@ -11,14 +11,15 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from gitmem import disk
 from gitmem.model.changes import Entry
 from gitmem.model.paths import decode_path, encode_path
 
+# Path events are in `remarks`. An older gitmem may have this file open, so the name stays.
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -43,22 +44,42 @@ class Mark(NamedTuple):
     signature: int
 
 
-class PathEvent(NamedTuple):
-    """Something to remember about a path. The replica gives each `kind` its meaning."""
+@dataclass(frozen=True)
+class PathEvent:
+    """Something that happened to a path. `replica.path_events` has a subclass for each kind.
 
-    kind: str
+    A subclass's own fields are text or whole numbers, and only the last may hold a space.
+    """
+
+    kind: ClassVar[str]
     path: str
-    time: float = 0
-    value: str = ""
+    time: float
+
+    @property
+    def value(self) -> str:
+        """The subclass's fields as they are stored, which every release of gitmem must read."""
+        return " ".join(str(getattr(self, one.name)) for one in fields(self)[2:])
+
+    @classmethod
+    def from_row(cls, path: bytes, time: float, value: str) -> Self:
+        own = fields(cls)[2:]
+        words = value.split(" ", len(own) - 1)
+        typed = (
+            int(word) if one.type == "int" else word for one, word in zip(own, words, strict=True)
+        )
+        return cls(decode_path(path), time, *typed)
+
+
+_Event = TypeVar("_Event", bound=PathEvent)
 
 
 @dataclass
 class Update:
-    """Changes to record together. `dropped` names remarks by kind and path."""
+    """Changes to record together. `dropped` names the events to forget, by kind and path."""
 
     marks: dict[str, Mark | None] = field(default_factory=dict)
     added: list[PathEvent] = field(default_factory=list)
-    dropped: list[tuple[str, str]] = field(default_factory=list)
+    dropped: list[tuple[type[PathEvent], str]] = field(default_factory=list)
     must_last: bool = False
     """Flush it. Where a power cut loses any other update, git's staging area stands in."""
     is_whole: bool = False
@@ -106,14 +127,15 @@ class Seen:
         """How many files there are, counting no further than `most`."""
         return int(self._select("SELECT count(*) FROM (SELECT 1 FROM files LIMIT ?)", most)[0][0])
 
-    def path_events(self, kind: str, path: str | None = None) -> list[PathEvent]:
+    def path_events(self, event: type[_Event], path: str | None = None) -> list[_Event]:
         """Oldest first."""
         query = "SELECT path, time, value FROM remarks WHERE kind = ?"
         if path is None:
-            rows = self._select(query + " ORDER BY time, path", kind)
+            rows = self._select(query + " ORDER BY time, path", event.kind)
         else:
-            rows = self._select(query + " AND path = ? ORDER BY time", kind, encode_path(path))
-        return [PathEvent(kind, decode_path(name), time, value) for name, time, value in rows]
+            query += " AND path = ? ORDER BY time"
+            rows = self._select(query, event.kind, encode_path(path))
+        return [event.from_row(*row) for row in rows]
 
     def record(self, update: Update, head: str | None) -> None:
         marks = [(encode_path(path), mark) for path, mark in update.marks.items()]
@@ -130,11 +152,11 @@ class Seen:
             )
             database.executemany(
                 "DELETE FROM remarks WHERE kind = ? AND path = ?",
-                ((kind, encode_path(path)) for kind, path in update.dropped),
+                ((event.kind, encode_path(path)) for event, path in update.dropped),
             )
             database.executemany(
                 "REPLACE INTO remarks VALUES (?, ?, ?, ?)",
-                ((r.kind, encode_path(r.path), r.time, r.value) for r in update.added),
+                ((e.kind, encode_path(e.path), e.time, e.value) for e in update.added),
             )
             database.execute(
                 "REPLACE INTO head SELECT 1, ? WHERE ? OR EXISTS (SELECT 1 FROM head)",

@@ -45,16 +45,16 @@ def pytest_runtest_teardown(nextitem):
 
 
 @pytest.fixture
-def working_copy(tmp_path_factory):
+def site(tmp_path_factory):
     return _server(tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture
-def open_tab(working_copy):
+def open_tab(site):
     """Opens a browser profile of its own. Any error that the test did not expect fails it."""
     tabs = []
 
-    def make(token=working_copy.token, server=working_copy, **options):
+    def make(token=site.token, server=site, **options):
         context = _browser().new_context(reduced_motion="reduce", **options)
         tabs.append(Tab(context, server.url, token))
         return tabs[-1]
@@ -67,8 +67,8 @@ def open_tab(working_copy):
 
 
 @pytest.fixture
-def tab(working_copy):
+def tab(site):
     """The operator's tab, which is kept between tests, as a new profile costs a second."""
-    shared = _shared_tab(working_copy)
+    shared = _shared_tab(site)
     yield shared
     assert shared.leave() == []

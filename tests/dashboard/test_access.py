@@ -10,7 +10,7 @@ EVERY_VIEW = [
 PHONE = {"width": 375, "height": 700}
 
 
-def test_a_typed_token_signs_in_until_signing_out(open_tab, working_copy):
+def test_a_typed_token_signs_in_until_signing_out(open_tab, site):
     tab = open_tab(token=None)
     tab.provoke("401.*/api/me")
     tab.open("page/runbooks/deploy.md")
@@ -18,24 +18,24 @@ def test_a_typed_token_signs_in_until_signing_out(open_tab, working_copy):
     tab.page.keyboard.press("Enter")
     expect(tab.page.get_by_role("alert")).to_contain_text("token")
 
-    tab.field("Token").fill(f" {working_copy.token} ")
+    tab.field("Token").fill(f" {site.token} ")
     tab.page.keyboard.press("Enter")
     tab.sees("Deploying Skiff")
     tab.page.reload()
     tab.press("operator", tab.page)
     tab.page.get_by_role("menuitem", name="Sign out").click()
     tab.sees("Sign in to gitmem")
-    assert working_copy.token not in tab.page.evaluate("JSON.stringify(localStorage)")
+    assert site.token not in tab.page.evaluate("JSON.stringify(localStorage)")
 
 
-def test_every_view_fits_a_phone_and_asks_only_its_server(open_tab, working_copy):
+def test_every_view_fits_a_phone_and_asks_only_its_server(open_tab, site):
     tab = open_tab(viewport=PHONE, color_scheme="dark")
     for address in EVERY_VIEW:
         tab.go(address)
         tab.is_at(address)  # The link's token has left the address.
         expect(tab.main.locator("h1").first).to_be_attached()
         assert tab.page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], address
-    assert all(url.startswith(working_copy.url) for url in tab.requests)
+    assert all(url.startswith(site.url) for url in tab.requests)
     expect(tab.page.locator("body")).to_have_css("background-color", "rgb(15, 19, 23)")
 
 
@@ -46,9 +46,9 @@ def test_every_view_fits_a_phone_and_asks_only_its_server(open_tab, working_copy
         ("member", ["Pages", "History", "Review", "Memory", "Context", "Status"], "settings"),
     ],
 )
-def test_a_role_is_offered_only_what_it_may_use(open_tab, working_copy, role, sections, closed):
+def test_a_role_is_offered_only_what_it_may_use(open_tab, site, role, sections, closed):
     """No view that it can reach makes a request that is refused: that would be a console error."""
-    tab = open_tab(working_copy.new_token(role))
+    tab = open_tab(site.new_token(role))
     tab.go("page/public/refunds.md")
     expect(tab.page.locator(".tabs a")).to_contain_text(sections)
     expect(tab.page.locator(".tabs a")).to_have_count(len(sections))
@@ -71,8 +71,8 @@ def test_a_view_that_fails_can_be_tried_again(tab):
     tab.sees("Roll back sooner")
 
 
-def test_files_are_public_under_a_strict_policy(working_copy):
-    stranger = working_copy.bearing(None)
+def test_files_are_public_under_a_strict_policy(site):
+    stranger = site.bearing(None)
     shell = stranger.get("/")
     policy = shell.headers["content-security-policy"]
     assert "default-src 'none'" in policy

@@ -28,8 +28,8 @@ def test_search_follows_typing_and_the_keyboard(tab):
     expect(tab.field("Search memory")).to_have_value("drain skiffctl migra")
 
 
-def test_filters_narrow_the_search_and_are_in_the_address(tab, working_copy):
-    working_copy.kb.memoize("browsing/emoji.md", "🚢🚢 A zeppelin left.\n")
+def test_filters_narrow_the_search_and_are_in_the_address(tab, site):
+    site.kb.memoize("browsing/emoji.md", "🚢🚢 A zeppelin left.\n")
     tab.go("search?q=zeppelin")
     expect(tab.main.locator("mark")).to_have_text("zeppelin")
     tab.field("As of").fill("2020-01-01")
@@ -58,14 +58,14 @@ def test_links_backlinks_the_chain_and_the_tree_lead_to_pages(tab):
     expect(links).to_contain_text(["ADR-0001", "ADR-0002"])
 
 
-def test_long_lists_come_a_part_at_a_time(tab, working_copy):
-    working_copy.kb.memoize_all([NewPage(f"many/{n:03}.md", f"Berth {n}\n") for n in range(130)])
+def test_long_lists_come_a_part_at_a_time(tab, site):
+    site.kb.memoize_all([NewPage(f"many/{n:03}.md", f"Berth {n}\n") for n in range(130)])
     tab.go("pages/many")
     rows = tab.main.locator("a.row")
     expect(rows).to_have_count(100)
     tab.press("Show more")
     expect(rows).to_have_count(130)
-    working_copy.kb.rm("many", recursive=True)
+    site.kb.rm("many", recursive=True)
 
     tab.go("history")
     expect(tab.main.locator(".row")).to_have_count(40)
@@ -75,12 +75,12 @@ def test_long_lists_come_a_part_at_a_time(tab, working_copy):
     assert all("limit=" in url for url in listings)
 
 
-def test_a_remote_image_waits_to_be_asked_for(tab, working_copy):
+def test_a_remote_image_waits_to_be_asked_for(tab, site):
     remote = "https://images.example.invalid/map.svg"
     tab.page.route(remote, lambda route: route.fulfill(body=PICTURE, content_type="image/svg+xml"))
-    save(working_copy.kb, "browsing/files/quay cafe\u0301.svg", PICTURE)
-    working_copy.kb.commit()
-    working_copy.kb.memoize("browsing/images.md", f"![[quay café.svg]]\n\n![A map]({remote})\n")
+    save(site.kb, "browsing/files/quay cafe\u0301.svg", PICTURE)
+    site.kb.commit()
+    site.kb.memoize("browsing/images.md", f"![[quay café.svg]]\n\n![A map]({remote})\n")
     tab.go("page/browsing/images.md")
     expect(tab.main.get_by_role("img", name="quay café.svg")).to_have_js_property(
         "naturalWidth", 40
@@ -92,7 +92,7 @@ def test_a_remote_image_waits_to_be_asked_for(tab, working_copy):
     assert remote in tab.requests
 
 
-def test_a_hostile_page_runs_nothing(open_tab, working_copy):
+def test_a_hostile_page_runs_nothing(open_tab, site):
     """With the content security policy off, so that the escaping alone is what is tested."""
     markup = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
     path = "hostile/'><img src=x onerror=window.ran=1> javascript:ran=1 #?%41.md"
@@ -102,11 +102,11 @@ def test_a_hostile_page_runs_nothing(open_tab, working_copy):
         "[[javascript:window.ran=1|three]] <svg onload=window.ran=1></svg>\n"
     )
     meta = {"link": "javascript:window.ran=1", "related": "javascript:window.ran=1", "x": markup}
-    working_copy.kb.memoize(
+    site.kb.memoize(
         path, body, title=markup, tags=["<script>ran=1</script>"], meta=meta, message=markup
     )
-    working_copy.kb.acting_as("agent:bo").memoize("knowledge/hostile.md", body, message=markup)
-    working_copy.kb.note(body, title=markup)
+    site.kb.acting_as("agent:bo").memoize("knowledge/hostile.md", body, message=markup)
+    site.kb.note(body, title=markup)
     tab = open_tab(bypass_csp=True)
     own = [f"{view}/{quote(path)}" for view in ("page", "edit", "history", "diff")]
     others = ["pages/hostile", "search?q=xylophone", "proposals", "inbox", "context?task=xylophone"]

@@ -7,11 +7,9 @@ TEXT = "# Ports\n\nThe API is on 80.\n\nA line between.\n\nThe cache is on 6379.
 
 
 @pytest.fixture
-def path(working_copy, request):
+def path(site, request):
     """A page of the test's own."""
-    return working_copy.kb.memoize(
-        f"editing/{request.node.originalname}.md", TEXT, replace=True
-    ).path
+    return site.kb.memoize(f"editing/{request.node.originalname}.md", TEXT, replace=True).path
 
 
 def type_in(tab, path, text):
@@ -19,7 +17,7 @@ def type_in(tab, path, text):
     tab.field("Page text").fill(text)
 
 
-def test_a_page_is_validated_as_it_is_typed_and_created(tab, working_copy):
+def test_a_page_is_validated_as_it_is_typed_and_created(tab, site):
     tab.go("pages/team")
     tab.press("New page")
     tab.field("Path").fill("team/harbour")
@@ -30,12 +28,12 @@ def test_a_page_is_validated_as_it_is_typed_and_created(tab, working_copy):
     expect(tab.field("Preview").get_by_role("heading")).to_have_text("Harbour")
     tab.page.keyboard.press("Control+s")
     tab.is_at("page/team/harbour.md")
-    assert on_disk(working_copy.kb, "team/harbour.md") == "# Harbour\n\nSee [[deploy]].\n"
+    assert on_disk(site.kb, "team/harbour.md") == "# Harbour\n\nSee [[deploy]].\n"
 
 
-def test_saving_twice_keeps_the_files_encoding_and_line_ends(tab, working_copy):
-    save(working_copy.kb, "editing/notepad.md", "Één\r\ntwo\r\n".encode("utf-16"))
-    working_copy.kb.commit()
+def test_saving_twice_keeps_the_files_encoding_and_line_ends(tab, site):
+    save(site.kb, "editing/notepad.md", "Één\r\ntwo\r\n".encode("utf-16"))
+    site.kb.commit()
     type_in(tab, "editing/notepad.md", "Één\ntwo\nthree\n")
     tab.page.keyboard.press("Control+s")
     tab.sees("Saved.")
@@ -43,57 +41,57 @@ def test_saving_twice_keeps_the_files_encoding_and_line_ends(tab, working_copy):
     tab.field("Reason").fill("Two was wrong")
     tab.press("Save")
     expect(tab.main.locator(".last-change")).to_contain_text("Two was wrong")
-    assert working_copy.kb.get_bytes("editing/notepad.md") == "Één\r\nthree\r\n".encode("utf-16")
+    assert site.kb.get_bytes("editing/notepad.md") == "Één\r\nthree\r\n".encode("utf-16")
 
 
-def test_a_stale_edit_loses_neither_side(tab, working_copy, path):
+def test_a_stale_edit_loses_neither_side(tab, site, path):
     tab.provoke("409")
     type_in(tab, path, TEXT.replace("80", "81"))
-    working_copy.kb.edit(path, TEXT.replace("6379", "6380"))
+    site.kb.edit(path, TEXT.replace("6379", "6380"))
     tab.page.keyboard.press("Control+s")
     expect(tab.main.get_by_role("alert")).to_contain_text("changed while you were editing")
     expect(tab.main.locator("ins")).to_have_text("6380")
-    assert "81" not in on_disk(working_copy.kb, path)
+    assert "81" not in on_disk(site.kb, path)
 
     both = TEXT.replace("80", "81").replace("6379", "6380")
     tab.press("Merge both")
     expect(tab.field("Page text")).to_have_value(both)
     tab.press("Save")
     tab.is_at(f"page/{path}")
-    assert on_disk(working_copy.kb, path) == both
+    assert on_disk(site.kb, path) == both
 
 
-def test_a_draft_outlives_navigation_a_reload_and_the_page(tab, working_copy, path):
+def test_a_draft_outlives_navigation_a_reload_and_the_page(tab, site, path):
     type_in(tab, path, "Not saved.\n")
     tab.go("pages/editing")
     tab.page.reload()
-    working_copy.kb.rm(path)
+    site.kb.rm(path)
     tab.provoke("404")
     tab.press(path, tab.main.get_by_role("note"))
     expect(tab.field("Page text")).to_have_value("Not saved.\n")
     tab.press("Save it again")
     tab.is_at(f"page/{path}")
-    assert on_disk(working_copy.kb, path) == "Not saved.\n"
+    assert on_disk(site.kb, path) == "Not saved.\n"
     tab.go("pages/editing")
     expect(tab.main).not_to_contain_text("Unsaved")
 
 
-def test_a_save_waits_for_a_new_token(open_tab, working_copy, path):
-    first = working_copy.kb.token.create("short-lived", "member", identity="mara").token
+def test_a_save_waits_for_a_new_token(open_tab, site, path):
+    first = site.kb.token.create("short-lived", "member", identity="mara").token
     tab = open_tab(first)
     tab.provoke("401")
     type_in(tab, path, "Typed before the token went.\n")
-    working_copy.kb.token.revoke("short-lived")
+    site.kb.token.revoke("short-lived")
     tab.main.get_by_role("button", name="Save").dispatch_event("click")
-    tab.field("Token").fill(working_copy.new_token("member", "mara"))
+    tab.field("Token").fill(site.new_token("member", "mara"))
     tab.press("Sign in", tab.dialog)
     tab.is_at(f"page/{path}")
-    assert on_disk(working_copy.kb, path) == "Typed before the token went.\n"
+    assert on_disk(site.kb, path) == "Typed before the token went.\n"
 
 
-def test_a_diff_marks_words_and_a_revert_can_be_undone(tab, working_copy, path):
+def test_a_diff_marks_words_and_a_revert_can_be_undone(tab, site, path):
     changed = TEXT.replace("on 80", "on port 8080")
-    working_copy.kb.edit(path, changed, message="Leave the low ports")
+    site.kb.edit(path, changed, message="Leave the low ports")
     tab.go(f"history/{path}")
     tab.press("Leave the low ports")
     expect(tab.main.locator("del")).to_have_text("80")
@@ -102,13 +100,13 @@ def test_a_diff_marks_words_and_a_revert_can_be_undone(tab, working_copy, path):
     tab.press("History")
     tab.press("Revert to this")
     tab.sees("Reverted to")
-    assert on_disk(working_copy.kb, path) == TEXT
+    assert on_disk(site.kb, path) == TEXT
     tab.press("Undo", tab.page)
     tab.sees("Undone.")
-    assert on_disk(working_copy.kb, path) == changed
+    assert on_disk(site.kb, path) == changed
 
 
-def test_a_page_is_retracted_restored_pinned_moved_and_deleted(tab, working_copy, path):
+def test_a_page_is_retracted_restored_pinned_moved_and_deleted(tab, site, path):
     tab.go(f"page/{path}")
     tab.choose("Retract")
     tab.press("Restore")
@@ -127,13 +125,13 @@ def test_a_page_is_retracted_restored_pinned_moved_and_deleted(tab, working_copy
     tab.go("page/editing/moved.md")
     tab.press("Restore")
     tab.sees("The API is on 80.")
-    assert working_copy.kb.get("editing/moved.md").meta["importance"] == 1
+    assert site.kb.get("editing/moved.md").meta["importance"] == 1
 
 
-def test_the_journal_warns_before_an_edit(tab, working_copy):
+def test_the_journal_warns_before_an_edit(tab, site):
     tab.go("edit/journal/agent.md")
     tab.sees("The journal is append-only")
     tab.press("Edit it anyway")
     tab.field("Page text").fill("# Journal\n")
     tab.page.keyboard.press("Control+s")
-    eventually(lambda: on_disk(working_copy.kb, "journal/agent.md") == "# Journal\n")
+    eventually(lambda: on_disk(site.kb, "journal/agent.md") == "# Journal\n")

@@ -71,16 +71,16 @@ def test_nothing_in_a_page_runs_loads_or_passes_for_the_dashboard(text):
         assert "top" not in attributes.get("class", "")
 
 
-def test_links_are_resolved_for_the_caller(working_copy):
+def test_links_are_resolved_for_the_caller(site):
     text = "[[deploy#Steps]] [r](../public/refunds.md) [f](../team/) [[#Top]] [n](../../x.md)"
-    assert addresses(working_copy.http, "public/a.md", text) == [
+    assert addresses(site.http, "public/a.md", text) == [
         "#/page/runbooks/deploy.md?heading=steps",
         "#/page/public/refunds.md",
         "#/pages/team",
         "#/page/public/a.md?heading=top",
         "#/new/x.md",
     ]
-    guest = working_copy.client("guest")
+    guest = site.client("guest")
     assert addresses(guest, "public/a.md", text + " [y](/gitmem.yaml)") == [
         "#/new/deploy",
         "#/page/public/refunds.md",
@@ -92,21 +92,21 @@ def test_links_are_resolved_for_the_caller(working_copy):
     failure(guest.post("/api/render", json={"path": "runbooks/deploy.md"}), 404, "not_found")
 
 
-def test_a_very_long_page_is_cut_and_says_so(working_copy):
+def test_a_very_long_page_is_cut_and_says_so(site):
     text = "```\n" + "a" * RENDERED_CHARS + "\n```\nThe end"
-    rendered = ok(working_copy.http.post("/api/render", json={"path": "a", "text": text}))
+    rendered = ok(site.http.post("/api/render", json={"path": "a", "text": text}))
     assert rendered["truncated"] and "The end" not in rendered["html"]
 
 
-def test_validation_names_a_secret_without_repeating_it(working_copy):
-    secret = working_copy.kb.get("services/keys.md").text.split()[1]
-    reply = working_copy.http.post("/api/validate", json={"path": "a", "text": f"\n[[{secret}]]"})
+def test_validation_names_a_secret_without_repeating_it(site):
+    secret = site.kb.get("services/keys.md").text.split()[1]
+    reply = site.http.post("/api/validate", json={"path": "a", "text": f"\n[[{secret}]]"})
     assert [(p["line"], p["code"]) for p in ok(reply)["problems"]] == [(2, "secret_detected")]
     assert secret not in reply.text
 
 
-def test_edits_that_clash_are_both_kept_between_markers(working_copy):
+def test_edits_that_clash_are_both_kept_between_markers(site):
     rivals = {"path": "a", "base": "six\n", "current": "seven\r\n", "edited": "eight\n"}
-    merged = ok(working_copy.http.post("/api/merge", json=rivals))
+    merged = ok(site.http.post("/api/merge", json=rivals))
     assert not merged["clean"]
     assert merged["text"].splitlines()[1::2] == ["seven", "eight"]

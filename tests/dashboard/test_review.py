@@ -18,8 +18,8 @@ def row(tab, text):
     return tab.main.locator(".row", has_text=text)
 
 
-def test_a_proposal_is_approved_or_rejected_from_its_diff(tab, working_copy):
-    kb, bo = working_copy.kb, working_copy.kb.acting_as("agent:bo")
+def test_a_proposal_is_approved_or_rejected_from_its_diff(tab, site):
+    kb, bo = site.kb, site.kb.acting_as("agent:bo")
     bo.memoize("knowledge/tides.md", "-- Spring tides close the slip.\n")
     bo.memoize("knowledge/rumour.md", "The ferry can fly.\n")
     tab.go("proposals")
@@ -36,8 +36,8 @@ def test_a_proposal_is_approved_or_rejected_from_its_diff(tab, working_copy):
     assert not (kb.root / "knowledge/rumour.md").exists()
 
 
-def test_a_conflict_is_resolved_by_choosing_or_by_hand(tab, working_copy):
-    kb = working_copy.kb
+def test_a_conflict_is_resolved_by_choosing_or_by_hand(tab, site):
+    kb = site.kb
     with KnowledgeBase.open(kb.root.parent / "laptop") as laptop:
         for name in ("chosen", "merged"):
             path = kb.memoize(f"review/{name}.md", "The gate opens at six.\n").path
@@ -58,8 +58,8 @@ def test_a_conflict_is_resolved_by_choosing_or_by_hand(tab, working_copy):
     assert [each.path for each in kb.conflicts().conflicts if "review/" in each.path] == []
 
 
-def test_a_mass_deletion_is_restored(tab, working_copy):
-    kb = working_copy.kb
+def test_a_mass_deletion_is_restored(tab, site):
+    kb = site.kb
     kb.memoize_all([NewPage(f"berths/{n}.md", f"Berth {n}\n") for n in range(40)])
     shutil.rmtree(kb.root / "berths")
     eventually(lambda: kb.status().state == "held")
@@ -91,8 +91,8 @@ def test_a_new_base_under_no_auth_has_empty_views_and_joins_a_remote(
     assert on_disk(kb, "theirs.md") == "From the other machine.\n"
 
 
-def test_notes_are_added_persisted_promoted_and_consolidated(tab, working_copy):
-    kb = working_copy.kb
+def test_notes_are_added_persisted_promoted_and_consolidated(tab, site):
+    kb = site.kb
     kb.note("Ropes are checked weekly.", title="Ropes")
     kb.note("Flares expire in May.", title="Flares")
     tab.go("inbox")
@@ -115,7 +115,7 @@ def test_notes_are_added_persisted_promoted_and_consolidated(tab, working_copy):
     assert [page.title for page in kb.ls("knowledge/safety").pages] == ["Flares"]
 
 
-def test_what_is_pinned_and_taught_shows_in_an_agents_context(tab, working_copy):
+def test_what_is_pinned_and_taught_shows_in_an_agents_context(tab, site):
     tab.go("pinned")
     tab.press("Pin a notice")
     tab.dialog.get_by_label("Title").fill("Freeze")
@@ -137,13 +137,13 @@ def test_what_is_pinned_and_taught_shows_in_an_agents_context(tab, working_copy)
     tab.field("Agent").fill("ada")
     tab.press("Preview")
     tab.sees("of 8,192 bytes for memory. The pages that bear")
-    given = working_copy.kb.acting_as("agent:ada").context("checked sailing").context
+    given = site.kb.acting_as("agent:ada").context("checked sailing").context
     assert "No release on" in given and "Name the sailing" in given
     assert tab.main.locator("pre").text_content() == given
 
 
-def test_facts_settings_and_the_sweep(tab, working_copy):
-    kb = working_copy.kb
+def test_facts_settings_and_the_sweep(tab, site):
+    kb = site.kb
     tab.go("facts")
     tab.press("Edit port")
     tab.dialog.get_by_label("Value").fill("6543")

@@ -2,17 +2,17 @@ import pytest
 
 from gitmem import KnowledgeBase
 from gitmem.git.history_cache import HistoryCache
-from gitmem.index.index import FOLD_PAGES, Index
+from gitmem.index.index import OVERLAY_PAGES, Index
 from tests.bases import gitmem_json, hits, save
 from tests.programs import git
 
 
 def test_a_reader_stores_the_pages_that_plain_git_brought(kb):
-    for number in range(FOLD_PAGES):
+    for number in range(OVERLAY_PAGES):
         save(kb, f"page-{number}.md", f"Walrus {number}\n")
     git(kb.root, "add", ".")
     git(kb.root, "commit", "-m", "Many pages")
-    assert kb.status().index_lag == FOLD_PAGES
+    assert kb.status().index_lag == OVERLAY_PAGES
     with KnowledgeBase.open(kb.root) as reader:
         assert hits(reader, "walrus")
     assert kb.status().index_lag == 0
@@ -35,13 +35,13 @@ def test_upkeep_beside_writes_joins_segments_in_a_child_if_it_can(
     if not can_start_python:
         monkeypatch.setattr("sys.executable", str(kb.root / "no-python"))
     for batch in range(4):
-        for number in range(FOLD_PAGES):
+        for number in range(OVERLAY_PAGES):
             save(kb, f"{batch}/{number}.md", f"Walrus {batch}x{number}\n")
         kb.commit()
         store.keep_up(in_background=True)
     assert len(list((kb.root / ".git/gitmem/index").glob("*.trm"))) == 1
     assert bool(joined_here) != can_start_python
-    assert len(hits(kb, "walrus", limit=500)) == 4 * FOLD_PAGES
+    assert len(hits(kb, "walrus", limit=500)) == 4 * OVERLAY_PAGES
 
 
 def test_writing_and_cloning_leave_no_commit_for_history_to_read(kb, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from gitmem import KnowledgeBase
 from gitmem.git.remote.transport import Remote
+from gitmem.replica.path_events import Behind
 from gitmem.sync.pulling import Pull
 from tests.bases import FakeClock, hits, on_disk, save
 from tests.programs import assert_clean, git
@@ -292,7 +293,7 @@ class Simulation(RuleBasedStateMachine):
 
     def _show_all(self, at):
         """A command acts on the merge of an edit and a pull, so the file must show that first."""
-        if store(self.bases[at]).working_copy.seen.path_events("behind"):
+        if store(self.bases[at]).working_copy.seen.path_events(Behind):
             self.bases[at].commit()
 
     def _page(self, at, which):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from gitmem import disk
 from gitmem.index import index as index_module
-from gitmem.index.index import FOLD_PAGES, Index, IndexState
+from gitmem.index.index import OVERLAY_PAGES, Index, IndexState
 from gitmem.model.changes import Entry
 from gitmem.model.limits import PAGE_BYTES
 from gitmem.recall.graph import graph
@@ -34,13 +34,13 @@ def test_whoosh_itself_opens_and_searches_the_folder(base):
 
     base.commit({"gone.md": "# Kiln\n", "kept.md": "# Kiln\n\nkiln kiln", **numbered(30)})
     base.index.catch_up(base.head)
-    base.commit({"gone.md": None, **numbered(FOLD_PAGES, 100)}).index.catch_up(base.head)
+    base.commit({"gone.md": None, **numbered(OVERLAY_PAGES, 100)}).index.catch_up(base.head)
     with whoosh.index.open_dir(base.folder).searcher() as searcher:
         assert len(searcher.leaf_searchers()) == 2
         stored = {fields["path"] for fields in searcher.all_stored_fields() if fields}
         assert stored == set(base.corpus().paths())
-        assert searcher.doc_frequency("text", "common") == 30 + FOLD_PAGES
-        assert len(searcher.search(Term("text", "common"), limit=None)) == 30 + FOLD_PAGES
+        assert searcher.doc_frequency("text", "common") == 30 + OVERLAY_PAGES
+        assert len(searcher.search(Term("text", "common"), limit=None)) == 30 + OVERLAY_PAGES
         titled = [hit.get("path") for hit in searcher.search(Term("text", "kiln"))]
         assert sorted(filter(None, titled)) == ["kept.md"]
         assert len(searcher.search(Prefix("text", "word10"), limit=None)) == 11
@@ -136,13 +136,13 @@ def test_a_full_disk_is_served_from_memory(base, monkeypatch):
 
 def test_a_reader_does_not_wait_for_another_writer(base):
     base.commit(numbered(3))
-    with Index(base.folder, base.repository)._store.lock(wait=True):
+    with Index(base.folder, base.repository)._folder.lock(wait=True):
         base.index.catch_up(base.head)
         assert base.found("word1") == ["n/1.md"]
 
 
-def test_threads_read_while_the_index_is_folded_and_deleted(base):
-    commits = [base.commit(numbered(FOLD_PAGES, n * FOLD_PAGES)).head for n in range(5)]
+def test_threads_read_while_the_index_is_stored_and_deleted(base):
+    commits = [base.commit(numbered(OVERLAY_PAGES, n * OVERLAY_PAGES)).head for n in range(5)]
 
     def work(step):
         commit = commits[step % 5]
@@ -154,11 +154,11 @@ def test_threads_read_while_the_index_is_folded_and_deleted(base):
         return int(view.live[view.unit_rows[view.postings("common").units]].sum())
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(work, range(30))) == [FOLD_PAGES * (n % 5 + 1) for n in range(30)]
+        assert list(pool.map(work, range(30))) == [OVERLAY_PAGES * (n % 5 + 1) for n in range(30)]
 
 
 def test_many_writes_leave_few_segments(base, monkeypatch):
-    monkeypatch.setattr(index_module, "FOLD_PAGES", 2)
+    monkeypatch.setattr(index_module, "OVERLAY_PAGES", 2)
     for n in range(70):
         base.commit({f"{n}.md": f"word{n}"}).index.catch_up(base.head)
     assert len(base.index.view(base.head).segments) <= 8
@@ -168,10 +168,10 @@ def test_many_writes_leave_few_segments(base, monkeypatch):
 def test_a_process_that_only_reads_takes_up_what_another_has_stored(base):
     reader = Index(base.folder, base.repository)
     for n in range(12):
-        base.commit(numbered(FOLD_PAGES, n * FOLD_PAGES)).index.catch_up(base.head)
+        base.commit(numbered(OVERLAY_PAGES, n * OVERLAY_PAGES)).index.catch_up(base.head)
         view = reader.view(base.head)
-    assert len(view) == 12 * FOLD_PAGES
-    assert sum(len(one) for one in view.segments if one.terms.is_in_memory) <= 3 * FOLD_PAGES
+    assert len(view) == 12 * OVERLAY_PAGES
+    assert sum(len(one) for one in view.segments if one.terms.is_in_memory) <= 3 * OVERLAY_PAGES
 
 
 def test_searching_imports_neither_whooshs_engine_nor_a_model_and_prints_nothing():
@@ -201,7 +201,7 @@ PAGES = st.builds(
 STEPS = st.one_of(
     st.tuples(st.just("write"), st.dictionaries(PATHS, st.none() | PAGES, min_size=1)),
     st.tuples(st.just("move"), st.tuples(PATHS, PATHS)),
-    st.tuples(st.sampled_from(["reset", "look back", "fold", "reopen"]), st.integers(0, 50)),
+    st.tuples(st.sampled_from(["reset", "look back", "store", "reopen"]), st.integers(0, 50)),
 )
 
 
@@ -220,7 +220,7 @@ def answers(base):
 @given(st.lists(STEPS, min_size=4, max_size=14))
 def test_an_index_kept_through_any_history_answers_as_a_rebuilt_one(steps):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(index_module, "FOLD_PAGES", 2)
+        patch.setattr(index_module, "OVERLAY_PAGES", 2)
         base, heads = Indexed(Path(folder) / "base"), [None]
         for action, value in steps:
             if action == "write":
@@ -232,7 +232,7 @@ def test_an_index_kept_through_any_history_answers_as_a_rebuilt_one(steps):
                 base.head = heads[value % len(heads)]
             elif action == "look back":
                 base.index.view(heads[value % len(heads)])
-            elif action == "fold":
+            elif action == "store":
                 base.index.catch_up(base.head)
             else:
                 base.reopen()

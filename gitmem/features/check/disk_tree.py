@@ -9,16 +9,17 @@ from pathlib import Path
 
 from gitmem.errors import from_os_error
 from gitmem.git.ignore import Rules
-from gitmem.model import layout
 from gitmem.model.limits import ATTACHMENT_BYTES
-from gitmem.model.paths import decode_path, encode_path, is_under, join, printable
+from gitmem.model.paths import encode_path, is_under, printable
 from gitmem.model.problems import Problem
+from gitmem.worktree.walk import walk_files
 
 
 class DiskTree:
     """The files that a commit would take, and the `targets` even where it would not."""
 
     def __init__(self, root: Path, targets: Sequence[str]) -> None:
+        self._folder = root
         self._root = os.fsencode(root) + b"/"
         self._rules = Rules(root, root / ".git")
         self.unreadable: dict[str, Problem] = {}
@@ -51,29 +52,15 @@ class DiskTree:
         mode = os.lstat(self._root + encode_path(target)).st_mode
         if stat.S_ISREG(mode):
             yield target
-        # Inside a folder that is itself ignored, the rules would leave nothing to check.
-        heeds_rules = not self._rules.ignored(target, True)
-        pending = [target] if stat.S_ISDIR(mode) else []
-        while pending:
-            folder = pending.pop()
-            for entry in self._entries(folder):
-                path = join(folder, decode_path(entry.name))
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if entry.name.startswith(b".") or layout.is_nested_source(path):
-                    continue
-                if heeds_rules and self._rules.ignored(path, is_folder):
-                    continue
-                if is_folder:
-                    pending.append(path)
-                elif entry.is_file(follow_symlinks=False):
-                    yield path
+        elif stat.S_ISDIR(mode):
+            # Inside a folder that is itself ignored, the rules would leave nothing to check.
+            heeds_rules = not self._rules.ignored(target, True)
 
-    def _entries(self, folder: str) -> list[os.DirEntry[bytes]]:
-        try:
-            return list(os.scandir(self._root + encode_path(folder)))
-        except OSError as error:
-            self._note(folder, error)
-            return []
+            def is_ignored(path: str, is_folder: bool) -> bool:
+                return heeds_rules and self._rules.ignored(path, is_folder)
+
+            for path, _ in walk_files(self._folder, target, skip=is_ignored, on_error=self._note):
+                yield path
 
     def _note(self, path: str, error: OSError) -> None:
         failure = from_os_error(error)

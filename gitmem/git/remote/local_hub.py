@@ -20,7 +20,7 @@ from gitmem.git.refs import HEADS
 from gitmem.git.remote.addresses import silent, unreachable
 from gitmem.git.remote.reachable import Graph, Incomplete, Shallow
 from gitmem.git.repository import Repository
-from gitmem.git.turns import turn
+from gitmem.lock import locked
 from gitmem.model.paths import decode_path, encode_path
 
 _HOOKS = (
@@ -109,15 +109,15 @@ class Branch:
     """A hub's branch, moved under git's own lock file.
 
     A killed pusher would leave that lock behind, and nobody could push again. So a pusher first
-    writes a claim with the lock's content, and holds a turn that dies with it. Whoever gets the
-    turn and finds a claim knows that a lock with the same content is a dead pusher's.
+    writes a claim with the lock's content, and holds the pushers' lock, which dies with it.
+    Whoever gets that and finds a claim knows that a lock of the same content is a dead pusher's.
     """
 
     def __init__(self, hub: Repository, branch: str) -> None:
         self._hub = hub
         self._ref = HEADS + branch
         self.lock = hub.refs.lock_path(self._ref)
-        self._turn = hub.common_dir / "gitmem-pushers"
+        self._pushers = hub.common_dir / "gitmem-pushers"
         digest = hashlib.sha1(encode_path(branch), usedforsecurity=False).hexdigest()
         self._claim = hub.common_dir / f"gitmem-claim-{digest[:16]}"
 
@@ -127,13 +127,13 @@ class Branch:
     def recover(self) -> None:
         """Clear up after a killed pusher, if there was one and this user may."""
         if self._claim.exists():
-            with contextlib.suppress(OSError), turn(self._turn, 0) as held:
+            with contextlib.suppress(OSError), locked(self._pushers, 0) as held:
                 if held:
                     self._drop_claim()
 
     def swap(self, old: str | None, new: str, timeout: float) -> bool:
         """Move the branch if it is at `old`. Raises `TimeoutError` if it stays locked."""
-        with turn(self._turn, timeout) as held:
+        with locked(self._pushers, timeout) as held:
             if not held:
                 raise TimeoutError
             self._drop_claim()
