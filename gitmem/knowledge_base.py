@@ -1,50 +1,65 @@
-"""The facade. Each group of its methods has a module of its own."""
+"""The public Python interface.
+
+Each member hands over to its feature, which it imports on first use so that a command loads only
+what it needs.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from gitmem import clock as system
 from gitmem.clock import Clock
 from gitmem.core.base import Base, find_root
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.features.doctor.findings import Doctoring
-from gitmem.features.history import Versioning
-from gitmem.features.importing import Importing
-from gitmem.features.lifecycle import Lifecycle
-from gitmem.features.pages.reading import Reading
-from gitmem.features.pages.writing import Writing
-from gitmem.features.search import Recalling
-from gitmem.features.settings import Configuring
-from gitmem.features.sync import Syncing
 from gitmem.model.changes import Progress, no_progress
-from gitmem.model.problems import Problem
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from gitmem.core.arguments import Names, PagePath, When
+    from gitmem.core.session import Written
+    from gitmem.features.check.validation import Checked
+    from gitmem.features.conflicts import ConflictListing
+    from gitmem.features.context import ContextRuns
+    from gitmem.features.doctor.findings import Diagnosis
+    from gitmem.features.episodes import Episodes
+    from gitmem.features.facts import Facts
+    from gitmem.features.git_hooks.installing import Hooks
+    from gitmem.features.history import Activity, Diff, Versions
     from gitmem.features.holds import Holds
+    from gitmem.features.importing import Imported
+    from gitmem.features.inbox.commands import Consolidated, Inbox, Swept
+    from gitmem.features.jobs import Jobs
+    from gitmem.features.journal import Journal
+    from gitmem.features.lessons.commands import Lessons
+    from gitmem.features.pages.reading import Document
+    from gitmem.features.pages.writing import NewPage
+    from gitmem.features.pinned import Pinned
     from gitmem.features.proposals import Proposals
+    from gitmem.features.search import PageList, Reindexed, Where
+    from gitmem.features.secrets import Secrets
+    from gitmem.features.sections import Sections
+    from gitmem.features.settings import Setting
     from gitmem.features.sources import Sources
+    from gitmem.features.status import Status
+    from gitmem.features.sync import Committed, RemoteInfo, Synced
+    from gitmem.features.today import Today
     from gitmem.features.tokens import Tokens
+    from gitmem.model.problems import Problem
+    from gitmem.recall.context import Context
+    from gitmem.recall.graph import Graph
+    from gitmem.recall.search import SearchResult
+    from gitmem.recall.think import Thought
 
 Folder = str | os.PathLike[str]
 
 
-class KnowledgeBase(
-    Writing,
-    Reading,
-    Recalling,
-    Versioning,
-    Lifecycle,
-    Importing,
-    Syncing,
-    Configuring,
-    Doctoring,
-):
+class KnowledgeBase:
     """A folder of Markdown pages in git, used as one caller.
 
     It follows the branch wherever another process moves it, and is safe to share between threads.
@@ -55,6 +70,9 @@ class KnowledgeBase(
     _owns_base = True
     _left_out: Sequence[Problem] = ()
     """The files that `init` did not copy in."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
     @classmethod
     @os_errors()
@@ -88,12 +106,12 @@ class KnowledgeBase(
 
         `from_` copies a folder's pages in. Adopting a repository of source code needs `yes`.
         """
-        from gitmem.features import init as setup
+        from gitmem.features import init
 
         if from_ is not None and not Path(from_).expanduser().is_dir():
             raise GitmemError(Code.INVALID_ARGUMENT, f"{from_} is not a folder", "check the path")
         root = Path(path).expanduser().resolve()
-        base = setup.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
+        base = init.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
         kb = cls(Session(base, actor, user, thread))
         if from_ is not None:
             operator = cls(Session(base, None, None, None))
@@ -114,9 +132,9 @@ class KnowledgeBase(
         progress: Progress = no_progress,
     ) -> Self:
         """Copy a remote into a new folder, and index it."""
-        from gitmem.features import init as setup
+        from gitmem.features import init
 
-        base = setup.clone(os.fspath(url), Path(path).expanduser().resolve(), clock, progress)
+        base = init.clone(os.fspath(url), Path(path).expanduser().resolve(), clock, progress)
         return cls(Session(base, actor, user, thread))
 
     def acting_as(
@@ -127,6 +145,612 @@ class KnowledgeBase(
         other = type(self)(Session(self._session.base, actor, user, thread))
         other._owns_base = False
         return other
+
+    @property
+    def root(self) -> Path:
+        """The base's folder."""
+        return self._session.base.root
+
+    @property
+    def head(self) -> str | None:
+        """The shared repository's latest commit."""
+        return self._session.base.shared.head()
+
+    @property
+    def actor(self) -> str:
+        """The caller, as commits name it."""
+        return self._session.caller.actor
+
+    @property
+    def default_source(self) -> str:
+        """The source that this caller's new pages go to."""
+        return self._session.access.default_source
+
+    def close(self) -> None:
+        """Store the index for the next process, and let go of all files and threads."""
+        if self._owns_base:
+            self._session.base.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    # Writing pages
+
+    def memoize(
+        self,
+        path: PagePath | None = None,
+        text: str | bytes = "",
+        *,
+        title: str | None = None,
+        tags: Names = None,
+        meta: Mapping[str, Any] | None = None,
+        supersedes: PagePath | Sequence[PagePath] | None = None,
+        source: str | None = None,
+        replace: bool = False,
+        if_version: str | None = None,
+        message: str = "",
+        provenance: bool = True,
+    ) -> Written:
+        """Write a page. It overwrites only with `replace` or `if_version`.
+
+        With no metadata, a person's text is stored byte for byte. An agent's gains `agent`, `trust`
+        and `origin`, unless `provenance` is off; its trust is capped either way.
+        """
+        from gitmem.features.pages.writing import memoize
+
+        return memoize(
+            self._session,
+            path,
+            text,
+            title=title,
+            tags=tags,
+            meta=meta,
+            supersedes=supersedes,
+            source=source,
+            replace=replace,
+            if_version=if_version,
+            message=message,
+            provenance=provenance,
+        )
+
+    def memoize_all(
+        self,
+        pages: Sequence[NewPage],
+        *,
+        source: str | None = None,
+        replace: bool = False,
+        if_version: str | None = None,
+        message: str = "",
+        provenance: bool = True,
+    ) -> Written:
+        """Write several pages of one repository in one commit, or none of them."""
+        from gitmem.features.pages.writing import memoize_all
+
+        return memoize_all(
+            self._session,
+            pages,
+            source=source,
+            replace=replace,
+            if_version=if_version,
+            message=message,
+            provenance=provenance,
+        )
+
+    def append(
+        self,
+        path: PagePath,
+        text: str,
+        *,
+        key: str = "",
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
+        """Add text to the end of a page. A daily note, or the journal, is made if need be.
+
+        Appending again with the same `key` changes nothing, so that a retry is harmless.
+        """
+        from gitmem.features.pages.writing import append
+
+        return append(self._session, path, text, key=key, source=source, message=message)
+
+    def edit(
+        self,
+        path: PagePath,
+        text: str,
+        *,
+        if_version: str | None = None,
+        confirm: bool = False,
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
+        """Replace the text of a page that exists. An operator needs `confirm` for the journal."""
+        from gitmem.features.pages.writing import edit
+
+        return edit(
+            self._session,
+            path,
+            text,
+            if_version=if_version,
+            confirm=confirm,
+            source=source,
+            message=message,
+        )
+
+    def mv(
+        self, path: PagePath, to: PagePath, *, source: str | None = None, message: str = ""
+    ) -> Written:
+        """Move a page or a folder, and update the links to it in the same commit."""
+        from gitmem.features.pages.writing import mv
+
+        return mv(self._session, path, to, source=source, message=message)
+
+    def rm(
+        self,
+        path: PagePath,
+        *,
+        recursive: bool = False,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
+        """Delete a page, or with `recursive` a folder. `restore` brings a page back."""
+        from gitmem.features.pages.writing import rm
+
+        return rm(
+            self._session,
+            path,
+            recursive=recursive,
+            if_version=if_version,
+            source=source,
+            message=message,
+        )
+
+    # Reading and finding
+
+    def get(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Document:
+        """A page as it is saved now, or as it was `at` a commit, a date or `3 days ago`."""
+        from gitmem.features.pages.reading import get
+
+        return get(self._session, path, at=at, source=source)
+
+    def get_bytes(
+        self, path: PagePath, *, at: When | None = None, source: str | None = None
+    ) -> bytes:
+        """The exact bytes of a page or an attachment."""
+        from gitmem.features.pages.reading import get_bytes
+
+        return get_bytes(self._session, path, at=at, source=source)
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        at: When | None = None,
+        status: str | None = "active",
+        tags: Names = None,
+        source: Names = None,
+        where: Where = None,
+        folder: PagePath | None = None,
+        project: str | None = None,
+        mode: str | None = None,
+        explain: bool = False,
+        prefix: bool = False,
+    ) -> SearchResult:
+        """The pages that best match any text. `mode` is hybrid by default where that is enabled.
+
+        `prefix` is for search as you type: a last word that matches nothing is completed.
+        """
+        from gitmem.features.search import search
+
+        return search(
+            self._session,
+            query,
+            limit=limit,
+            at=at,
+            status=status,
+            tags=tags,
+            source=source,
+            where=where,
+            folder=folder,
+            project=project,
+            mode=mode,
+            explain=explain,
+            prefix=prefix,
+        )
+
+    def think(
+        self,
+        question: str,
+        *,
+        limit: int = 8,
+        at: When | None = None,
+        tags: Names = None,
+        source: Names = None,
+        mode: str | None = None,
+    ) -> Thought:
+        """Cited passages, and an answer from them if the machine's settings name a model."""
+        from gitmem.features.search import think
+
+        return think(
+            self._session, question, limit=limit, at=at, tags=tags, source=source, mode=mode
+        )
+
+    def ls(
+        self,
+        folder: PagePath | None = None,
+        *,
+        at: When | None = None,
+        status: str | None = "any",
+        tags: Names = None,
+        source: Names = None,
+        where: Where = None,
+        limit: int | None = None,
+        offset: int = 0,
+        one_level: bool = False,
+    ) -> PageList:
+        """The pages below a folder, in order of path: at any depth, unless `one_level`."""
+        from gitmem.features.search import ls
+
+        return ls(
+            self._session,
+            folder,
+            at=at,
+            status=status,
+            tags=tags,
+            source=source,
+            where=where,
+            limit=limit,
+            offset=offset,
+            one_level=one_level,
+        )
+
+    def graph(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Graph:
+        """The pages that a page links to, and those that link to it."""
+        from gitmem.features.search import graph
+
+        return graph(self._session, path, at=at, source=source)
+
+    def reindex(self, *, progress: Progress = no_progress) -> Reindexed:
+        """Build every index again from its tree, and embed what hybrid search still lacks."""
+        from gitmem.features.search import reindex
+
+        return reindex(self._session, progress=progress)
+
+    def context(
+        self,
+        task: str | None = None,
+        *,
+        agent: str | None = None,
+        project: str | None = None,
+        max_bytes: int | None = None,
+        top_k: int | None = None,
+        total_bytes: int | None = None,
+        at: When | None = None,
+        mode: str | None = None,
+    ) -> Context:
+        """The block to put in a prompt: pinned text, lessons, then what bears on the task.
+
+        `max_bytes` bounds that last part, and `total_bytes` the whole.
+        """
+        from gitmem.features.context import context
+
+        return context(
+            self._session,
+            task,
+            agent=agent,
+            project=project,
+            max_bytes=max_bytes,
+            top_k=top_k,
+            total_bytes=total_bytes,
+            at=at,
+            mode=mode,
+        )
+
+    def context_runs(self, limit: int = 20) -> ContextRuns:
+        """This machine's record of `context`, newest first."""
+        from gitmem.features.context import context_runs
+
+        return context_runs(self._session, limit)
+
+    # History and lifecycle
+
+    def history(
+        self,
+        path: PagePath | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        source: str | None = None,
+    ) -> Versions:
+        """Versions, newest first: of a page, across renames and supersession, or of everything."""
+        from gitmem.features.history import history
+
+        return history(self._session, path, limit=limit, offset=offset, source=source)
+
+    def diff(
+        self,
+        path: PagePath,
+        old: When | None = None,
+        new: When | None = None,
+        *,
+        source: str | None = None,
+    ) -> Diff:
+        """What changed between two commits or times. `new` is by default the latest version.
+
+        `old` is by default the version before `new`, else the page that this one superseded.
+        """
+        from gitmem.features.history import diff
+
+        return diff(self._session, path, old, new, source=source)
+
+    def activity(self, days: int = 30) -> list[Activity]:
+        """Commits to the shared repository, by day and by actor."""
+        from gitmem.features.history import activity
+
+        return activity(self._session, days)
+
+    def retract(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+        """Mark a page as wrong. It leaves search, and any page that it superseded returns."""
+        from gitmem.features.lifecycle import retract
+
+        return retract(self._session, path, source=source, message=message)
+
+    def pin(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+        """Vouch for a page: human trust, top importance, active, and exempt from the sweep."""
+        from gitmem.features.lifecycle import pin
+
+        return pin(self._session, path, source=source, message=message)
+
+    def restore(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+        """Undo a retraction, an expiry or a deletion, also of a whole folder."""
+        from gitmem.features.lifecycle import restore
+
+        return restore(self._session, path, source=source, message=message)
+
+    def revert(
+        self, path: PagePath, when: When, *, source: str | None = None, message: str = ""
+    ) -> Written:
+        """Bring back the bytes that a page had at a commit or a time, as a new commit."""
+        from gitmem.features.lifecycle import revert
+
+        return revert(self._session, path, when, source=source, message=message)
+
+    def import_(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        into: PagePath | None = None,
+        progress: Progress = no_progress,
+    ) -> Imported:
+        """Commit a folder's pages and images. What was edited or deleted here since is left so."""
+        from gitmem.features.importing import import_
+
+        return import_(self._session, folder, into=into, progress=progress)
+
+    # Sync and health
+
+    def commit(self, *, progress: Progress = no_progress) -> Committed:
+        """Commit the files that were edited by hand."""
+        from gitmem.features.sync import commit
+
+        return commit(self._session, progress=progress)
+
+    def remote(
+        self, url: str | os.PathLike[str] | None = None, *, unset: bool = False
+    ) -> RemoteInfo:
+        """Read or set the remote that the shared repository syncs with."""
+        from gitmem.features.sync import remote
+
+        return remote(self._session, url, unset=unset)
+
+    def sync(
+        self,
+        *,
+        join: bool = False,
+        adopt: bool = False,
+        republish: bool = False,
+        squash: bool = False,
+    ) -> Synced:
+        """Commit hand edits, then pull, merge and push each repository, and refresh the mounts.
+
+        A hold or an unreachable remote raises, once all else has been synced. The options answer a
+        hold: `join` merges an unrelated history; after a force-push `adopt` takes the remote's
+        history and `republish` puts ours back; `squash` drops a secret from unpushed commits.
+        """
+        from gitmem.features.sync import sync
+
+        return sync(self._session, join=join, adopt=adopt, republish=republish, squash=squash)
+
+    def status(self) -> Status:
+        """The state of sync, and all that waits for a person."""
+        from gitmem.features.status import status
+
+        return status(self._session)
+
+    def settings(self) -> list[Setting]:
+        """Every setting, with its value and where that comes from."""
+        from gitmem.features.settings import settings
+
+        return settings(self._session)
+
+    def config(
+        self, key: str, value: Any = None, *, local: bool = False, unset: bool = False
+    ) -> Setting:
+        """Read a setting, or set it: for all machines, or if `local`, for this one.
+
+        Commands, URLs and keys are always kept on this machine.
+        """
+        from gitmem.features.settings import config
+
+        return config(self._session, key, value, local=local, unset=unset)
+
+    def conflicts(self, path: PagePath | None = None, *, details: bool = False) -> ConflictListing:
+        """Every conflict copy, or those of one page.
+
+        Texts and authors are given for one page, or with `details` for all.
+        """
+        from gitmem.features.conflicts import listing
+
+        return listing(self._session, path, details=details)
+
+    def resolve(
+        self,
+        path: PagePath,
+        keep: str | None = None,
+        *,
+        text: str | bytes | None = None,
+        if_version: str | None = None,
+    ) -> Written:
+        """Settle a clash: `keep` the `current` page, the `copy` or `both`, or give the `text`.
+
+        `path` names one copy, or the page and so all its copies. `if_version` is the page's
+        version as it was shown.
+        """
+        from gitmem.features.conflicts import resolve
+
+        return resolve(self._session, path, keep, text, if_version)
+
+    def check(
+        self,
+        paths: PagePath | Sequence[PagePath] = (),
+        *,
+        staged: bool = False,
+        progress: Progress = no_progress,
+    ) -> Checked:
+        """Validate these files and folders, or all: as saved, or as `staged` in git."""
+        from gitmem.features.check.validation import check_base
+
+        return check_base(self._session, paths, staged=staged, progress=progress)
+
+    def doctor(
+        self, *, thorough: bool = False, offline: bool = False, progress: Progress = no_progress
+    ) -> Diagnosis:
+        """Check the base, repair what is safe to, and name the next step for the rest.
+
+        `thorough` also reads every old version of every file. `offline` leaves remotes alone.
+        """
+        from gitmem.features.doctor.checkup import doctor
+
+        return doctor(self._session, progress, thorough=thorough, offline=offline)
+
+    # The inbox and the day
+
+    def note(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        project: str | None = None,
+        category: str | None = None,
+        tags: Names = None,
+        supersedes: PagePath | None = None,
+        author: str | None = None,
+    ) -> Written:
+        """Drop a finding in the inbox. It is searchable at once, and filed by `consolidate`.
+
+        `author` lets a person pass on an agent's note, which then has an agent's trust.
+        """
+        from gitmem.features.inbox.commands import add_note
+
+        return add_note(
+            self._session,
+            text,
+            title=title,
+            project=project,
+            category=category,
+            tags=tags,
+            supersedes=supersedes,
+            author=author,
+        )
+
+    def consolidate(self, *, force: bool = False) -> Consolidated:
+        """File the inbox in one commit, if it has reached its threshold or `force` is set."""
+        from gitmem.features.inbox.commands import consolidate
+
+        return consolidate(self._session, force)
+
+    def sweep(self, *, dry_run: bool = False) -> Swept:
+        """Expire what is repeated, routine or old in `knowledge/`. `restore` undoes it."""
+        from gitmem.features.inbox.commands import sweep
+
+        return sweep(self._session, dry_run)
+
+    def today(self, date: When | None = None) -> Today:
+        """The roadmap's rows that are due or overdue, and the active projects."""
+        from gitmem.features.today import today
+
+        return today(self._session, date)
+
+    # Groups of methods, such as `kb.fact.set`
+
+    @property
+    def inbox(self) -> Inbox:
+        from gitmem.features.inbox.commands import Inbox
+
+        return Inbox(self._session)
+
+    @property
+    def journal(self) -> Journal:
+        from gitmem.features.journal import Journal
+
+        return Journal(self._session)
+
+    @property
+    def lessons(self) -> Lessons:
+        from gitmem.features.lessons.commands import Lessons
+
+        return Lessons(self._session)
+
+    @property
+    def fact(self) -> Facts:
+        from gitmem.features.facts import Facts
+
+        return Facts(self._session)
+
+    @property
+    def pinned(self) -> Pinned:
+        from gitmem.features.pinned import Pinned
+
+        return Pinned(self._session)
+
+    @property
+    def episode(self) -> Episodes:
+        from gitmem.features.episodes import Episodes
+
+        return Episodes(self._session)
+
+    @property
+    def section(self) -> Sections:
+        from gitmem.features.sections import Sections
+
+        return Sections(self._session)
+
+    @property
+    def jobs(self) -> Jobs:
+        from gitmem.features.jobs import Jobs
+
+        return Jobs(self._session)
+
+    @property
+    def secrets(self) -> Secrets:
+        from gitmem.features.secrets import Secrets
+
+        return Secrets(self._session)
+
+    @property
+    def hooks(self) -> Hooks:
+        from gitmem.features.git_hooks.installing import Hooks
+
+        return Hooks(self._session)
 
     @property
     def source(self) -> Sources:
@@ -151,40 +775,3 @@ class KnowledgeBase(
         from gitmem.features.tokens import Tokens
 
         return Tokens(self._session)
-
-    @property
-    def root(self) -> Path:
-        """The base's folder."""
-        return self._session.base.root
-
-    @property
-    def head(self) -> str | None:
-        """The shared repository's latest commit."""
-        return self._session.base.shared.head()
-
-    @property
-    def actor(self) -> str:
-        """The caller, as commits name it."""
-        return self._session.caller.actor
-
-    @property
-    def default_source(self) -> str:
-        """The source that this caller's new pages go to."""
-        access = self._session.access
-        return access.source_of(f"{access.default_folder}/page.md".lstrip("/"))
-
-    def close(self) -> None:
-        """Store the index for the next process, and let go of all files and threads."""
-        if self._owns_base:
-            self._session.base.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
-        self.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitmem.core.callers import Caller, Role
@@ -46,7 +47,19 @@ class Access:
     def default_folder(self) -> str:
         """Where a new page goes when no source is named."""
         caller = self.caller
-        return caller.home or (join(layout.AGENTS, caller.name) if caller.is_agent else "")
+        if caller.is_agent and not caller.in_private:
+            return join(layout.AGENTS, caller.name)
+        return caller.home
+
+    @property
+    def default_source(self) -> str:
+        return self.source_of(join(self.default_folder, "page.md"))
+
+    def is_own_signal(self, path: str) -> bool:
+        """An agent reads no signals, but it may add one for its own lessons."""
+        caller = self.caller
+        folder = join(caller.home, layout.SIGNALS, layout.AGENTS, caller.name, "pending")
+        return caller.is_agent and is_under(path, folder)
 
     def require_writable(self, path: str) -> None:
         """Refuse what not even an approval could allow. It never tells whether a page exists."""
@@ -65,7 +78,8 @@ class Access:
 
     def writes_directly(self, path: str, *, is_new: bool, is_deletion: bool) -> bool:
         """Whether a write that `require_writable` allows needs no approval."""
-        caller, (prefix, inner) = self.caller, split(path)
+        caller = self.caller
+        prefix, inner = split(path)
         source = self.source_map.get(self.source_of(path))
         if caller.is_operator or (prefix and not caller.is_agent):
             return True
@@ -101,12 +115,24 @@ class Access:
         owner = self.source_map.get(self.source_of(path)).owner
         return caller.is_operator or bool(split(path)[0]) or (bool(owner) and owner == caller.name)
 
+    def decides(self, home: str, paths: Iterable[str]) -> bool:
+        """Whether the caller may approve a proposal for `paths`, filed in the repository `home`.
+
+        One that was made in private is its person's to release, wherever it is meant to go.
+        """
+        if home:
+            return not self.caller.is_agent and all(map(self.can_read, paths))
+        return all(map(self.owns, paths))
+
     def grant_scope(self, path: str) -> str | None:
         """What an approval for this path opens to its writer's thread, if anything."""
-        inner, source = split(path)[1], self.source_of(path)
+        inner = split(path)[1]
+        source = self.source_of(path)
         if layout.is_in(inner, *_GOVERNING):
             return None
-        return f"{source}:{layout.KNOWLEDGE}" if layout.is_in(inner, layout.KNOWLEDGE) else source
+        if layout.is_in(inner, layout.KNOWLEDGE):
+            return f"{source}:{layout.KNOWLEDGE}"
+        return source
 
 
 def _steers_git(path: str) -> bool:

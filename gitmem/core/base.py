@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,13 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
     )
 
 
+class _View(threading.local):
+    """The settings that one thread has read inside `Base.one_view`."""
+
+    is_open = False
+    loaded: tuple[Settings, SourceMap] | None = None
+
+
 class Base:
     def __init__(self, root: Path, clock: Clock) -> None:
         self.root = root
@@ -53,14 +60,31 @@ class Base:
         self._nested: dict[str, Store] = {}
         self._lock = threading.Lock()
         self._loaded: tuple[object, Settings, SourceMap] | None = None
+        self._view = _View()
         self.settings()
 
     def settings(self) -> Settings:
-        """As they are now."""
+        """As they are now, or inside `one_view` as they were when first read."""
         return self._load()[0]
 
     def source_map(self) -> SourceMap:
         return self._load()[1]
+
+    @contextlib.contextmanager
+    def one_view(self) -> Iterator[None]:
+        """Read the settings once for all that this thread does inside, so that its steps agree."""
+        was_open = self._view.is_open
+        self._view.is_open = True
+        try:
+            yield
+        finally:
+            self._view.is_open = was_open
+            if not was_open:
+                self.reread_settings()
+
+    def reread_settings(self) -> None:
+        """Make the next use read them again, even inside `one_view`."""
+        self._view.loaded = None
 
     def store(self, prefix: str) -> Store | None:
         """The repository in a folder such as `@user-ann`, if it has been made."""
@@ -111,6 +135,12 @@ class Base:
         return self.root / os.fsdecode(encode_path(prefix))
 
     def _load(self) -> tuple[Settings, SourceMap]:
+        loaded = self._view.loaded or self._read_settings()
+        if self._view.is_open:
+            self._view.loaded = loaded
+        return loaded
+
+    def _read_settings(self) -> tuple[Settings, SourceMap]:
         with os_errors():
             files = (disk.read(f"{self.root}/{layout.CONFIG}"), disk.read(self.machine_settings))
         if self._loaded is None or self._loaded[0] != files:

@@ -44,6 +44,13 @@ class Lookup:
             return found
         raise self.missing(given)
 
+    def existing_page(self, given: PagePath) -> str:
+        """As `existing`, but an attachment counts as absent."""
+        path = self.existing(given)
+        if not is_page(path):
+            raise self.missing(given)
+        return path
+
     def find(self, given: PagePath) -> str | None:
         """Tries the path from the root, then within the caller's own source."""
         return next(filter(self._exists, self.spellings(given)), None)

@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from gitmem.config.core import AccessSettings
 from gitmem.config.settings import Settings
+from gitmem.core import proposal_files
 from gitmem.core.access import Access
 from gitmem.core.arguments import PagePath, When, path_text, when_text
 from gitmem.core.base import Base
 from gitmem.core.callers import Caller, Role, identify
+from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.source_map import split
 from gitmem.core.store import SavedTree, Store
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import is_ancestor
+from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso, parse_when
 from gitmem.model.page import Page
 from gitmem.model.paths import join, printable
-from gitmem.replica.replica import Plan
+from gitmem.replica.replica import Plan, ReportingPlan
 
 if TYPE_CHECKING:
-    from gitmem.core.proposal_files import ProposedChange
     from gitmem.recall.corpus import Corpus
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SYSTEM = "system"
+"""The actor of the jobs that no person started."""
 _LONGEST_WHEN = 300
 
 
@@ -58,7 +66,7 @@ class Moment:
 
 
 class Feature:
-    """A group of the facade's methods."""
+    """A group of public methods, such as `kb.fact`."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -68,16 +76,23 @@ class Session:
     def __init__(self, base: Base, actor: str | None, user: str | None, thread: str | None) -> None:
         self.base = base
         self._claim = (actor, user, thread)
+        self._access: tuple[Settings, Access] | None = None
         identify(*self._claim, ())
 
     @property
     def caller(self) -> Caller:
-        """Worked out on each use, as the list of operators may change."""
-        return identify(*self._claim, self.settings.of(AccessSettings).operators)
+        return self.access.caller
 
     @property
     def access(self) -> Access:
-        return Access(self.caller, self.base.source_map())
+        """Worked out again when the settings change, as they list operators and owners."""
+        with self.base.one_view():
+            settings = self.settings
+            known = self._access
+            if known is None or known[0] is not settings:
+                caller = identify(*self._claim, settings.of(AccessSettings).operators)
+                known = self._access = (settings, Access(caller, self.base.source_map()))
+        return known[1]
 
     @property
     def settings(self) -> Settings:
@@ -119,128 +134,179 @@ class Session:
         """
         from gitmem.recall.corpus import Corpus, RepoView
 
-        moment = at if isinstance(at, Moment) else self.moment(at) if at else None
-        access, repos = self.access, []
+        moment = at if isinstance(at, Moment) else self.moment_if_any(at)
+        access = self.access
+        repos = []
         for store in self._stores(access):
             if moment:
                 view = store.index.view(moment.commits[store.prefix])
             else:
                 edits = self._edits(store, only, with_held and access.caller.is_operator)
                 view = store.index.view(store.head(), edits)
-            repos.append(
-                RepoView(view, store.prefix, access, partial(store.committed, view.commit))
-            )
+            committed = partial(store.committed, view.commit)
+            repos.append(RepoView(view, store.prefix, access, committed))
         return Corpus(repos, moment.time if moment else self.now(), self.settings)
+
+    def moment_if_any(self, given: When | None) -> Moment | None:
+        return self.moment(given) if given else None
 
     @os_errors()
     def moment(self, given: When) -> Moment:
         """What a commit, a date or `3 days ago` means in each repository."""
         when = printable(when_text(given)[:_LONGEST_WHEN])
-        stores, time = self.stores(), parse_when(when, self.now())
-        known: dict[str, str | None] = {}
-        for store in stores if time is None else ():
-            head = store.head()
-            commit = store.repository.resolve(when.strip(), head)
-            if commit and (self.caller.is_operator or is_ancestor(store.repository, commit, head)):
-                time, known = store.repository.commit(commit).time, {store.prefix: commit}
-                break
-        if time is None:
-            raise GitmemError(
-                Code.INVALID_ARGUMENT,
-                f"{when[:80]!r} is neither a commit here nor a time",
-                "give a commit from `gitmem history`, a date such as 2026-03-04, or `3 days ago`",
-            )
-        for store in stores:
-            if store.prefix not in known:
+        time = parse_when(when, self.now())
+        moment = Moment(time, {}) if time else self._moment_of_commit(when)
+        for store in self.stores():
+            if store.prefix not in moment.commits:
                 head = store.head()
-                known[store.prefix] = head and store.working_copy.history.commit_at(head, time)
-        return Moment(time, known)
+                history = store.working_copy.history
+                moment.commits[store.prefix] = head and history.commit_at(head, moment.time)
+        return moment
 
     def write(
         self, plan: Plan, prefix: str = "", *, path: str | None = None, confirmed: bool = False
     ) -> Written:
         """Commit a plan under the caller's rights, or file it as a proposal.
 
+        The plan runs under the write lock, where the settings are read afresh. So whatever it asks
+        this session about the caller's rights still holds when the commit is made.
+
         The plan's paths, and the `path` to report on, are relative to the repository at `prefix`.
         `confirmed` lets an operator rewrite the journal.
         """
-        from gitmem.core.guard import Guard, NeedsApprovalError
+        written, _ = self.write_reporting(
+            lambda tree: (plan(tree), None), prefix, path=path, confirmed=confirmed
+        )
+        return written
 
-        access = self.access
-        access.require_writable(join(prefix, path or "page.md"))
-        guard = Guard(access, self.settings, prefix, self._granted, self._claimed)
-        try:
-            return self.write_trusted(
-                lambda tree: guard.check(tree, plan(tree), confirmed=confirmed), prefix, path=path
-            )
-        except NeedsApprovalError as waiting:
-            return self._propose(waiting.proposed, None if path is None else join(prefix, path))
+    def write_reporting(
+        self,
+        plan: ReportingPlan[T],
+        prefix: str = "",
+        *,
+        path: str | None = None,
+        confirmed: bool = False,
+    ) -> tuple[Written, T]:
+        """As `write`, for a plan that returns a report beside its change set."""
+        from gitmem.core.guard import Guard
 
-    def write_trusted(
-        self, plan: Plan, prefix: str = "", *, path: str | None = None, actor: str | None = None
-    ) -> Written:
-        """Commit a plan whose feature has itself checked the caller and set the pages' trust."""
+        def guarded(tree: Tree) -> tuple[ChangeSet, tuple[T, ProposedChange | None]]:
+            change, report = plan(tree)
+            guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
+            verdict = guard.check(change, confirmed=confirmed)
+            if isinstance(verdict, ProposedChange):
+                return ChangeSet(change.action, change.message), (report, verdict)
+            return verdict, (report, None)
+
+        with self.base.one_view():
+            # Before the plan runs, as its errors could tell whether a hidden page exists.
+            full = join(prefix, path or "page.md")
+            if not self.access.is_own_signal(full):
+                self.access.require_writable(full)
+            written, (report, proposed) = self._commit(guarded, prefix, path, self.caller.actor)
+            if proposed:
+                written = self._propose(proposed, None if path is None else full)
+        return written, report
+
+    def write_for_job(
+        self, plan: ReportingPlan[T], prefix: str, *, scheduled: bool
+    ) -> tuple[Written, T]:
+        """Commit the plan of one of gitmem's own jobs, such as the sweep, with no guard.
+
+        A job takes no text from its caller, and its pages keep the trust of their inputs. Unless it
+        is `scheduled`, only an operator may run it.
+        """
+
+        def permitted(tree: Tree) -> tuple[ChangeSet, T]:
+            if not scheduled:
+                self.require_operator("run this job")
+            return plan(tree)
+
+        with self.base.one_view():
+            self.refuse_guest("write")
+            actor = SYSTEM if scheduled else self.caller.actor
+            return self._commit(permitted, prefix, None, actor)
+
+    def _commit(
+        self, plan: ReportingPlan[T], prefix: str, path: str | None, actor: str
+    ) -> tuple[Written, T]:
         from gitmem.core.guard import require_clean_names
 
-        self.refuse_guest("write")
-        planned: list[str] = []
-
-        def checked(tree: Tree) -> ChangeSet:
-            change = plan(tree)
+        def checked(tree: Tree) -> tuple[ChangeSet, tuple[T, str]]:
+            # The writer that this one waited for may have changed who may do what.
+            self.base.reread_settings()
+            change, report = plan(tree)
             require_clean_names(change, self.settings)
-            planned[:] = change.files
-            return change
+            return change, (report, next(iter(change.files), ""))
 
         store = self.base.make_store(prefix)
-        outcome = store.replica.write(checked, actor or self.caller.actor)
-        if outcome.changes:
+        outcome, (report, first) = store.replica.write_reporting(checked, actor)
+        paths = [store.full(change.path) for change in outcome.changes]
+        if layout.CONFIG in paths:
+            self.base.reread_settings()
+        if paths:
             self.base.changed(store)
-        path = next(iter(planned), "") if path is None else path
+        path = first if path is None else path
         entry = store.repository.entry(outcome.head, path)
-        return Written(
+        written = Written(
             path=store.full(path),
             source=self.base.source_map().source_of(store.full(path)),
             version=entry and entry.blob,
             commit=outcome.head,
-            changed=bool(outcome.changes),
-            paths=[store.full(change.path) for change in outcome.changes],
+            changed=bool(paths),
+            paths=paths,
         )
+        return written, report
 
     def _propose(self, proposed: ProposedChange, path: str | None) -> Written:
-        from gitmem.core import proposal_files
-
         file = proposal_files.path_of(proposed.id)
         data = proposal_files.render(dataclasses.replace(proposed, created=iso(self.now())))
-        message = f"Propose {proposed.id}"
-        written = self.write_trusted(
-            lambda tree: ChangeSet("propose", message, {file: tree.read(file) or data}),
-            self.caller.home,
-        )
+
+        def plan(tree: Tree) -> tuple[ChangeSet, None]:
+            files = {file: tree.read(file) or data}
+            return ChangeSet("propose", f"Propose {proposed.id}", files), None
+
+        filed, _ = self._commit(plan, self.caller.home, file, self.caller.actor)
         path = path or next(iter(proposed.change.files))
-        source = self.base.source_map().source_of(path)
         return Written(
-            path, source, proposed.bases.get(path) or None, written.commit, False, proposed.id
+            path=path,
+            source=self.base.source_map().source_of(path),
+            version=proposed.bases.get(path) or None,
+            commit=filed.commit,
+            changed=False,
+            proposal=proposed.id,
+        )
+
+    def _moment_of_commit(self, name: str) -> Moment:
+        for store in self.stores():
+            head = store.head()
+            commit = store.repository.resolve(name.strip(), head)
+            if commit and (self.caller.is_operator or is_ancestor(store.repository, commit, head)):
+                return Moment(store.repository.commit(commit).time, {store.prefix: commit})
+        raise GitmemError(
+            Code.INVALID_ARGUMENT,
+            f"{name[:80]!r} is neither a commit here nor a time",
+            "give a commit from `gitmem history`, a date such as 2026-03-04, or `3 days ago`",
         )
 
     def _granted(self) -> set[str]:
-        from gitmem.core import proposal_files
-
         caller = self.caller
-        return proposal_files.granted(
-            self.tree(caller.home), caller.actor, caller.thread, self.now()
-        )
+        tree = self.tree(caller.home)
+        return proposal_files.granted(tree, caller.actor, caller.thread, self.now())
 
     def _claimed(self, page: Page, prefix: str) -> dict[str, str]:
         from gitmem.model.links import Link, target_of
 
-        corpus, source = self.corpus(), join(prefix, page.path)
+        corpus = self.corpus()
+        source = join(prefix, page.path)
         claims = (Link("supersedes", target_of(claim)) for claim in page.values("supersedes"))
         paths = (corpus.resolver.resolve(source, claim) for claim in claims)
         cards = filter(None, (corpus.card(path) for path in paths if path and path != source))
         return {card.path: card.trust for card in cards}
 
     def _stores(self, access: Access) -> list[Store]:
-        caller, base = access.caller, self.base
+        caller = access.caller
+        base = self.base
         if caller.role is Role.GUEST:
             return [base.shared]
         private = base.store(caller.private) if caller.private else None
@@ -255,3 +321,16 @@ class Session:
         # A daemon commits edits within a moment, so a large base is spared the scan.
         paths = [path for prefix, path in map(split, only) if prefix == store.prefix]
         return replica.uncommitted(paths, with_held=with_held)
+
+
+def in_one_view(
+    function: Callable[Concatenate[Session, P], T],
+) -> Callable[Concatenate[Session, P], T]:
+    """For a feature's function that looks things up before it writes: see `Base.one_view`."""
+
+    @functools.wraps(function)
+    def wrapped(session: Session, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with os_errors(), session.base.one_view():
+            return function(session, *args, **kwargs)
+
+    return wrapped

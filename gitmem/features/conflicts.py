@@ -6,12 +6,13 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gitmem.core.arguments import PagePath
 from gitmem.core.lookup import Lookup
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Session, Written
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
-from gitmem.errors import Code, GitmemError
+from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.merge.both import has_markers, keep_both, saved_like
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.dates import iso
@@ -55,7 +56,11 @@ class ConflictListing:
     conflicts: list[Conflict]
 
 
-def listing(session: Session, given: str | None, details: bool) -> ConflictListing:
+@os_errors()
+def listing(
+    session: Session, page: PagePath | None = None, *, details: bool = False
+) -> ConflictListing:
+    given = session.path(page) if page else None
     if given is None and not details:
         stores = (store for store in session.stores() if not store.is_mount)
         every = (conflict for store in stores for conflict in _committed(store))
@@ -68,9 +73,15 @@ def listing(session: Session, given: str | None, details: bool) -> ConflictListi
     return ConflictListing(found)
 
 
+@os_errors()
 def resolve(
-    session: Session, given: str, keep: str | None, text: str | bytes | None, version: str | None
+    session: Session,
+    page: PagePath,
+    keep: str | None,
+    text: str | bytes | None,
+    version: str | None,
 ) -> Written:
+    given = session.path(page)
     if (text is None) == (keep is None) or keep not in (None, *KEEPS):
         raise GitmemError(
             Code.INVALID_ARGUMENT,

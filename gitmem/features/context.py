@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gitmem.config.recall import ContextSettings
 from gitmem.core.arguments import When
 from gitmem.core.callers import checked_name
-from gitmem.core.session import Feature, Session
+from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.dates import iso
@@ -32,66 +32,59 @@ class ContextRuns:
     runs: list[Run]
 
 
-class Prompting(Feature):
-    @os_errors()
-    def context(
-        self,
-        task: str | None = None,
-        *,
-        agent: str | None = None,
-        project: str | None = None,
-        max_bytes: int | None = None,
-        top_k: int | None = None,
-        total_bytes: int | None = None,
-        at: When | None = None,
-        mode: str | None = None,
-    ) -> Context:
-        """The block to put in a prompt: pinned text, lessons, then what bears on the task.
+@os_errors()
+def context(
+    session: Session,
+    task: str | None = None,
+    *,
+    agent: str | None = None,
+    project: str | None = None,
+    max_bytes: int | None = None,
+    top_k: int | None = None,
+    total_bytes: int | None = None,
+    at: When | None = None,
+    mode: str | None = None,
+) -> Context:
+    from gitmem.recall.context import ContextRequest, context
 
-        `max_bytes` bounds that last part, and `total_bytes` the whole.
-        """
-        from gitmem.recall.context import ContextRequest, context
+    started, agent = time.perf_counter(), _agent(session, agent)
+    request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
+    semantic, notices = semantic_for(session, mode) if request.task.strip() else (None, [])
+    corpus = session.corpus(at)
+    lessons, recent = _lessons(corpus, agent), _recently_changed(session, corpus)
+    result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
+    if at is None:
+        _record(session, result, agent, request.project, time.perf_counter() - started)
+    return dataclasses.replace(result, notices=notices + result.notices)
 
-        started, agent = time.perf_counter(), self._agent(agent)
-        request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
-        semantic, notices = (
-            semantic_for(self._session, mode) if request.task.strip() else (None, [])
-        )
-        corpus = self._session.corpus(at)
-        lessons, recent = _lessons(corpus, agent), _recently_changed(self._session, corpus)
-        result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
-        if at is None:
-            self._record(result, agent, request.project, time.perf_counter() - started)
-        return dataclasses.replace(result, notices=notices + result.notices)
 
-    def context_runs(self, limit: int = 20) -> ContextRuns:
-        """This machine's record of `context`, newest first."""
-        from gitmem.recall.telemetry import read_runs
+def context_runs(session: Session, limit: int = 20) -> ContextRuns:
+    from gitmem.recall.telemetry import read_runs
 
-        self._session.require_operator("read the record of contexts")
-        return ContextRuns(read_runs(self._session.base.shared.working_copy.cache / _RUNS, limit))
+    session.require_operator("read the record of contexts")
+    return ContextRuns(read_runs(session.base.shared.working_copy.cache / _RUNS, limit))
 
-    def _agent(self, named: str | None) -> str:
-        caller = self._session.caller
-        if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
-            message = f"{caller.actor} cannot ask for another agent's context"
-            raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
-        return (
-            checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
-        )
 
-    def _record(self, result: Context, agent: str, project: str, seconds: float) -> None:
-        from gitmem.recall.telemetry import Run, record_run
+def _agent(session: Session, named: str | None) -> str:
+    caller = session.caller
+    if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
+        message = f"{caller.actor} cannot ask for another agent's context"
+        raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
+    return checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
 
-        # Operators read the record, and a private page's path is private too.
-        retrieved, paths = (
-            [path for path in paths if not path.startswith(USER_PREFIX)]
-            for paths in (result.retrieved, result.paths)
-        )
-        now, size = iso(self._session.now()), result.size
-        run = Run(now, result.mode, agent, project, retrieved, paths, size, round(seconds * 1e3, 1))
-        keep = self._session.settings.of(ContextSettings).runs_kept
-        record_run(self._session.base.shared.working_copy.cache / _RUNS, run, keep)
+
+def _record(session: Session, result: Context, agent: str, project: str, seconds: float) -> None:
+    from gitmem.recall.telemetry import Run, record_run
+
+    # Operators read the record, and a private page's path is private too.
+    retrieved, paths = (
+        [path for path in paths if not path.startswith(USER_PREFIX)]
+        for paths in (result.retrieved, result.paths)
+    )
+    now, size = iso(session.now()), result.size
+    run = Run(now, result.mode, agent, project, retrieved, paths, size, round(seconds * 1e3, 1))
+    keep = session.settings.of(ContextSettings).runs_kept
+    record_run(session.base.shared.working_copy.cache / _RUNS, run, keep)
 
 
 def _recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from gitmem.checks.secrets import redact
 from gitmem.core.arguments import Names, names
+from gitmem.core.guard import SET_FACT
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Written
 from gitmem.errors import Code, GitmemError
@@ -90,19 +91,16 @@ class Facts(Feature):
         tags: Names = None,
     ) -> Written:
         """Set a fact. Its former value stays in the page's history."""
-        session, home = self._session, self._session.caller.home
-        name, now = FactName.of(namespace, subject, predicate), session.now()
+        session = self._session
+        name = FactName.of(namespace, subject, predicate)
         details = fact_details(source, note, confidence, names(tags))
-        text = (
-            str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
-        )
+        text = _as_text(value)
+        now = session.now()
+        home = session.caller.home
         path = fact_path(session.tree(home), name)
-        session.access.require_writable(join(home, path))
-        page = page_at(session.tree(home), path)
-        # Any agent may set a fact, but on a page that a person has vouched for it is a proposal.
-        is_open = not page or layout.trust_rank(layout.trust_of(page)) <= layout.trust_rank("agent")
-        write = session.write_trusted if session.caller.is_agent and is_open else session.write
-        return write(lambda tree: plan_fact_set(tree, name, text, details, now), home, path=path)
+        return session.write(
+            lambda tree: plan_fact_set(tree, name, text, details, now), home, path=path
+        )
 
     def ls(self, namespace: str | None = None, subject: str | None = None) -> FactListing:
         """Every fact, or those of one namespace or subject."""
@@ -124,6 +122,14 @@ class Facts(Feature):
         """Remove a fact. It stays in the page's history."""
         home, name = self._session.caller.home, FactName.of(namespace, subject, predicate)
         return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
+
+
+def _as_text(value: str | float | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def _listing(facts: list[Fact]) -> FactListing:
@@ -202,7 +208,7 @@ def plan_fact_set(
         raise GitmemError(Code.INVALID_ARGUMENT, message, f"run `gitmem restore {path}` first")
     else:
         draft.set_body(path, _with_fact(page.body, entry))
-    return draft.changes("fact-set", f"Set the fact {name}")
+    return draft.changes(SET_FACT, f"Set the fact {name}")
 
 
 def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.core.arguments import PagePath, When
 from gitmem.core.lookup import Lookup
-from gitmem.core.session import Feature, Session
+from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
@@ -150,69 +150,65 @@ def newest_first(logs: list[Iterator[Version]]) -> Iterator[Version]:
     return heapq.merge(*logs, key=lambda version: version.time, reverse=True)
 
 
-class Versioning(Feature):
-    @os_errors()
-    def history(
-        self,
-        path: PagePath | None = None,
-        *,
-        limit: int | None = None,
-        offset: int = 0,
-        source: str | None = None,
-    ) -> Versions:
-        """Versions, newest first: of a page, across renames and supersession, or of everything."""
-        if offset < 0 or (limit is not None and limit < 1):
-            hint = "give a limit from 1, and an offset from 0"
-            raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
-        past, chain = Past(self._session), []
-        if path:
-            found = past.locate(path, source)
-            chain = self._session.corpus(only=[found]).chain(found) or [found]
-        versions = newest_first([past.of(each) for each in chain]) if path else past.everything()
-        end = None if limit is None else offset + limit
-        return Versions(list(itertools.islice(versions, offset, end)), chain)
+@os_errors()
+def history(
+    session: Session,
+    path: PagePath | None = None,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+    source: str | None = None,
+) -> Versions:
+    if offset < 0 or (limit is not None and limit < 1):
+        hint = "give a limit from 1, and an offset from 0"
+        raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
+    past, chain = Past(session), []
+    if path:
+        found = past.locate(path, source)
+        chain = session.corpus(only=[found]).chain(found) or [found]
+    versions = newest_first([past.of(each) for each in chain]) if path else past.everything()
+    end = None if limit is None else offset + limit
+    return Versions(list(itertools.islice(versions, offset, end)), chain)
 
-    @os_errors()
-    def diff(
-        self,
-        path: PagePath,
-        old: When | None = None,
-        new: When | None = None,
-        *,
-        source: str | None = None,
-    ) -> Diff:
-        """What changed between two commits or times. `new` is by default the latest version.
 
-        `old` is by default the version before `new`, else the page that this one superseded.
-        """
-        from gitmem.merge.unified import unified_diff
+@os_errors()
+def diff(
+    session: Session,
+    path: PagePath,
+    old: When | None = None,
+    new: When | None = None,
+    *,
+    source: str | None = None,
+) -> Diff:
+    from gitmem.merge.unified import unified_diff
 
-        past = Past(self._session)
-        path = past.locate(path, source)
-        latest = next((version.commit for version in past.of(path)), None)
-        after = past.side(path, new) if new else past.side_at(path, latest)
-        before = past.side(path, old) if old else self._before(past, path, after, new)
-        names = (f"{letter}/{side.path}" for letter, side in (("a", before), ("b", after)))
-        return Diff(unified_diff(before.text, after.text, *names), before, after)
+    past = Past(session)
+    path = past.locate(path, source)
+    latest = next((version.commit for version in past.of(path)), None)
+    after = past.side(path, new) if new else past.side_at(path, latest)
+    before = past.side(path, old) if old else _before(session, past, path, after, new)
+    names = (f"{letter}/{side.path}" for letter, side in (("a", before), ("b", after)))
+    return Diff(unified_diff(before.text, after.text, *names), before, after)
 
-    @os_errors()
-    def activity(self, days: int = 30) -> list[Activity]:
-        """Commits to the shared repository, by day and by actor."""
-        session, store = self._session, self._session.base.shared
-        session.require_operator("see everyone's activity")
-        since = session.now() - timedelta(days=min(max(days, 1), 3660))
-        found = store.working_copy.history.activity(store.head(), since)
-        return [Activity(each.day.isoformat(), each.actor, each.commits) for each in found]
 
-    def _before(self, past: Past, path: str, after: Side, when: When | None) -> Side:
-        versions = list(past.of(path))
-        own = (at for at, version in enumerate(versions) if version.commit == after.commit)
-        same = (at for at, version in enumerate(versions) if version.version == after.version)
-        for version in versions[next(own, next(same, len(versions))) :]:
-            if version.version != after.version:
-                return past.side_at(version.path, version.commit)
-        card = self._session.corpus(when, only=[path]).card(after.path)
-        for older in card.supersedes if card else ():
-            if version_then := next(past.of(older), None):
-                return past.side_at(older, version_then.commit)
-        return Side(after.path, None, None, "")
+@os_errors()
+def activity(session: Session, days: int = 30) -> list[Activity]:
+    store = session.base.shared
+    session.require_operator("see everyone's activity")
+    since = session.now() - timedelta(days=min(max(days, 1), 3660))
+    found = store.working_copy.history.activity(store.head(), since)
+    return [Activity(each.day.isoformat(), each.actor, each.commits) for each in found]
+
+
+def _before(session: Session, past: Past, path: str, after: Side, when: When | None) -> Side:
+    versions = list(past.of(path))
+    own = (at for at, version in enumerate(versions) if version.commit == after.commit)
+    same = (at for at, version in enumerate(versions) if version.version == after.version)
+    for version in versions[next(own, next(same, len(versions))) :]:
+        if version.version != after.version:
+            return past.side_at(version.path, version.commit)
+    card = session.corpus(when, only=[path]).card(after.path)
+    for older in card.supersedes if card else ():
+        if version_then := next(past.of(older), None):
+            return past.side_at(older, version_then.commit)
+    return Side(after.path, None, None, "")

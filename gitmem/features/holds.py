@@ -82,10 +82,11 @@ class Holds(Feature):
         origin, undone = map(repository.blob, stale.value.split())
 
         def plan(tree: Tree) -> ChangeSet:
+            self._session.require_operator("settle a hold")
             merged = merge_file(path, origin, undone, existing(tree, path))
             files = {path: merged} if merged else {conflict_path(path, blob_id(undone)): undone}
             return ChangeSet(
                 "restore", f"Bring back lines that a stale save undid in {path}", files
             )
 
-        self._session.write_trusted(plan, prefix)
+        self._session.write(plan, prefix, confirmed=True)

@@ -10,7 +10,8 @@ from pathlib import Path
 from gitmem import disk
 from gitmem.checks.admission import path_refusals, refusals, size_refusals
 from gitmem.core.arguments import PagePath
-from gitmem.core.session import Feature
+from gitmem.core.guard import IMPORT
+from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
@@ -31,49 +32,48 @@ class Imported:
     """The files that were left out, each with the reason."""
 
 
-class Importing(Feature):
-    @os_errors()
-    def import_(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        into: PagePath | None = None,
-        progress: Progress = no_progress,
-    ) -> Imported:
-        """Commit a folder's pages and images. What was edited or deleted here since is left so."""
-        session, origin = self._session, Path(folder).expanduser().resolve()
+@os_errors()
+def import_(
+    session: Session,
+    folder: str | os.PathLike[str],
+    *,
+    into: PagePath | None = None,
+    progress: Progress = no_progress,
+) -> Imported:
+    origin = Path(folder).expanduser().resolve()
+    session.require_operator("import a folder")
+    if not origin.is_dir() or session.base.root.is_relative_to(origin):
+        why = "holds this base" if origin.is_dir() else "is not a folder"
+        raise GitmemError(Code.INVALID_ARGUMENT, f"{origin} {why}", "name a folder of pages")
+    prefix, inner = split(clean_path(session.path(into or "")))
+    session.access.require_writable(join(prefix, inner, "page.md"))
+    store, skipped = session.base.make_store(prefix), list[Problem]()
+    rules, files = store.working_copy.scanner().rules, {}
+    found = sorted(_files_in(origin))
+    for done, (name, file) in enumerate(found, 1):
+        progress("Reading files", done, len(found))
+        path = join(inner, name)
+        problems = path_refusals(path) or size_refusals(path, os.stat(file).st_size)
+        if not problems and not rules.ignored(path):
+            files[path] = disk.read(file) or b""
+            problems = refusals(path, files[path], session.settings)
+        if problems:
+            files.pop(path, None)
+            skipped.append(problems[0])
+
+    def plan(tree: Tree) -> tuple[ChangeSet, list[str]]:
         session.require_operator("import a folder")
-        if not origin.is_dir() or session.base.root.is_relative_to(origin):
-            why = "holds this base" if origin.is_dir() else "is not a folder"
-            raise GitmemError(Code.INVALID_ARGUMENT, f"{origin} {why}", "name a folder of pages")
-        prefix, inner = split(clean_path(session.path(into or "")))
-        session.access.require_writable(join(prefix, inner, "page.md"))
-        store, skipped = session.base.make_store(prefix), list[Problem]()
-        rules, files = store.working_copy.scanner().rules, {}
-        found = sorted(_files_in(origin))
-        for done, (name, file) in enumerate(found, 1):
-            progress("Reading files", done, len(found))
-            path = join(inner, name)
-            problems = path_refusals(path) or size_refusals(path, os.stat(file).st_size)
-            if not problems and not rules.ignored(path):
-                files[path] = disk.read(file) or b""
-                problems = refusals(path, files[path], session.settings)
-            if problems:
-                files.pop(path, None)
-                skipped.append(problems[0])
-        kept: list[str] = []
+        # Listing the folder takes in all its hand edits at once, and not file by file.
+        tree.paths(inner)
+        kept = [path for path, data in files.items() if _changed_here(store, tree, path, data)]
+        new = {path: files[path] for path in files.keys() - kept}
+        return ChangeSet(IMPORT, f"Import {printable(origin.name)}", new), kept
 
-        def plan(tree: Tree) -> ChangeSet:
-            tree.paths(inner)
-            kept[:] = [p for p, data in files.items() if _changed_here(store, tree, p, data)]
-            new = {path: files[path] for path in files.keys() - kept}
-            return ChangeSet("import", f"Import {printable(origin.name)}", new)
-
-        written = session.write_trusted(plan, prefix)
-        store.keep_up(progress)
-        note = "it was changed here, so it is kept; merge the two by hand, or `rm` it for good"
-        skipped += [Problem(store.full(path), 1, "changed_here", note, "warning") for path in kept]
-        return Imported(written.commit, written.changed, written.paths, skipped)
+    written, kept = session.write_reporting(plan, prefix, confirmed=True)
+    store.keep_up(progress)
+    note = "it was changed here, so it is kept; merge the two by hand, or `rm` it for good"
+    skipped += [Problem(store.full(path), 1, "changed_here", note, "warning") for path in kept]
+    return Imported(written.commit, written.changed, written.paths, skipped)
 
 
 def _files_in(folder: Path) -> Iterator[tuple[str, bytes]]:

@@ -23,8 +23,11 @@ from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Session
 from gitmem.core.store import Store
 from gitmem.errors import GitmemError, os_errors
+from gitmem.features.inbox.jobs import run_consolidation, run_summaries, run_sweep
 from gitmem.features.inbox.notes import read_inbox
-from gitmem.features.job_run import Done, Upkeep
+from gitmem.features.job_run import Done, JobRunner
+from gitmem.features.journal import run_rollup
+from gitmem.features.lessons.jobs import run_fold, run_generalise, run_retention
 from gitmem.features.lessons.signals import pending_signals
 from gitmem.features.llm.client import model_for
 from gitmem.model import layout
@@ -43,9 +46,6 @@ class JobRecord:
     """Why the model was not used, where the plain path ran instead."""
     input: str = ""
     """What it saw, for a job that is due when that changes."""
-
-
-ACTOR = "system"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class _Job:
     name: str
     path: str
     """What it keeps, which `status` names when it fails."""
-    run: Callable[[Upkeep], Done[Any]]
+    run: Callable[[JobRunner], Done[Any]]
     schedule: str
     slot: datetime | None
     """When it last fell due. `None` if it goes by the inbox, and not by the clock."""
@@ -134,7 +134,7 @@ class Jobs(Feature):
     def _run(self, job: _Job, store: Store, seen: str) -> JobRun:
         commit, error, warning = None, "", ""
         try:
-            done = job.run(Upkeep(self._session, store, ACTOR))
+            done = job.run(JobRunner(self._session, store, scheduled=True))
             commit, warning = done.commit, done.model_error or ""
         except GitmemError as failure:
             error = "; ".join(filter(None, [failure.message, failure.hint]))
@@ -178,18 +178,16 @@ def _jobs(settings: Settings, now: datetime) -> list[_Job]:
     # A second late, so that a run exactly one period ago lies before the slot.
     period = now - timedelta(hours=min(sweep.hours, 1e6), seconds=-1)
     return [
-        _Job("consolidate", layout.INBOX, Upkeep.consolidate, at_threshold, None),
-        _Job("fold", layout.LESSONS, Upkeep.fold, "nightly", night, learns),
-        _Job("retire-signals", layout.SIGNALS, Upkeep.retire_signals, "nightly", night),
-        _Job("rollup", layout.JOURNAL, Upkeep.rollup, "nightly", night),
-        _Job("summarise", layout.PERSONAL, Upkeep.summarise, "nightly", night, summarises),
-        _Job(
-            "generalise", layout.LESSONS, Upkeep.generalise, "monthly", month, learns and has_model
-        ),
+        _Job("consolidate", layout.INBOX, run_consolidation, at_threshold, None),
+        _Job("fold", layout.LESSONS, run_fold, "nightly", night, learns),
+        _Job("retire-signals", layout.SIGNALS, run_retention, "nightly", night),
+        _Job("rollup", layout.JOURNAL, run_rollup, "nightly", night),
+        _Job("summarise", layout.PERSONAL, run_summaries, "nightly", night, summarises),
+        _Job("generalise", layout.LESSONS, run_generalise, "monthly", month, learns and has_model),
         _Job(
             "sweep",
             layout.KNOWLEDGE,
-            Upkeep.sweep,
+            run_sweep,
             f"every {sweep.hours:g} hours",
             period,
             sweep.enabled,

@@ -9,7 +9,7 @@ from datetime import datetime
 from gitmem.config.memory import JournalSettings
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Written
-from gitmem.features.job_run import Upkeep, own_stores
+from gitmem.features.job_run import Done, JobRunner, own_stores
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import Draft, body_at
@@ -70,9 +70,14 @@ class Journal(Feature):
     def rollup(self) -> RolledUp:
         """Drop repeated and outdated retrospectives."""
         stores = own_stores(self._session, "roll up the journal")
-        runs = [Upkeep(self._session, store).rollup() for store in stores]
+        runs = [run_rollup(JobRunner(self._session, store)) for store in stores]
         commit = next((done.commit for done in runs if done.commit), None)
         return RolledUp(commit, bool(commit), [title for done in runs for title in done.report])
+
+
+def run_rollup(job: JobRunner) -> Done[list[str]]:
+    keep = job.settings.of(JournalSettings)
+    return job.commit(lambda tree: plan_rollup(tree, keep))
 
 
 def plan_journal_entry(

@@ -3,118 +3,164 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from gitmem.core.arguments import PagePath, When
 from gitmem.core.lookup import Lookup
-from gitmem.core.session import Feature, Written
+from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.features.history import Past
-from gitmem.features.pages.plans import plan_keys
+from gitmem.features.pages.plans import existing, plan_keys
 from gitmem.model import fields, frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import try_end
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import clean_path, is_page, is_under, join
+from gitmem.model.paths import clean_path, is_under, join
 
 _PINNED_CONFIDENCE = 0.9
 
 
-class Lifecycle(Feature):
-    def retract(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
-        """Mark a page as wrong. It leaves search, and any page that it superseded returns."""
-        page = self._page(path, source)
-        return self._set(page.path, "retract", {"status": "retracted"}, message)
+@in_one_view
+def retract(
+    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+) -> Written:
+    found = Lookup(session, source).existing_page(path)
+    return _set_keys(session, found, "retract", lambda page: {"status": "retracted"}, message)
 
-    def pin(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
-        """Vouch for a page: human trust, top importance, active, and exempt from the sweep."""
-        if self._session.caller.is_agent:
-            raise GitmemError(Code.FORBIDDEN, "only a person may pin a page", "ask an operator")
-        page = self._page(path, source)
+
+@in_one_view
+def pin(
+    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+) -> Written:
+    if session.caller.is_agent:
+        raise GitmemError(Code.FORBIDDEN, "only a person may pin a page", "ask an operator")
+
+    def keys_for(page: Page) -> dict[str, Any]:
         confidence = max(page.fraction("confidence") or 0, _PINNED_CONFIDENCE)
         keys = {"trust": "human", "importance": 1, "confidence": confidence}
-        return self._set(page.path, "pin", keys | self._revival(page), message)
+        return keys | _revival(page, session.now())
 
-    def restore(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
-        """Undo a retraction, an expiry or a deletion, also of a whole folder."""
-        past, path = Past(self._session), self._session.path(path).removesuffix("/")
-        try:
-            path = past.locate(path, source)
-        except GitmemError as error:
-            lookup, is_absent = Lookup(self._session, source), error.code is Code.NOT_FOUND
-            if is_absent and (done := restore_folder(lookup, path, message)):
-                return done
+    found = Lookup(session, source).existing_page(path)
+    return _set_keys(session, found, "pin", keys_for, message)
+
+
+@in_one_view
+def restore(
+    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+) -> Written:
+    past = Past(session)
+    given = session.path(path).removesuffix("/")
+    try:
+        found = past.locate(given, source)
+    except GitmemError as error:
+        if error.code is not Code.NOT_FOUND:
             raise
-        if Lookup(self._session).read(path) is None:
-            last = next((version for version in past.of(path) if version.version), None)
-            if last is None or last.version is None:
-                raise Lookup(self._session).missing(path)
-            return self._put(path, "restore", past.data(path, last.version), message)
-        page = self._page(path, None)
-        keys = self._revival(page)
-        if is_under(split(path)[1], layout.SWEPT):
-            return self._unsweep(page, keys, message)
-        card = self._session.corpus(only=[path]).card(path)
-        if card and card.superseded_by and not keys:
-            raise GitmemError(
-                Code.INVALID_ARGUMENT,
-                f"{path} is superseded by {card.superseded_by}; nothing was changed",
-                f"`gitmem retract {shlex.quote(card.superseded_by)}` brings it back",
-            )
-        return self._set(path, "restore", keys, message)
+        if done := restore_folder(Lookup(session, source), given, message):
+            return done
+        raise
+    if Lookup(session).read(found) is None:
+        return _undelete(session, past, found, message)
+    found = Lookup(session).existing_page(found)
+    if is_under(split(found)[1], layout.SWEPT):
+        return _unsweep(session, found, message)
 
-    def revert(
-        self, path: PagePath, when: When, *, source: str | None = None, message: str = ""
-    ) -> Written:
-        """Bring back the bytes that a page had at a commit or a time, as a new commit."""
-        past = Past(self._session)
-        path = past.locate(path, source)
-        then = past.side(path, when)
-        if then.version is None:
-            hint = f"`gitmem history {shlex.quote(path)}` lists its versions"
-            raise GitmemError(Code.NOT_FOUND, f"{path} did not exist at that time", hint)
-        message = message or f"Revert {split(path)[1]} to {(then.commit or '')[:8]}"
-        return self._put(path, "revert", past.data(path, then.version), message)
+    def keys_for(page: Page) -> dict[str, Any]:
+        keys = _revival(page, session.now())
+        if not keys:
+            _refuse_if_superseded(session, found)
+        return keys
 
-    def _page(self, given: PagePath, source: str | None) -> Page:
-        lookup = Lookup(self._session, source)
-        path = lookup.existing(given)
-        if not is_page(path):
-            raise lookup.missing(given)
-        return parse_page(path, lookup.read(path) or b"")
+    return _set_keys(session, found, "restore", keys_for, message)
 
-    def _revival(self, page: Page) -> dict[str, Any]:
-        """The keys to remove for the page to be active."""
-        end = try_end(page.value("valid_to"))
-        keys = ["status"] if page.value("status") in fields.STATUSES[1:] else []
-        return dict.fromkeys(keys + (["valid_to"] if end and end < self._session.now() else []))
 
-    def _unsweep(self, page: Page, keys: Mapping[str, Any], message: str) -> Written:
-        prefix, old = split(page.path)
-        new = join(layout.KNOWLEDGE, old[len(layout.SWEPT) + 1 :])
+@in_one_view
+def revert(
+    session: Session, path: PagePath, when: When, *, source: str | None = None, message: str = ""
+) -> Written:
+    past = Past(session)
+    found = past.locate(path, source)
+    then = past.side(found, when)
+    if then.version is None:
+        hint = f"`gitmem history {shlex.quote(found)}` lists its versions"
+        raise GitmemError(Code.NOT_FOUND, f"{found} did not exist at that time", hint)
+    prefix, inner = split(found)
+    message = message or f"Revert {inner} to {(then.commit or '')[:8]}"
+    change = ChangeSet("revert", message, {inner: past.data(found, then.version)})
+    return session.write(lambda tree: change, prefix, path=inner)
 
-        def plan(tree: Tree) -> ChangeSet:
-            if tree.read(new) is not None:
-                hint = "move the page out with `gitmem mv`"
-                raise GitmemError(Code.ALREADY_EXISTS, f"{new} already exists", hint)
-            files = {old: None, new: frontmatter.update(tree.read(old) or b"", keys)}
-            return ChangeSet("restore", message or f"Restore {new}", files, {old: new})
 
-        return self._session.write(plan, prefix, path=new)
+def _revival(page: Page, now: datetime) -> dict[str, Any]:
+    """The keys to remove for the page to be active, each with the value `None`."""
+    keys: dict[str, Any] = {}
+    if page.value("status") in fields.STATUSES[1:]:
+        keys["status"] = None
+    end = try_end(page.value("valid_to"))
+    if end and end < now:
+        keys["valid_to"] = None
+    return keys
 
-    def _set(self, path: str, action: str, keys: Mapping[str, Any], message: str) -> Written:
-        prefix, inner = split(path)
-        return self._session.write(
-            lambda tree: plan_keys(tree, inner, action, keys, message), prefix, path=inner
+
+def _refuse_if_superseded(session: Session, path: str) -> None:
+    card = session.corpus(only=[path]).card(path)
+    if card and card.superseded_by:
+        raise GitmemError(
+            Code.INVALID_ARGUMENT,
+            f"{path} is superseded by {card.superseded_by}; nothing was changed",
+            f"`gitmem retract {shlex.quote(card.superseded_by)}` brings it back",
         )
 
-    def _put(self, path: str, action: str, data: bytes, message: str) -> Written:
-        prefix, inner = split(path)
-        change = ChangeSet(action, message or f"{action.capitalize()} {inner}", {inner: data})
-        return self._session.write(lambda tree: change, prefix, path=inner)
+
+def _undelete(session: Session, past: Past, path: str, message: str) -> Written:
+    last = next((each.version for each in past.of(path) if each.version), None)
+    if last is None:
+        raise Lookup(session).missing(path)
+    prefix, inner = split(path)
+    data = past.data(path, last)
+
+    def plan(tree: Tree) -> ChangeSet:
+        # A page that was deleted on disk reads as absent here too, as the deletion is taken in.
+        if tree.read(inner) not in (None, data):
+            why = f"{path} has just been written again; nothing was changed"
+            raise GitmemError(Code.ALREADY_EXISTS, why, "`gitmem revert` replaces it")
+        return ChangeSet("restore", message or f"Restore {inner}", {inner: data})
+
+    return session.write(plan, prefix, path=inner)
+
+
+def _unsweep(session: Session, path: str, message: str) -> Written:
+    prefix, old = split(path)
+    new = join(layout.KNOWLEDGE, old[len(layout.SWEPT) + 1 :])
+
+    def plan(tree: Tree) -> ChangeSet:
+        if tree.read(new) is not None:
+            hint = "move the page out with `gitmem mv`"
+            raise GitmemError(Code.ALREADY_EXISTS, f"{new} already exists", hint)
+        data = existing(tree, old)
+        keys = _revival(parse_page(old, data), session.now())
+        files = {old: None, new: frontmatter.update(data, keys)}
+        return ChangeSet("restore", message or f"Restore {new}", files, {old: new})
+
+    return session.write(plan, prefix, path=new)
+
+
+def _set_keys(
+    session: Session,
+    path: str,
+    action: str,
+    keys_for: Callable[[Page], Mapping[str, Any]],
+    message: str,
+) -> Written:
+    prefix, inner = split(path)
+
+    def plan(tree: Tree) -> ChangeSet:
+        page = parse_page(inner, existing(tree, inner))
+        return plan_keys(tree, inner, action, keys_for(page), message)
+
+    return session.write(plan, prefix, path=inner)
 
 
 def restore_folder(lookup: Lookup, given: str, message: str) -> Written | None:

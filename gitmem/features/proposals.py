@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from gitmem.config.core import GrantSettings
 from gitmem.core import proposal_files
+from gitmem.core.guard import APPROVE, REJECT
 from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.session import Feature, Session, Written
 from gitmem.core.source_map import split
@@ -56,7 +57,7 @@ class Proposals(Feature):
         prefix = split(next(iter(proposed.change.files)))[0]
         first = split(_main_path(proposed))[1]
         if prefix == home:
-            return session.write_trusted(
+            return session.write(
                 lambda tree: _joined(
                     self._applied(tree, proposed), self._closed(tree, proposed, True)
                 ),
@@ -66,7 +67,7 @@ class Proposals(Feature):
         # From a private conversation to a wider audience: its person releases it, and it is then
         # that person's own write, which may need an owner's approval in its turn.
         written = session.write(lambda tree: self._applied(tree, proposed), prefix, path=first)
-        session.write_trusted(lambda tree: self._closed(tree, proposed, False), home)
+        session.write(lambda tree: self._closed(tree, proposed, False), home)
         return written
 
     @os_errors()
@@ -76,9 +77,9 @@ class Proposals(Feature):
 
         def plan(tree: Tree) -> ChangeSet:
             why = f"Reject {proposed.id}" + (f": {message}" if message else "")
-            return ChangeSet("reject", why, self._closed(tree, proposed, False).files)
+            return ChangeSet(REJECT, why, self._closed(tree, proposed, False).files)
 
-        return self._session.write_trusted(plan, home)
+        return self._session.write(plan, home)
 
     def _waiting(self) -> list[tuple[str, ProposedChange]]:
         """Each with the folder of the repository that it is filed in."""
@@ -94,10 +95,7 @@ class Proposals(Feature):
         return [item for item in found if item[1].writer == actor or self._decides(*item)]
 
     def _decides(self, home: str, proposed: ProposedChange) -> bool:
-        access = self._session.access
-        if home:
-            return not access.caller.is_agent and all(map(access.can_read, proposed.change.files))
-        return all(map(access.owns, proposed.change.files))
+        return self._session.access.decides(home, proposed.change.files)
 
     def _find(self, id: str) -> tuple[str, ProposedChange]:
         start = id.strip().rpartition("/")[2].removesuffix(".md")
@@ -128,7 +126,7 @@ class Proposals(Feature):
                     "reject it, and ask its writer to propose again",
                 )
         return ChangeSet(
-            "approve",
+            APPROVE,
             f"{change.message}\n\nProposed by {proposed.writer} as {proposed.id}.",
             {split(path)[1]: data for path, data in change.files.items()},
             {split(old)[1]: split(new)[1] for old, new in change.moves.items()},
@@ -151,7 +149,7 @@ class Proposals(Feature):
             ):
                 until = now + timedelta(hours=hours)
                 files |= proposal_files.grant(proposed.writer, proposed.thread, scope, until)
-        return ChangeSet("approve", f"Release {proposed.id}", files)
+        return ChangeSet(APPROVE, f"Release {proposed.id}", files)
 
     def _shown(self, home: str, proposed: ProposedChange) -> Proposal:
         session, change, diffs, stale = self._session, proposed.change, [], False

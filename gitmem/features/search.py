@@ -11,7 +11,6 @@ from gitmem.core.arguments import Names, PagePath, When, names
 from gitmem.core.lookup import Lookup
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.features.context import Prompting
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import clean_path, is_under, join, printable
@@ -51,126 +50,124 @@ class Reindexed:
     notices: list[str]
 
 
-class Recalling(Prompting):
-    @os_errors()
-    def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        at: When | None = None,
-        status: str | None = "active",
-        tags: Names = None,
-        source: Names = None,
-        where: Where = None,
-        folder: PagePath | None = None,
-        project: str | None = None,
-        mode: str | None = None,
-        explain: bool = False,
-        prefix: bool = False,
-    ) -> SearchResult:
-        """The pages that best match any text. `mode` is hybrid by default where that is enabled.
+@os_errors()
+def search(
+    session: Session,
+    query: str,
+    *,
+    limit: int = 10,
+    at: When | None = None,
+    status: str | None = "active",
+    tags: Names = None,
+    source: Names = None,
+    where: Where = None,
+    folder: PagePath | None = None,
+    project: str | None = None,
+    mode: str | None = None,
+    explain: bool = False,
+    prefix: bool = False,
+) -> SearchResult:
+    from gitmem.recall.search import search
 
-        `prefix` is for search as you type: a last word that matches nothing is completed.
-        """
-        from gitmem.recall.search import search
+    filters = _filters(session, status or "active", tags, source, where, folder)
+    semantic, notices = semantic_for(session, mode)
+    result = search(
+        session.corpus(at, with_held=True),
+        query,
+        limit=limit,
+        filters=filters,
+        project=project or "",
+        similarity=semantic,
+        explain=explain,
+        prefix=prefix,
+    )
+    return dataclasses.replace(result, notices=notices + result.notices)
 
-        filters = self._filters(status or "active", tags, source, where, folder)
-        semantic, notices = semantic_for(self._session, mode)
-        result = search(
-            self._session.corpus(at, with_held=True),
-            query,
-            limit=limit,
-            filters=filters,
-            project=project or "",
-            similarity=semantic,
-            explain=explain,
-            prefix=prefix,
-        )
-        return dataclasses.replace(result, notices=notices + result.notices)
 
-    @os_errors()
-    def think(
-        self,
-        question: str,
-        *,
-        limit: int = 8,
-        at: When | None = None,
-        tags: Names = None,
-        source: Names = None,
-        mode: str | None = None,
-    ) -> Thought:
-        """Cited passages, and an answer from them if the machine's settings name a model."""
-        from gitmem.features.llm.client import model_for
-        from gitmem.recall.think import think
+@os_errors()
+def think(
+    session: Session,
+    question: str,
+    *,
+    limit: int = 8,
+    at: When | None = None,
+    tags: Names = None,
+    source: Names = None,
+    mode: str | None = None,
+) -> Thought:
+    from gitmem.features.llm.client import model_for
+    from gitmem.recall.think import think
 
-        filters = self._filters("active", tags, source, None, None)
-        semantic, notices = semantic_for(self._session, mode)
-        corpus, ask = self._session.corpus(at), model_for(self._session.settings)
-        result = think(corpus, question, limit=limit, filters=filters, ask=ask, similarity=semantic)
-        return dataclasses.replace(result, notices=notices + result.notices)
+    filters = _filters(session, "active", tags, source, None, None)
+    semantic, notices = semantic_for(session, mode)
+    corpus, ask = session.corpus(at), model_for(session.settings)
+    result = think(corpus, question, limit=limit, filters=filters, ask=ask, similarity=semantic)
+    return dataclasses.replace(result, notices=notices + result.notices)
 
-    @os_errors()
-    def ls(
-        self,
-        folder: PagePath | None = None,
-        *,
-        at: When | None = None,
-        status: str | None = ANY,
-        tags: Names = None,
-        source: Names = None,
-        where: Where = None,
-        limit: int | None = None,
-        offset: int = 0,
-        one_level: bool = False,
-    ) -> PageList:
-        """The pages below a folder, in order of path: at any depth, unless `one_level`."""
-        from gitmem.recall.search import require_positive
 
-        require_positive("limit", 1 if limit is None else limit)
-        corpus = self._session.corpus(at, with_held=True)
-        filters, folders = self._filters(status or ANY, tags, source, where, folder), []
-        if one_level:
-            listing = corpus.listing(filters.folder, filters)
-            folders = [Folder(*item) for item in listing.folders.items()]
-            rows = [row for row in map(corpus.row, listing.pages) if row is not None]
-        else:
-            rows = corpus.rows_matching(filters)
-        shown = rows[max(offset, 0) :][:limit]
-        return PageList(list(map(corpus.card_at, shown)), len(rows), folders)
+@os_errors()
+def ls(
+    session: Session,
+    folder: PagePath | None = None,
+    *,
+    at: When | None = None,
+    status: str | None = ANY,
+    tags: Names = None,
+    source: Names = None,
+    where: Where = None,
+    limit: int | None = None,
+    offset: int = 0,
+    one_level: bool = False,
+) -> PageList:
+    from gitmem.recall.search import require_positive
 
-    @os_errors()
-    def graph(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Graph:
-        """The pages that a page links to, and those that link to it."""
-        from gitmem.recall.graph import graph
+    require_positive("limit", 1 if limit is None else limit)
+    corpus = session.corpus(at, with_held=True)
+    filters, folders = _filters(session, status or ANY, tags, source, where, folder), []
+    if one_level:
+        listing = corpus.listing(filters.folder, filters)
+        folders = [Folder(*item) for item in listing.folders.items()]
+        rows = [row for row in map(corpus.row, listing.pages) if row is not None]
+    else:
+        rows = corpus.rows_matching(filters)
+    shown = rows[max(offset, 0) :][:limit]
+    return PageList(list(map(corpus.card_at, shown)), len(rows), folders)
 
-        lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
-        corpus = self._session.corpus(lookup.moment, with_held=True)
-        for row in map(corpus.row, lookup.spellings(path)):
-            if row is not None:
-                return graph(corpus, row)
-        raise lookup.missing(path)
 
-    @os_errors()
-    def reindex(self, *, progress: Progress = no_progress) -> Reindexed:
-        """Build every index again from its tree, and embed what hybrid search still lacks."""
-        self._session.require_operator("rebuild the index")
-        base, readable = self._session.base, self._session.stores()
-        pages = 0
-        for store in (*base.writable_stores(), *base.mounted_stores()):
-            pages += store.index.rebuild(store.head(), progress) * (store in readable)
-        semantic, notices = semantic_for(self._session, None)
-        embedded = semantic.complete(self._session.corpus(), progress) if semantic else 0
-        return Reindexed(pages, embedded, notices)
+@os_errors()
+def graph(
+    session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
+) -> Graph:
+    from gitmem.recall.graph import graph
 
-    def _filters(
-        self, status: str, tags: Names, source: Names, where: Where, folder: PagePath | None
-    ) -> Filters:
-        sources, path = names(source), clean_path(self._session.path(folder or ""))
-        if path and len(sources) == 1:
-            home = self._session.base.source_map().folder_of(sources[0])
-            path = path if is_under(path, home) else join(home, path)
-        return Filters(status, names(tags), sources, list(_pairs(where)), path)
+    lookup = Lookup(session, source, session.moment(at) if at else None)
+    corpus = session.corpus(lookup.moment, with_held=True)
+    for row in map(corpus.row, lookup.spellings(path)):
+        if row is not None:
+            return graph(corpus, row)
+    raise lookup.missing(path)
+
+
+@os_errors()
+def reindex(session: Session, *, progress: Progress = no_progress) -> Reindexed:
+    session.require_operator("rebuild the index")
+    base, readable = session.base, session.stores()
+    pages = 0
+    for store in (*base.writable_stores(), *base.mounted_stores()):
+        pages += store.index.rebuild(store.head(), progress) * (store in readable)
+    semantic, notices = semantic_for(session, None)
+    embedded = semantic.complete(session.corpus(), progress) if semantic else 0
+    return Reindexed(pages, embedded, notices)
+
+
+def _filters(
+    session: Session, status: str, tags: Names, source: Names, where: Where, folder: PagePath | None
+) -> Filters:
+    sources, path = names(source), clean_path(session.path(folder or ""))
+    if path and len(sources) == 1:
+        home = session.base.source_map().folder_of(sources[0])
+        path = path if is_under(path, home) else join(home, path)
+    return Filters(status, names(tags), sources, list(_pairs(where)), path)
 
 
 @os_errors()

@@ -10,7 +10,7 @@ from typing import Any
 from gitmem import disk
 from gitmem.config.schema import Spec
 from gitmem.config.settings import convert, describe, parse_settings
-from gitmem.core.session import Feature, Session, Written
+from gitmem.core.session import Session, Written
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
@@ -34,35 +34,28 @@ class Setting:
     """It is this machine's alone, and never read from `gitmem.yaml`."""
 
 
-class Configuring(Feature):
-    def settings(self) -> list[Setting]:
-        """Every setting, with its value and where that comes from."""
-        from gitmem.config.catalogue import SPECS
+def settings(session: Session) -> list[Setting]:
+    from gitmem.config.catalogue import SPECS
 
-        return [self.config(key) for key in sorted(SPECS)]
+    return [config(session, key) for key in sorted(SPECS)]
 
-    @os_errors()
-    def config(
-        self, key: str, value: Any = None, *, local: bool = False, unset: bool = False
-    ) -> Setting:
-        """Read a setting, or set it: for all machines, or if `local`, for this one.
 
-        Commands, URLs and keys are always kept on this machine.
-        """
-        session, spec = self._session, _spec(key)
-        session.require_operator("see or change settings")
-        if value is not None or unset:
-            typed = None if unset else convert(key, spec, value)
-            if local or spec.machine:
-                set_on_machine(session, key.split("."), typed)
-            else:
-                set_shared(session, key.split("."), typed, f"{'Unset' if unset else 'Set'} {key}")
-        current, origin = session.settings.lookup(key, spec)
-        shown = "(hidden)" if spec.secret and current else plain(current)
-        default, choices = plain(spec.default), list(spec.choices)
-        return Setting(
-            key, shown, origin, default, spec.help, describe(spec), choices, spec.machine
-        )
+@os_errors()
+def config(
+    session: Session, key: str, value: Any = None, *, local: bool = False, unset: bool = False
+) -> Setting:
+    spec = _spec(key)
+    session.require_operator("see or change settings")
+    if value is not None or unset:
+        typed = None if unset else convert(key, spec, value)
+        if local or spec.machine:
+            set_on_machine(session, key.split("."), typed)
+        else:
+            set_shared(session, key.split("."), typed, f"{'Unset' if unset else 'Set'} {key}")
+    current, origin = session.settings.lookup(key, spec)
+    shown = "(hidden)" if spec.secret and current else plain(current)
+    default, choices = plain(spec.default), list(spec.choices)
+    return Setting(key, shown, origin, default, spec.help, describe(spec), choices, spec.machine)
 
 
 def set_shared(session: Session, keys: Sequence[str], value: Any, message: str) -> Written:
@@ -72,12 +65,13 @@ def set_shared(session: Session, keys: Sequence[str], value: Any, message: str) 
         data = _edited(tree.read(layout.CONFIG), keys, value)
         return ChangeSet("config", message, {layout.CONFIG: data})
 
-    return session.write_trusted(plan)
+    return session.write(plan, path=layout.CONFIG)
 
 
 def set_on_machine(session: Session, keys: Sequence[str], value: Any) -> None:
     file = session.base.machine_settings
     with session.base.shared.replica.locked():
+        session.require_operator("change this machine's settings")
         disk.replace(file, _edited(disk.read(file), keys, value), mode=0o600)
 
 

@@ -11,8 +11,7 @@ from gitmem.core.daemon_lock import DaemonInfo
 from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.features.remembering import Remembering
-from gitmem.features.secrets import Checking
+from gitmem.features import conflicts
 from gitmem.git.ancestry import diverge
 from gitmem.model import layout
 from gitmem.model.paths import fold
@@ -70,54 +69,53 @@ class Status:
     repositories: list[RepositoryStatus]
 
 
-class Reporting(Checking, Remembering):
-    @os_errors()
-    def status(self) -> Status:
-        """The state of sync, and all that waits for a person."""
-        from gitmem.features.proposals import count_proposals
-        from gitmem.git.remote.addresses import shown_url
+@os_errors()
+def status(session: Session) -> Status:
+    from gitmem.features.proposals import count_proposals
+    from gitmem.git.remote.addresses import shown_url
 
-        session, base = self._session, self._session.base
-        session.refuse_guest("see the status")
-        is_operator, shared = session.caller.is_operator, base.shared
-        stores = base.writable_stores() if is_operator else session.stores()
-        stores = [store for store in stores if not store.is_mount]
-        files = [_Files.of(session, store) for store in stores]
-        held = [problem for each in files for problem in each.held]
-        repositories = [
-            _repository(session, store, each) for store, each in zip(stores, files, strict=True)
-        ]
-        repositories += [_repository(session, store, _Files()) for store in base.mounted_stores()]
-        own, corpus, url = repositories[0], session.corpus(), shared.syncer.upstream.url
-        problems = [problem for each in files for problem in each.notices]
-        problems += _page_problems(session, corpus)
-        return Status(
-            head=own.head,
-            branch=shared.working_copy.branch,
-            pages=corpus.count,
-            state=own.state,
-            ahead=own.ahead,
-            behind=own.behind,
-            remote=shown_url(url) if url and is_operator else None,
-            synced_at=own.synced_at,
-            last_error=own.last_error,
-            uncommitted=[path for each in files for path in each.uncommitted],
-            conflicts=self.conflicts().conflicts,
-            held=held,
-            problems=problems + (self._machine_problems() if is_operator else []),
-            proposals=count_proposals(session),
-            index_lag=shared.index.state(own.head).lag,
-            daemon=base.daemon_lock.daemon(),
-            repositories=repositories[1:],
-        )
+    base = session.base
+    session.refuse_guest("see the status")
+    is_operator, shared = session.caller.is_operator, base.shared
+    stores = base.writable_stores() if is_operator else session.stores()
+    stores = [store for store in stores if not store.is_mount]
+    files = [_Files.of(session, store) for store in stores]
+    held = [problem for each in files for problem in each.held]
+    repositories = [
+        _repository(session, store, each) for store, each in zip(stores, files, strict=True)
+    ]
+    repositories += [_repository(session, store, _Files()) for store in base.mounted_stores()]
+    own, corpus, url = repositories[0], session.corpus(), shared.syncer.upstream.url
+    problems = [problem for each in files for problem in each.notices]
+    problems += _page_problems(session, corpus)
+    return Status(
+        head=own.head,
+        branch=shared.working_copy.branch,
+        pages=corpus.count,
+        state=own.state,
+        ahead=own.ahead,
+        behind=own.behind,
+        remote=shown_url(url) if url and is_operator else None,
+        synced_at=own.synced_at,
+        last_error=own.last_error,
+        uncommitted=[path for each in files for path in each.uncommitted],
+        conflicts=conflicts.listing(session).conflicts,
+        held=held,
+        problems=problems + (_machine_problems(session) if is_operator else []),
+        proposals=count_proposals(session),
+        index_lag=shared.index.state(own.head).lag,
+        daemon=base.daemon_lock.daemon(),
+        repositories=repositories[1:],
+    )
 
-    def _machine_problems(self) -> list[Problem]:
-        from gitmem.checks.settings import settings_problems
-        from gitmem.features.jobs import job_problems
 
-        shared = self._session.base.shared
-        saved = shared.repository.read(shared.head(), layout.CONFIG) or b""
-        return [*settings_problems(saved), *job_problems(self._session)]
+def _machine_problems(session: Session) -> list[Problem]:
+    from gitmem.checks.settings import settings_problems
+    from gitmem.features.jobs import job_problems
+
+    shared = session.base.shared
+    saved = shared.repository.read(shared.head(), layout.CONFIG) or b""
+    return [*settings_problems(saved), *job_problems(session)]
 
 
 @dataclass(frozen=True)

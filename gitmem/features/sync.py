@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, cast
 from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.features.status import Reporting, discreet, state_of, visible
+from gitmem.features import conflicts
+from gitmem.features.status import discreet, state_of, visible
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.problems import Problem, cause_and_fix
 from gitmem.replica.snapshot import MASS_DELETION
@@ -46,72 +47,64 @@ class RemoteInfo:
     branch: str | None
 
 
-class Syncing(Reporting):
-    @os_errors()
-    def commit(self, *, progress: Progress = no_progress) -> Committed:
-        """Commit the files that were edited by hand."""
-        session = self._session
-        session.refuse_guest("commit")
-        paths, held = [], []
-        for store in session.base.writable_stores():
-            outcome = store.replica.commit_edits(progress=progress)
-            if outcome.changes:
-                session.base.changed(store)
-            paths += [store.full(change.path) for change in outcome.changes]
-            held += visible(session, store, outcome.held)
-        shown = list(filter(session.access.can_read, paths))
-        return Committed(session.base.shared.head(), bool(paths), shown, held)
+@os_errors()
+def commit(session: Session, *, progress: Progress = no_progress) -> Committed:
+    session.refuse_guest("commit")
+    paths, held = [], []
+    for store in session.base.writable_stores():
+        outcome = store.replica.commit_edits(progress=progress)
+        if outcome.changes:
+            session.base.changed(store)
+        paths += [store.full(change.path) for change in outcome.changes]
+        held += visible(session, store, outcome.held)
+    shown = list(filter(session.access.can_read, paths))
+    return Committed(session.base.shared.head(), bool(paths), shown, held)
 
-    @os_errors()
-    def remote(
-        self, url: str | os.PathLike[str] | None = None, *, unset: bool = False
-    ) -> RemoteInfo:
-        """Read or set the remote that the shared repository syncs with."""
-        self._session.require_operator("see or change the remote")
-        return set_remote(self._session.base.shared, url, unset=unset)
 
-    @os_errors()
-    def sync(
-        self,
-        *,
-        join: bool = False,
-        adopt: bool = False,
-        republish: bool = False,
-        squash: bool = False,
-    ) -> Synced:
-        """Commit hand edits, then pull, merge and push each repository, and refresh the mounts.
+@os_errors()
+def remote(
+    session: Session, url: str | os.PathLike[str] | None = None, *, unset: bool = False
+) -> RemoteInfo:
+    session.require_operator("see or change the remote")
+    return set_remote(session.base.shared, url, unset=unset)
 
-        A hold or an unreachable remote raises, once all else has been synced. The options answer a
-        hold: `join` merges an unrelated history; after a force-push `adopt` takes the remote's
-        history and `republish` puts ours back; `squash` drops a secret from unpushed commits.
-        """
-        from gitmem.features import mounts
 
-        session = self._session
-        decision = self._decision(join=join, adopt=adopt, republish=republish, squash=squash)
-        held, pulled, pushed, failures = self.commit().held, 0, 0, []
-        for store in session.base.writable_stores():
-            try:
-                came, went = exchange(session, store, decision)
-                pulled, pushed = pulled + came, pushed + went
-            except GitmemError as error:
-                failures.append(error)
-        failures += mounts.refresh_all(session.base)
-        failures += [_as_error(problem) for problem in held if problem.code == MASS_DELETION]
-        if failures:
-            raise failures[0] if session.caller.is_operator else discreet(failures[0])
-        shared = session.base.shared
-        conflicts = self.conflicts().conflicts
-        return Synced(state_of(shared), shared.head(), pulled, pushed, conflicts, held)
+@os_errors()
+def sync(
+    session: Session,
+    *,
+    join: bool = False,
+    adopt: bool = False,
+    republish: bool = False,
+    squash: bool = False,
+) -> Synced:
+    from gitmem.features import mounts
 
-    def _decision(self, **options: bool) -> Decision | None:
-        chosen = [name for name, is_on in options.items() if is_on]
-        if len(chosen) > 1:
-            message = f"{' and '.join(chosen)} exclude each other"
-            raise GitmemError(Code.INVALID_ARGUMENT, message, "give one of them")
-        if chosen:
-            self._session.require_operator(f"sync with {chosen[0]}")
-        return cast("Decision", chosen[0]) if chosen else None
+    decision = _decision(session, join=join, adopt=adopt, republish=republish, squash=squash)
+    held, pulled, pushed, failures = commit(session).held, 0, 0, []
+    for store in session.base.writable_stores():
+        try:
+            came, went = exchange(session, store, decision)
+            pulled, pushed = pulled + came, pushed + went
+        except GitmemError as error:
+            failures.append(error)
+    failures += mounts.refresh_all(session.base)
+    failures += [_as_error(problem) for problem in held if problem.code == MASS_DELETION]
+    if failures:
+        raise failures[0] if session.caller.is_operator else discreet(failures[0])
+    shared = session.base.shared
+    clashes = conflicts.listing(session).conflicts
+    return Synced(state_of(shared), shared.head(), pulled, pushed, clashes, held)
+
+
+def _decision(session: Session, **options: bool) -> Decision | None:
+    chosen = [name for name, is_on in options.items() if is_on]
+    if len(chosen) > 1:
+        message = f"{' and '.join(chosen)} exclude each other"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "give one of them")
+    if chosen:
+        session.require_operator(f"sync with {chosen[0]}")
+    return cast("Decision", chosen[0]) if chosen else None
 
 
 def exchange(session: Session, store: Store, decision: Decision | None = None) -> tuple[int, int]:

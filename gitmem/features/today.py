@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
+from gitmem.core.arguments import When, when_text
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError
@@ -52,11 +53,12 @@ class Today:
     projects: list[Project]
 
 
-def today(session: Session, when: str | None) -> Today:
+def today(session: Session, given: When | None) -> Today:
+    when = when_text(given) if given else "now"
     now = session.now()
-    moment = now + timedelta(days=1) if when == "tomorrow" else parse_when(when or "now", now)
+    moment = now + timedelta(days=1) if when == "tomorrow" else parse_when(when, now)
     if not moment:
-        message = f"{inline(when or '', 40)!r} is not a date"
+        message = f"{inline(when, 40)!r} is not a date"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "write it as 2026-06-13")
     day, trees = moment.date(), readable_trees(session)
     due = [replace(row, path=tree.full(row.path)) for tree in trees for row in due_rows(tree, day)]

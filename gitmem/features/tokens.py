@@ -59,6 +59,7 @@ class Tokens(Feature):
         now, secret = iso(self._session.now()), new_secret()
         token = Token(name, kind.value, actor, _users(kind, identity, users), now)
         with self._session.base.shared.replica.locked():
+            self._session.require_operator("create a token")
             known = self._read()
             if any(other.name == name for other in known.values()):
                 hint = "revoke it first, or give another name"
@@ -75,8 +76,8 @@ class Tokens(Feature):
     @os_errors()
     def revoke(self, name: str) -> Token:
         """End a token, given its name or its secret. A running server refuses it at once."""
-        self._session.require_operator("revoke a token")
         with self._session.base.shared.replica.locked():
+            self._session.require_operator("revoke a token")
             known = self._read()
             key = next((key for key in known if known[key].name == nfc(name)), digest(name))
             if key not in known:

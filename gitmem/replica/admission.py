@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from gitmem.checks.admission import refusals
 from gitmem.errors import Code, GitmemError
@@ -12,23 +13,27 @@ from gitmem.model.problems import Problem, cause_and_fix
 from gitmem.replica.snapshot import STAGED_ADVICE, Snapshot
 from gitmem.replica.working_copy import WorkingCopy
 
+T = TypeVar("T")
+
 Plan = Callable[[Tree], ChangeSet]
 """Reads the tree and says what to change. It may be run again, so it does nothing else."""
+ReportingPlan = Callable[[Tree], tuple[ChangeSet, T]]
+"""A plan that also returns a report of what it found."""
 
 
-def planned(snapshot: Snapshot, plan: Plan) -> ChangeSet:
+def planned(snapshot: Snapshot, plan: ReportingPlan[T]) -> tuple[ChangeSet, T]:
     """Run a plan until it has seen every hand edit to the files that it changes."""
     try:
-        change = plan(snapshot)
+        change, report = plan(snapshot)
         while snapshot.include(change.files):
-            change = plan(snapshot)
+            change, report = plan(snapshot)
     except GitmemError as error:
         # A plan sees a held file as it was committed, so it may deny what the folder shows.
         problem = snapshot.held.get(snapshot.last_read)
         if problem and error.code in (Code.NOT_FOUND, Code.ALREADY_EXISTS, Code.VERSION_MISMATCH):
             raise _held(problem.path, problem.message) from None
         raise
-    return change
+    return change, report
 
 
 def admit(

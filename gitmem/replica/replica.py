@@ -14,7 +14,7 @@ from gitmem.errors import GitmemError, os_errors
 from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.problems import Problem
 from gitmem.replica import lost_edits, messages, recovery
-from gitmem.replica.admission import Plan, admit, planned
+from gitmem.replica.admission import Plan, ReportingPlan, admit, planned
 from gitmem.replica.branch_updater import BranchUpdater, RacedError
 from gitmem.replica.edit_finder import EditFinder
 from gitmem.replica.locks import WriterLock
@@ -22,7 +22,7 @@ from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.seen import SeenLostError, Update
 
-__all__ = ["Outcome", "Plan", "Replica"]
+__all__ = ["Outcome", "Plan", "Replica", "ReportingPlan"]
 
 T = TypeVar("T")
 
@@ -44,17 +44,22 @@ class Replica:
 
     def write(self, plan: Plan, actor: str) -> Outcome:
         """Commit what `plan` asks for, after any hand edits to the files that it touches."""
+        outcome, _ = self.write_reporting(lambda tree: (plan(tree), None), actor)
+        return outcome
 
-        def attempt() -> Outcome:
+    def write_reporting(self, plan: ReportingPlan[T], actor: str) -> tuple[Outcome, T]:
+        """As `write`, and gives the report of the run of `plan` that was committed."""
+
+        def attempt() -> tuple[Outcome, T]:
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
-            change = planned(snapshot, plan)
+            change, report = planned(snapshot, plan)
             files = admit(self.working_copy, snapshot, change)
             head = edited = self._add_edits(snapshot)
             if files:
                 trailers = messages.trailers(actor, change.action, change.moves)
                 head = self._add_commit(edited, files, actor, change.message, trailers)
             self._updater.move(snapshot.head, head, snapshot.update)
-            return Outcome(head, self.repository.diff(edited, head))
+            return Outcome(head, self.repository.diff(edited, head)), report
 
         return self.transact(attempt)
 

@@ -14,14 +14,16 @@ from gitmem.checks.report import file_problems
 from gitmem.checks.settings import setting_warning
 from gitmem.config.core import AccessSettings
 from gitmem.config.settings import Settings, parse_settings
+from gitmem.core.arguments import PagePath
 from gitmem.core.base import find_root
+from gitmem.core.session import Session
 from gitmem.core.source_map import SourceMap
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.check.disk_tree import DiskTree
 from gitmem.git.command import StagedTree, staged_paths
 from gitmem.model import layout
 from gitmem.model.changes import Progress, Tree, no_progress
-from gitmem.model.paths import decode_path, is_under, join, printable
+from gitmem.model.paths import clean_path, decode_path, is_under, join, printable
 from gitmem.model.problems import Problem
 from gitmem.model.text import decode
 from gitmem.model.yaml_read import YamlError
@@ -40,6 +42,16 @@ class Checked:
         ordered = sorted(problems, key=lambda problem: (problem.path, problem.line))
         errors = sum(problem.severity == "error" for problem in ordered)
         return cls(ordered, files, errors, len(ordered) - errors)
+
+
+def check_base(
+    session: Session, paths: PagePath | Sequence[PagePath], *, staged: bool, progress: Progress
+) -> Checked:
+    # It reads the disk, where held files and every agent's source lie.
+    session.require_operator("check files")
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    inside = [clean_path(session.path(path)) for path in given]
+    return check(session.base.root, inside, staged=staged, progress=progress)
 
 
 @os_errors()

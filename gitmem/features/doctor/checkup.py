@@ -1,4 +1,4 @@
-"""The doctor's round, and its checks of the base as a whole."""
+"""Running the doctor's checks, and those of the base as a whole."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from gitmem.checks.settings import settings_problems
 from gitmem.config.catalogue import SPECS
 from gitmem.config.settings import convert, parse_settings, written_value
 from gitmem.core.base import Base
+from gitmem.core.session import Session
 from gitmem.errors import GitmemError, os_errors
-from gitmem.features.doctor.findings import Finding
+from gitmem.features.doctor.findings import Diagnosis, Finding
 from gitmem.features.doctor.store_checkup import StoreCheckup
 from gitmem.features.git_hooks import installing
 from gitmem.model import layout
@@ -26,7 +27,9 @@ Check = Callable[[], Iterator[Finding]]
 _INTERPRETER = re.compile(rb"^# gitmem hook: .*?^python=([^\n]*)", re.MULTILINE | re.DOTALL)
 
 
-def run(base: Base, progress: Progress, *, thorough: bool, offline: bool) -> list[Finding]:
+def doctor(session: Session, progress: Progress, *, thorough: bool, offline: bool) -> Diagnosis:
+    session.require_operator("run the doctor")
+    base = session.base
     found = _findings("settings", partial(_settings, base))
     with os_errors():
         stores = [*base.writable_stores(), *base.mounted_stores()]
@@ -40,7 +43,8 @@ def run(base: Base, progress: Progress, *, thorough: bool, offline: bool) -> lis
                 # Repairs that trust the branch could make matters worse.
                 break
     found += _findings("hooks", partial(_hooks, base))
-    return found + _findings("daemon", partial(_daemon, base))
+    found += _findings("daemon", partial(_daemon, base))
+    return Diagnosis(all(finding.status != "error" for finding in found), found)
 
 
 def _findings(name: str, check: Check) -> list[Finding]:

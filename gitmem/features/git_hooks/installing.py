@@ -14,6 +14,7 @@ from pathlib import Path
 
 import gitmem
 from gitmem import disk
+from gitmem.core.session import Feature
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.check.validation import repository_above, start_folder
 from gitmem.git.repository import Repository
@@ -33,6 +34,13 @@ class Installed:
     installed: list[str]
     kept: list[str] = field(default_factory=list)
     """Hooks that were there before. They now have these names, and run first."""
+
+
+class Hooks(Feature):
+    def install(self) -> Installed:
+        """Set up pre-commit, post-merge and the merge driver. Hooks already there still run."""
+        self._session.require_operator("install hooks")
+        return install(self._session.base.root)
 
 
 @os_errors()

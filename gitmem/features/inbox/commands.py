@@ -5,23 +5,23 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from gitmem.config.memory import InboxSettings
-from gitmem.core.arguments import PagePath
+from gitmem.core.arguments import Names, PagePath, names
 from gitmem.core.callers import checked_name
 from gitmem.core.lookup import Lookup
 from gitmem.core.readable import ReadableTree, readable_trees
-from gitmem.core.session import Feature, Session, Written
+from gitmem.core.session import Feature, Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.features.inbox.categories import CATEGORIES, category_named, category_of
 from gitmem.features.inbox.consolidation import FiledNote, plan_persist, plan_promote
 from gitmem.features.inbox.filing import first_paragraph
+from gitmem.features.inbox.jobs import run_consolidation, run_sweep
 from gitmem.features.inbox.notes import Note, plan_note, plan_pin, read_inbox, read_note
 from gitmem.features.inbox.sweep import SweptPage
-from gitmem.features.job_run import Upkeep, own_stores, placed
+from gitmem.features.job_run import JobRunner, own_stores, with_full_paths
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import page_paths
@@ -127,21 +127,28 @@ class Inbox(Feature):
 
     def _set_pinned(self, name: PagePath, *, pinned: bool) -> Written:
         store, path = self._find(name)
-        settings = self._session.settings
-        return self._session.write(
-            lambda tree: plan_pin(read_note(tree, path, settings), pinned), store.prefix, path=path
-        )
+
+        def plan(tree: Tree) -> ChangeSet:
+            self._session.require_operator("curate the inbox")
+            return plan_pin(read_note(tree, path, self._session.settings), pinned)
+
+        return self._session.write(plan, store.prefix, path=path)
 
     def _curate(
-        self, name: PagePath, plan: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]]
+        self, name: PagePath, file: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]]
     ) -> Curated:
+        session = self._session
         store, path = self._find(name)
-        upkeep, settings = Upkeep(self._session, store), self._session.settings
-        done = upkeep.commit(
-            lambda tree: plan(tree, read_note(tree, path, settings, upkeep.date_of))
-        )
-        filed = _placed(store, done.report)
-        return Curated(filed.entry or "", filed.title, filed.category, filed.archived, done.commit)
+        dating = JobRunner(session, store).date_of
+
+        def plan(tree: Tree) -> tuple[ChangeSet, FiledNote]:
+            session.require_operator("curate the inbox")
+            return file(tree, read_note(tree, path, session.settings, dating))
+
+        written, report = session.write_reporting(plan, store.prefix)
+        filed = _filed_in(store, report)
+        commit = written.commit if written.changed else None
+        return Curated(filed.entry or "", filed.title, filed.category, filed.archived, commit)
 
     def _find(self, given: PagePath) -> tuple[Store, str]:
         name = self._session.path(given)
@@ -161,18 +168,30 @@ class Inbox(Feature):
         raise GitmemError(Code.NOT_FOUND, message, "`gitmem inbox` lists them")
 
 
+@in_one_view
 def add_note(
-    session: Session, text: str, author: str | None, supersedes: str | None, options: dict[str, Any]
+    session: Session,
+    text: str,
+    *,
+    title: str | None,
+    project: str | None,
+    category: str | None,
+    tags: Names,
+    supersedes: PagePath | None,
+    author: str | None,
 ) -> Written:
     session.refuse_guest("write a note")
+    options = {"title": title, "project": project, "category": category, "tags": names(tags)}
     if supersedes:
-        options = {**options, "supersedes": _corrected(session, supersedes)}
-    caller, now, nonce = session.caller, session.now(), uuid.uuid4().hex
+        options["supersedes"] = _corrected(session, session.path(supersedes))
+    caller = session.caller
     own = caller.name or caller.role.value
-    name = checked_name(author, "the author") if author and not caller.is_agent else own
+    name = own
+    if author and not caller.is_agent:
+        name = checked_name(author, "the author")
     # A note that a person relays in another's name is not that person's word.
     trust = "human" if name == own and not caller.is_agent else "agent"
-    change = plan_note(text, options, name, trust, now, nonce=nonce)
+    change = plan_note(text, options, name, trust, session.now(), nonce=uuid.uuid4().hex)
     return session.write(lambda _: change, caller.home, path=next(iter(change.files)))
 
 
@@ -180,9 +199,9 @@ def consolidate(session: Session, force: bool) -> Consolidated:
     commit, error, waiting = None, None, 0
     filed, problems = [], []
     for store in own_stores(session, "consolidate the inbox"):
-        done = Upkeep(session, store).consolidate(force=force)
-        filed += [_placed(store, note) for note in done.report.filed]
-        problems += placed(store, done.report.problems)
+        done = run_consolidation(JobRunner(session, store), force=force)
+        filed += [_filed_in(store, note) for note in done.report.filed]
+        problems += with_full_paths(store, done.report.problems)
         waiting += done.report.waiting
         commit, error = commit or done.commit, error or done.model_error
     threshold = session.settings.of(InboxSettings).threshold
@@ -192,7 +211,7 @@ def consolidate(session: Session, force: bool) -> Consolidated:
 def sweep(session: Session, dry_run: bool) -> Swept:
     commit, error, swept = None, None, []
     for store in own_stores(session, "sweep"):
-        done = Upkeep(session, store).sweep(dry_run=dry_run)
+        done = run_sweep(JobRunner(session, store), dry_run=dry_run)
         for page in done.report:
             into = page.into and store.full(page.into)
             swept.append(SweptPage(store.full(page.path), page.reason, into))
@@ -224,7 +243,7 @@ def _listed(note: Note, path: str) -> InboxNote:
     )
 
 
-def _placed(store: Store, filed: FiledNote) -> FiledNote:
+def _filed_in(store: Store, filed: FiledNote) -> FiledNote:
     return replace(
         filed,
         note=store.full(filed.note),

@@ -10,10 +10,10 @@ from gitmem.core.callers import checked_name
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Session, Written
 from gitmem.errors import Code, GitmemError
-from gitmem.features.job_run import Upkeep, own_stores, placed
-from gitmem.features.jobs import ACTOR
+from gitmem.features.job_run import JobRunner, own_stores, with_full_paths
 from gitmem.features.lessons.files import Lesson, read_lessons, stores
 from gitmem.features.lessons.folding import plan_lesson
+from gitmem.features.lessons.jobs import run_fold
 from gitmem.features.lessons.signals import new_signal, plan_signal
 from gitmem.model import layout
 from gitmem.model.problems import Problem
@@ -59,7 +59,7 @@ class Lessons(Feature):
                 lambda tree: plan_lesson(tree, signal, settings), caller.home, path=layout.LESSONS
             )
         trust = "agent" if caller.is_agent else "human"
-        return session.write_trusted(
+        return session.write(
             lambda tree: plan_signal(tree, signal, trust), caller.home, path=signal.pending_path
         )
 
@@ -67,7 +67,7 @@ class Lessons(Feature):
         """Count the pending signals into lessons, and prune each store."""
         repositories = own_stores(self._session, "fold lessons")
         self._enabled()
-        runs = {store: Upkeep(self._session, store).fold() for store in repositories}
+        runs = {store: run_fold(JobRunner(self._session, store)) for store in repositories}
         commit = next((done.commit for done in runs.values() if done.commit), None)
         return LessonsFolded(
             commit,
@@ -77,7 +77,7 @@ class Lessons(Feature):
             [
                 fault
                 for store, done in runs.items()
-                for fault in placed(store, done.report.problems)
+                for fault in with_full_paths(store, done.report.problems)
             ],
         )
 
@@ -116,7 +116,8 @@ def fold_early(session: Session) -> bool:
     if not session.settings.of(JobSettings).enabled:
         return False
     try:
-        Upkeep(session, session.base.make_store(session.caller.home), ACTOR).fold()
+        store = session.base.make_store(session.caller.home)
+        run_fold(JobRunner(session, store, scheduled=True))
     except GitmemError:
         # The signal is stored. The nightly run tries again, and reports what stops it.
         return False

@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.core.arguments import PagePath, When
 from gitmem.core.lookup import Lookup
-from gitmem.core.session import Feature
+from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.errors import os_errors
 from gitmem.model import layout
@@ -38,40 +38,39 @@ class Document:
     problems: list[Problem]
 
 
-class Reading(Feature):
-    @os_errors()
-    def get(self, path: PagePath, *, at: When | None = None, source: str | None = None) -> Document:
-        """A page as it is saved now, or as it was `at` a commit, a date or `3 days ago`."""
-        session = self._session
-        lookup = Lookup(session, source, session.moment(at) if at else None)
-        path = lookup.existing(path)
-        data = lookup.read(path)
-        if data is None or not is_page(path):
-            raise lookup.missing(path)
-        page = parse_page(path, data)
-        card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
-        return Document(
-            path=path,
-            title=page.title,
-            text=page.text.raw,
-            body=page.body,
-            meta=page.meta,
-            status=card.status if card else "active",
-            version=blob_id(data),
-            source=session.access.source_of(path),
-            trust=card.trust if card else layout.trust_of(parse_page(split(path)[1], data)),
-            supersedes=card.supersedes if card else [],
-            superseded_by=card.superseded_by if card else None,
-            current=card.current if card else [],
-            contested=bool(card and card.contested),
-            conflict=bool(card and card.conflict),
-            problems=page.problems,
-        )
+@os_errors()
+def get(
+    session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
+) -> Document:
+    lookup = Lookup(session, source, session.moment(at) if at else None)
+    path = lookup.existing(path)
+    data = lookup.read(path)
+    if data is None or not is_page(path):
+        raise lookup.missing(path)
+    page = parse_page(path, data)
+    card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
+    return Document(
+        path=path,
+        title=page.title,
+        text=page.text.raw,
+        body=page.body,
+        meta=page.meta,
+        status=card.status if card else "active",
+        version=blob_id(data),
+        source=session.access.source_of(path),
+        trust=card.trust if card else layout.trust_of(parse_page(split(path)[1], data)),
+        supersedes=card.supersedes if card else [],
+        superseded_by=card.superseded_by if card else None,
+        current=card.current if card else [],
+        contested=bool(card and card.contested),
+        conflict=bool(card and card.conflict),
+        problems=page.problems,
+    )
 
-    @os_errors()
-    def get_bytes(
-        self, path: PagePath, *, at: When | None = None, source: str | None = None
-    ) -> bytes:
-        """The exact bytes of a page or an attachment."""
-        lookup = Lookup(self._session, source, self._session.moment(at) if at else None)
-        return lookup.read(lookup.existing(path)) or b""
+
+@os_errors()
+def get_bytes(
+    session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
+) -> bytes:
+    lookup = Lookup(session, source, session.moment(at) if at else None)
+    return lookup.read(lookup.existing(path)) or b""
