@@ -65,13 +65,17 @@ class Access:
         """Refuse what not even an approval could allow. It never tells whether a page exists."""
         prefix, inner = split(path)
         if self.caller.role is Role.GUEST:
-            why, hint = "a guest writes nothing", "act as a member or an agent"
+            why = "a guest writes nothing"
+            hint = "act as a member or an agent"
         elif prefix.startswith(layout.MOUNT_PREFIX):
-            why, hint = "a mount is read-only", "change the page in the wiki that it comes from"
+            why = "a mount is read-only"
+            hint = "change the page in the wiki that it comes from"
         elif not self.can_read(path):
-            why, hint = "it is outside this caller's sources", "leave out the source and its folder"
+            why = "it is outside this caller's sources"
+            hint = "leave out the source and its folder"
         elif not self.caller.is_operator and not is_page(path) and _steers_git(inner):
-            why, hint = "only an operator changes settings", "ask an operator"
+            why = "only an operator changes settings"
+            hint = "ask an operator"
         else:
             return
         raise GitmemError(Code.FORBIDDEN, f"cannot write {printable(path)}: {why}", hint)

@@ -26,16 +26,21 @@ from gitmem.replica.working_copy import LOCAL
 def find_root(start: str | os.PathLike[str] | None) -> Path:
     """`start`, else `GITMEM_DIR`, else the current folder; or the nearest base above that."""
     folder = Path(start or os.environ.get("GITMEM_DIR") or ".").expanduser().resolve()
-    for place in (folder, *folder.parents) if folder.is_dir() else ():
+    if not folder.is_dir():
+        raise _not_a_base(folder, "it is not a folder")
+    for place in (folder, *folder.parents):
         if (place / layout.CONFIG).is_file():
             return place
         # A base whose settings were deleted. A private source or a mount never has any.
         if (place / ".git" / LOCAL).is_dir() and not layout.is_nested_source(place.name):
             return place
-    raise GitmemError(
+    raise _not_a_base(folder, f"no {layout.CONFIG} is there or above")
+
+
+def _not_a_base(folder: Path, why: str) -> GitmemError:
+    return GitmemError(
         Code.NOT_A_BASE,
-        f"{folder} is not a knowledge base: "
-        + (f"no {layout.CONFIG} is there or above" if folder.is_dir() else "it is not a folder"),
+        f"{folder} is not a knowledge base: {why}",
         "run `gitmem init DIR` to make one, or name one with -C DIR or GITMEM_DIR",
     )
 

@@ -38,7 +38,8 @@ class Caller:
         """As commits and the `--as` option name it."""
         if not self.name:
             return self.role.value
-        return f"{'agent' if self.is_agent else 'human'}:{self.name}"
+        kind = "agent" if self.is_agent else "human"
+        return f"{kind}:{self.name}"
 
     @property
     def is_operator(self) -> bool:
@@ -76,7 +77,12 @@ def identify(
             "give human:NAME, agent:ID, guest or operator",
         )
     is_listed = name in operators or f"human:{name}" in operators
-    role = Role(kind) if kind != "human" else Role.OPERATOR if is_listed else Role.MEMBER
+    if kind != "human":
+        role = Role(kind)
+    elif is_listed:
+        role = Role.OPERATOR
+    else:
+        role = Role.MEMBER
     user = checked_name(user.removeprefix("human:"), "the user") if user else ""
     own = "" if role is Role.AGENT else name
     if user and (role is Role.GUEST or own not in ("", user)):

@@ -28,16 +28,16 @@ class DaemonLock:
 
     def __init__(self, folder: Path) -> None:
         self._lock = folder / "daemon.lock"
-        self._card = folder / "daemon.json"
+        self._info_file = folder / "daemon.json"
 
     def daemon(self) -> DaemonInfo | None:
-        card = self._read_card()
-        if card is None or card.pid == os.getpid():
-            return card
+        info = self._read_info()
+        if info is None or info.pid == os.getpid():
+            return info
         with suppress(OSError), locked(self._lock, 0) as is_free:
             if not is_free:
-                return card
-            disk.remove(self._card)
+                return info
+            disk.remove(self._info_file)
         return None
 
     @contextmanager
@@ -47,20 +47,20 @@ class DaemonLock:
         lock = Lock(self._lock)
         # Those who only ask hold the lock for an instant.
         if not lock.acquire(timeout=0.5):
-            card = self._read_card()
-            owner = f"`gitmem {card.command}` (pid {card.pid})" if card else "another daemon"
-            hint = f"leave it, or stop it with `kill {card.pid}`" if card else "stop that one first"
+            info = self._read_info()
+            owner = f"`gitmem {info.command}` (pid {info.pid})" if info else "another daemon"
+            hint = f"leave it, or stop it with `kill {info.pid}`" if info else "stop that one first"
             raise GitmemError(Code.ALREADY_RUNNING, f"{owner} has this base", hint)
         try:
-            card = DaemonInfo(os.getpid(), command, iso(now))
-            disk.replace(self._card, json.dumps(asdict(card)).encode(), flush=False)
+            info = DaemonInfo(os.getpid(), command, iso(now))
+            disk.replace(self._info_file, json.dumps(asdict(info)).encode(), flush=False)
             yield
         finally:
-            disk.remove(self._card)
+            disk.remove(self._info_file)
             lock.release()
 
-    def _read_card(self) -> DaemonInfo | None:
+    def _read_info(self) -> DaemonInfo | None:
         try:
-            return DaemonInfo(**json.loads(disk.read(self._card) or b""))
+            return DaemonInfo(**json.loads(disk.read(self._info_file) or b""))
         except (OSError, ValueError, TypeError):
             return None

@@ -58,13 +58,15 @@ class Lookup:
     def spellings(self, given: PagePath) -> Iterator[str]:
         """Each full path that the caller may read and may have meant, likeliest first."""
         given = self.session.path(given)
-        path, access = clean_path(given), self.session.access
+        path = clean_path(given)
+        access = self.session.access
         page_path(given)
-        places = [self.place(path)] if self.source else [self.place(path), path]
+        places = self.folders(path)
         if not self.source and self._is_unclaimed(path):
             places.reverse()
-        for place in dict.fromkeys(places):
-            for suffix in ("",) if is_page(path) else _SUFFIXES:
+        suffixes = ("",) if is_page(path) else _SUFFIXES
+        for place in places:
+            for suffix in suffixes:
                 if access.can_read(place + suffix):
                     yield self._respelt(place + suffix)
 
@@ -98,6 +100,13 @@ class Lookup:
             return join(self.session.access.default_folder, path)
         return path
 
+    def folders(self, path: str) -> list[str]:
+        """The full paths that a folder's name may mean, likeliest first."""
+        placed = self.place(path)
+        if self.source or placed == path:
+            return [placed]
+        return [placed, path]
+
     def missing(self, given: PagePath) -> GitmemError:
         given = self.session.path(given)
         if oversized := self._oversized(given):
@@ -129,8 +138,9 @@ class Lookup:
         """Such a file is never read, but its operator must not be told that it is not there."""
         from gitmem.checks.admission import size_refusals
 
-        is_shown = self.session.caller.is_operator and not self.moment
-        for prefix, inner in map(split, self.spellings(given) if is_shown else ()):
+        if self.moment or not self.session.caller.is_operator:
+            return None
+        for prefix, inner in map(split, self.spellings(given)):
             store = self.session.base.store(prefix)
             status = store.working_copy.folder.status(inner) if store else None
             for problem in size_refusals(join(prefix, inner), status.st_size if status else 0):

@@ -9,7 +9,8 @@ from gitmem.model.paths import join
 class ReadableTree:
     def __init__(self, session: Session, prefix: str) -> None:
         self.prefix = prefix
-        self._tree, self._access = session.tree(prefix), session.access
+        self._tree = session.tree(prefix)
+        self._access = session.access
 
     def read(self, path: str) -> bytes | None:
         return self._tree.read(path) if self._access.can_read(self.full(path)) else None

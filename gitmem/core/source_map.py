@@ -15,7 +15,9 @@ from gitmem.model.paths import clean_path, fold, is_under
 
 SHARED = "shared"
 PUBLIC = "public"
-AGENT, USER, MOUNT = "agent-", "user-", "kb-"
+AGENT = "agent-"
+USER = "user-"
+MOUNT = "kb-"
 
 
 @dataclass(frozen=True)

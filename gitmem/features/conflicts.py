@@ -66,7 +66,8 @@ def listing(
         every = (conflict for store in stores for conflict in _committed(store))
         return ConflictListing([c for c in every if session.access.can_read(c.copy.path)])
     found = []
-    for copy in _copies(session) if given is None else _copies_named(session, given):
+    copies = _copies(session) if given is None else _copies_named(session, given)
+    for copy in copies:
         path = conflict_original(copy) or copy
         if side := _side(session, copy, path):
             found.append(Conflict(path, _side(session, path, path), side))
@@ -190,7 +191,8 @@ def _side(session: Session, path: str, written_at: str) -> Side | None:
     if data is None:
         return None
     prefix, inner = split(written_at)
-    store, version = session.base.make_store(prefix), blob_id(data)
+    store = session.base.make_store(prefix)
+    version = blob_id(data)
     revisions = store.working_copy.history.revisions(store.head(), inner)
     first = next((r for r in revisions if r.blob == version), None)
     text = decode(data)

@@ -67,7 +67,8 @@ class Episodes(Feature):
         A runner that gave the task a nonce passes it as `expected_nonce`, and the one in the task's
         report as `nonce`.
         """
-        session, caller = self._session, self._session.caller
+        session = self._session
+        caller = self._session.caller
         session.refuse_guest("record an episode")
         settings = session.settings.of(EpisodeSettings)
         if not settings.enabled:

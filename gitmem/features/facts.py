@@ -120,7 +120,8 @@ class Facts(Feature):
 
     def rm(self, namespace: str, subject: str, predicate: str) -> Written:
         """Remove a fact. It stays in the page's history."""
-        home, name = self._session.caller.home, FactName.of(namespace, subject, predicate)
+        home = self._session.caller.home
+        name = FactName.of(namespace, subject, predicate)
         return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
 
 
@@ -197,7 +198,8 @@ def plan_fact_set(
     """Set a value, which supersedes the one before. The same again changes nothing."""
     entry = FactEntry(name.predicate, Value(iso(now), value), tuple(details.items()))
     to_utf8(str(entry), "the fact")
-    path, draft = fact_path(tree, name), Draft(tree)
+    path = fact_path(tree, name)
+    draft = Draft(tree)
     page = page_at(tree, path)
     if not page:
         meta = {"namespace": name.namespace, "subject": name.subject}
@@ -213,7 +215,8 @@ def plan_fact_set(
 
 def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:
     """Remove it from every page of its subject, or an older value would take its place."""
-    draft, found = Draft(tree), False
+    draft = Draft(tree)
+    found = False
     for page in pages_in(tree, layout.FACTS):
         nodes = outline(page.body) if _about(page) == (name.namespace, name.subject) else []
         if _remove(nodes, name.predicate):

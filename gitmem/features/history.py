@@ -89,10 +89,10 @@ class Past:
     def of(self, path: str) -> Iterator[Version]:
         """A page's versions, newest first, under those of its names that the caller may read."""
         store = self._store(path)
-        for revision in (
-            store.working_copy.history.revisions(store.head(), split(path)[1]) if store else ()
-        ):
-            if store and self._access.can_read(store.full(revision.path or "")):
+        if store is None:
+            return
+        for revision in store.working_copy.history.revisions(store.head(), split(path)[1]):
+            if self._access.can_read(store.full(revision.path or "")):
                 yield self._version(store, revision)
 
     def everything(self) -> Iterator[Version]:
@@ -162,11 +162,14 @@ def history(
     if offset < 0 or (limit is not None and limit < 1):
         hint = "give a limit from 1, and an offset from 0"
         raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
-    past, chain = Past(session), []
+    past = Past(session)
+    chain = []
     if path:
         found = past.locate(path, source)
         chain = session.corpus(only=[found]).chain(found) or [found]
-    versions = newest_first([past.of(each) for each in chain]) if path else past.everything()
+        versions = newest_first([past.of(each) for each in chain])
+    else:
+        versions = past.everything()
     end = None if limit is None else offset + limit
     return Versions(list(itertools.islice(versions, offset, end)), chain)
 
@@ -204,11 +207,15 @@ def _before(session: Session, past: Past, path: str, after: Side, when: When | N
     versions = list(past.of(path))
     own = (at for at, version in enumerate(versions) if version.commit == after.commit)
     same = (at for at, version in enumerate(versions) if version.version == after.version)
-    for version in versions[next(own, next(same, len(versions))) :]:
+    start = next(own, None)
+    if start is None:
+        start = next(same, len(versions))
+    for version in versions[start:]:
         if version.version != after.version:
             return past.side_at(version.path, version.commit)
     card = session.corpus(when, only=[path]).card(after.path)
-    for older in card.supersedes if card else ():
+    predecessors = card.supersedes if card else []
+    for older in predecessors:
         if version_then := next(past.of(older), None):
             return past.side_at(older, version_then.commit)
     return Side(after.path, None, None, "")

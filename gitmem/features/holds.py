@@ -78,7 +78,8 @@ class Holds(Feature):
 
     def _bring_back(self, prefix: str, stale: PathEvent) -> None:
         """Merge the save as it would have been, had it been known what the editor began from."""
-        repository, path = self._session.base.make_store(prefix).repository, stale.path
+        repository = self._session.base.make_store(prefix).repository
+        path = stale.path
         origin, undone = map(repository.blob, stale.value.split())
 
         def plan(tree: Tree) -> ChangeSet:

@@ -47,8 +47,10 @@ def import_(
         raise GitmemError(Code.INVALID_ARGUMENT, f"{origin} {why}", "name a folder of pages")
     prefix, inner = split(clean_path(session.path(into or "")))
     session.access.require_writable(join(prefix, inner, "page.md"))
-    store, skipped = session.base.make_store(prefix), list[Problem]()
-    rules, files = store.working_copy.scanner().rules, {}
+    store = session.base.make_store(prefix)
+    skipped = list[Problem]()
+    rules = store.working_copy.scanner().rules
+    files = {}
     found = sorted(_files_in(origin))
     for done, (name, file) in enumerate(found, 1):
         progress("Reading files", done, len(found))

@@ -90,7 +90,8 @@ class Jobs(Feature):
     def run_due(self) -> list[JobRun]:
         """Run what is due, in every repository. A job that fails stops no other."""
         self._session.require_operator("run the scheduled jobs")
-        settings, now = self._session.settings, self._session.now()
+        settings = self._session.settings
+        now = self._session.now()
         if not settings.of(JobSettings).enabled:
             return []
         jobs = [job for job in _jobs(settings, now) if job.enabled]
@@ -100,17 +101,20 @@ class Jobs(Feature):
             for store in self._session.base.writable_stores():
                 records = read_records(_file(store))
                 for job in jobs:
+                    inbox = "" if job.slot else _full_inbox(store, settings)
+                    if not job.slot and not inbox:
+                        continue
                     record = records.get(job.name)
-                    seen = "" if job.slot else _full_inbox(store, settings)
-                    is_new = record is not None and seen != record.input
-                    if (job.slot or seen) and (is_new or is_due(record, job.slot, now, retry)):
-                        runs.append(self._run(job, store, seen))
+                    has_new_input = record is not None and inbox != record.input
+                    if has_new_input or is_due(record, job.slot, now, retry):
+                        runs.append(self._run(job, store, inbox))
         return runs
 
     def ls(self) -> JobListing:
         """Each job with its last run on this machine."""
         self._session.require_operator("see the scheduled jobs")
-        settings, states = self._session.settings, []
+        settings = self._session.settings
+        states = []
         is_on = settings.of(JobSettings).enabled
         records = read_records(_file(self._session.base.shared))
         for job in _jobs(settings, self._session.now()):
@@ -120,7 +124,9 @@ class Jobs(Feature):
         return JobListing(is_on, states)
 
     def _failures(self) -> list[Problem]:
-        session, settings, found = self._session, self._session.settings, []
+        session = self._session
+        settings = self._session.settings
+        found = []
         for tree in readable_trees(session):
             faults = read_inbox(tree, settings)[1] + pending_signals(tree)[1]
             found += [replace(fault, path=tree.full(fault.path)) for fault in faults]
@@ -132,10 +138,13 @@ class Jobs(Feature):
         return found
 
     def _run(self, job: _Job, store: Store, seen: str) -> JobRun:
-        commit, error, warning = None, "", ""
+        commit = None
+        error = ""
+        warning = ""
         try:
             done = job.run(JobRunner(self._session, store, scheduled=True))
-            commit, warning = done.commit, done.model_error or ""
+            commit = done.commit
+            warning = done.model_error or ""
         except GitmemError as failure:
             error = "; ".join(filter(None, [failure.message, failure.hint]))
         except Exception as failure:
@@ -146,7 +155,8 @@ class Jobs(Feature):
         return JobRun(job.name, source, commit, self._shown(store, error) or None)
 
     def _failure(self, job: _Job, store: Store, records: dict[str, JobRecord]) -> Problem | None:
-        record, settings = records.get(job.name, JobRecord("")), self._session.settings
+        record = records.get(job.name, JobRecord(""))
+        settings = self._session.settings
         # An inbox that has been emptied by hand leaves nothing to retry.
         if record.error and (job.slot or _full_inbox(store, settings)):
             why = self._shown(store, record.error)
@@ -170,9 +180,12 @@ def job_problems(session: Session) -> list[Problem]:
 
 
 def _jobs(settings: Settings, now: datetime) -> list[_Job]:
-    hour, sweep = settings.of(JobSettings).hour, settings.of(SweepSettings)
-    night, month = last_night(now, hour), last_month(now, hour)
-    learns, has_model = settings.of(LessonSettings).enabled, model_for(settings) is not None
+    hour = settings.of(JobSettings).hour
+    sweep = settings.of(SweepSettings)
+    night = last_night(now, hour)
+    month = last_month(now, hour)
+    learns = settings.of(LessonSettings).enabled
+    has_model = model_for(settings) is not None
     summarises = has_model and settings.of(PersonalSettings).summarise
     at_threshold = f"at {settings.of(InboxSettings).threshold} notes"
     # A second late, so that a run exactly one period ago lies before the slot.

@@ -48,7 +48,8 @@ class Journal(Feature):
 
         A title such as `Weekly 2026-W23` or `Monthly 2026-06` makes it a retrospective.
         """
-        caller, now = self._session.caller, self._session.now()
+        caller = self._session.caller
+        now = self._session.now()
         author = caller.name or caller.role.value
         return self._session.write(
             lambda tree: plan_journal_entry(
@@ -60,10 +61,12 @@ class Journal(Feature):
 
     def ls(self, limit: int = 10) -> JournalListing:
         """The last entries of each journal that the caller may read, oldest first."""
+        if limit < 1:
+            return JournalListing([])
         entries = [
             JournalEntry(entry.title, unmark(entry.content).strip(), tree.full(layout.JOURNAL))
             for tree in readable_trees(self._session)
-            for entry in (journal_entries(tree)[-limit:] if limit > 0 else [])
+            for entry in journal_entries(tree)[-limit:]
         ]
         return JournalListing(entries)
 
@@ -87,16 +90,20 @@ def plan_journal_entry(
     text = required(text, "the entry's text")
     first, _, rest = text.partition("\n")
     if not title and first.startswith("## ") and _RETROSPECTIVE.match(first[3:]):
-        title, text = first[3:], rest
-    content, title = inert(text, 2), inline(title)
+        title = first[3:]
+        text = rest
+    content = inert(text, 2)
+    title = inline(title)
     body = body_at(tree, layout.JOURNAL)
     # The author is part of it, so that one agent's key cannot silence another's entry.
     name = short_hash(author, key, size=16)
     draft = Draft(tree)
     if not key or name not in marks(body, "key"):
         dated = " ".join(filter(None, [f"{now:%Y-%m-%d %H:%M}", title, f"({inline(author)})"]))
-        lines = [f"## {title if _RETROSPECTIVE.match(title) else dated}"]
-        lines += [mark("key", name)] if key else []
+        heading = title if _RETROSPECTIVE.match(title) else dated
+        lines = [f"## {heading}"]
+        if key:
+            lines.append(mark("key", name))
         entry = "\n".join([*lines, "", content])
         draft.set_body(layout.JOURNAL, append_block(body or "# Journal\n", entry))
     return draft.changes("journal-add", "Add a journal entry")

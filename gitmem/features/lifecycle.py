@@ -165,8 +165,9 @@ def _set_keys(
 
 def restore_folder(lookup: Lookup, given: str, message: str) -> Written | None:
     """Put back the folder's files as they last stood. `None` if it is no folder that has gone."""
-    session, name = lookup.session, clean_path(given)
-    for folder in dict.fromkeys([lookup.place(name), *([] if lookup.source else [name])]):
+    session = lookup.session
+    name = clean_path(given)
+    for folder in lookup.folders(name):
         prefix, inner = split(folder)
         store = next((each for each in session.stores() if each.prefix == prefix), None)
         blobs = _last_files(lookup, store, inner) if store and inner else {}

@@ -76,7 +76,9 @@ class Proposals(Feature):
         home, proposed = self._find(id)
 
         def plan(tree: Tree) -> ChangeSet:
-            why = f"Reject {proposed.id}" + (f": {message}" if message else "")
+            why = f"Reject {proposed.id}"
+            if message:
+                why += f": {message}"
             return ChangeSet(REJECT, why, self._closed(tree, proposed, False).files)
 
         return self._session.write(plan, home)
@@ -133,12 +135,14 @@ class Proposals(Feature):
         )
 
     def _closed(self, tree: Tree, proposed: ProposedChange, grants: bool) -> ChangeSet:
-        session, file = self._session, proposal_files.path_of(proposed.id)
+        session = self._session
+        file = proposal_files.path_of(proposed.id)
         if tree.read(file) is None:
             raise GitmemError(
                 Code.NOT_FOUND, f"{proposed.id} has just been settled", "nothing to do"
             )
-        now, hours = session.now(), session.settings.of(GrantSettings).hours
+        now = session.now()
+        hours = session.settings.of(GrantSettings).hours
         files: dict[str, bytes | None] = dict.fromkeys(
             [file, *proposal_files.lapsed_grants(tree, now)]
         )
@@ -152,7 +156,10 @@ class Proposals(Feature):
         return ChangeSet(APPROVE, f"Release {proposed.id}", files)
 
     def _shown(self, home: str, proposed: ProposedChange) -> Proposal:
-        session, change, diffs, stale = self._session, proposed.change, [], False
+        session = self._session
+        change = proposed.change
+        diffs = []
+        stale = False
         for path, data in sorted(change.files.items()):
             prefix, inner = split(path)
             now = session.tree(prefix).read(inner) if session.access.can_read(path) else None
@@ -189,7 +196,8 @@ def _main_path(proposed: ProposedChange) -> str:
 
 
 def _has_moved_on(current: bytes | None, base: str, proposed: bytes | None) -> bool:
-    return current != proposed and ("" if current is None else blob_id(current)) != base
+    version = "" if current is None else blob_id(current)
+    return current != proposed and version != base
 
 
 def _joined(change: ChangeSet, more: ChangeSet) -> ChangeSet:

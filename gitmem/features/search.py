@@ -1,4 +1,4 @@
-"""The facade's ways of finding things. NumPy is imported only when one of them is used."""
+"""Searching, listing and following links. NumPy is imported only when one of them is used."""
 
 from __future__ import annotations
 
@@ -100,7 +100,8 @@ def think(
 
     filters = _filters(session, "active", tags, source, None, None)
     semantic, notices = semantic_for(session, mode)
-    corpus, ask = session.corpus(at), model_for(session.settings)
+    corpus = session.corpus(at)
+    ask = model_for(session.settings)
     result = think(corpus, question, limit=limit, filters=filters, ask=ask, similarity=semantic)
     return dataclasses.replace(result, notices=notices + result.notices)
 
@@ -123,7 +124,8 @@ def ls(
 
     require_positive("limit", 1 if limit is None else limit)
     corpus = session.corpus(at, with_held=True)
-    filters, folders = _filters(session, status or ANY, tags, source, where, folder), []
+    filters = _filters(session, status or ANY, tags, source, where, folder)
+    folders = []
     if one_level:
         listing = corpus.listing(filters.folder, filters)
         folders = [Folder(*item) for item in listing.folders.items()]
@@ -140,7 +142,7 @@ def graph(
 ) -> Graph:
     from gitmem.recall.graph import graph
 
-    lookup = Lookup(session, source, session.moment(at) if at else None)
+    lookup = Lookup(session, source, session.moment_if_any(at))
     corpus = session.corpus(lookup.moment, with_held=True)
     for row in map(corpus.row, lookup.spellings(path)):
         if row is not None:
@@ -151,10 +153,13 @@ def graph(
 @os_errors()
 def reindex(session: Session, *, progress: Progress = no_progress) -> Reindexed:
     session.require_operator("rebuild the index")
-    base, readable = session.base, session.stores()
+    base = session.base
+    readable = session.stores()
     pages = 0
     for store in (*base.writable_stores(), *base.mounted_stores()):
-        pages += store.index.rebuild(store.head(), progress) * (store in readable)
+        indexed = store.index.rebuild(store.head(), progress)
+        if store in readable:
+            pages += indexed
     semantic, notices = semantic_for(session, None)
     embedded = semantic.complete(session.corpus(), progress) if semantic else 0
     return Reindexed(pages, embedded, notices)
@@ -163,7 +168,8 @@ def reindex(session: Session, *, progress: Progress = no_progress) -> Reindexed:
 def _filters(
     session: Session, status: str, tags: Names, source: Names, where: Where, folder: PagePath | None
 ) -> Filters:
-    sources, path = names(source), clean_path(session.path(folder or ""))
+    sources = names(source)
+    path = clean_path(session.path(folder or ""))
     if path and len(sources) == 1:
         home = session.base.source_map().folder_of(sources[0])
         path = path if is_under(path, home) else join(home, path)

@@ -122,7 +122,8 @@ def append_to_section(body: str, name: str, text: str, max_entries: int | None =
         raise GitmemError(Code.INVALID_ARGUMENT, "max_entries is below 1", "give 1 or more")
 
     def edit(content: str) -> str:
-        old, new = outline(content), outline(text)
+        old = outline(content)
+        new = outline(text)
         continues = old and new and old[-1].is_bullet and new[0].is_bullet
         content = render(old) + ended(text) if continues else append_block(render(old), text)
         entries = outline(content if old else "\n" + content)
@@ -185,7 +186,8 @@ def _leaves(names: list[str], value: Any) -> Iterator[tuple[list[str], Any]]:
 
 
 def _without(entries: list[Node], dropped: set[int]) -> str:
-    pieces, gap = [], ""
+    pieces = []
+    gap = ""
     for node in entries:
         gap = max(gap, node.gap)
         if id(node) not in dropped:

@@ -51,10 +51,12 @@ def config(
         if local or spec.machine:
             set_on_machine(session, key.split("."), typed)
         else:
-            set_shared(session, key.split("."), typed, f"{'Unset' if unset else 'Set'} {key}")
+            verb = "Unset" if unset else "Set"
+            set_shared(session, key.split("."), typed, f"{verb} {key}")
     current, origin = session.settings.lookup(key, spec)
     shown = "(hidden)" if spec.secret and current else plain(current)
-    default, choices = plain(spec.default), list(spec.choices)
+    default = plain(spec.default)
+    choices = list(spec.choices)
     return Setting(key, shown, origin, default, spec.help, describe(spec), choices, spec.machine)
 
 
@@ -76,7 +78,8 @@ def set_on_machine(session: Session, keys: Sequence[str], value: Any) -> None:
 
 
 def _edited(data: bytes | None, keys: Sequence[str], value: Any) -> bytes:
-    text, dotted = decode(data or b""), ".".join(keys)
+    text = decode(data or b"")
+    dotted = ".".join(keys)
     content = text.content
     if len(keys) > 1 and dotted in parse_settings(data):
         content = set_keys(content, {dotted: None})

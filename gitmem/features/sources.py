@@ -65,7 +65,8 @@ class Sources(Feature):
     def ls(self) -> SourceList:
         """The sources that this caller may read."""
         session = self._session
-        access, corpus = session.access, session.corpus()
+        access = session.access
+        corpus = session.corpus()
         own = access.source_of(join(access.default_folder, "page.md"))
         declared = [source.name for source in access.source_map.declared]
         every = dict.fromkeys([SHARED, own, *sorted({*corpus.source_counts(), *declared})])
@@ -96,11 +97,8 @@ class Sources(Feature):
         if standard_folder(name) is None:
             folder = self._session.path(path or known.folder or name)
             keys["path"] = self._free_folder(name, clean_path(folder))
-        if (
-            owner := checked_name(owner.removeprefix("human:"), "the owner")
-            if owner
-            else known.owner
-        ):
+        owner = checked_name(owner.removeprefix("human:"), "the owner") if owner else known.owner
+        if owner:
             keys["owner"] = owner
         keys["approval"] = known.approval if approval is None else approval
         keys |= _described_by(description or known.description, names(tags) or [*known.tags])
@@ -118,17 +116,17 @@ class Sources(Feature):
         tags: Names = None,
     ) -> Source:
         """Mount a git URL or a folder, read-only. With no URL, accept one that arrived by sync."""
-        session, name = self._session, MOUNT + label.removeprefix(MOUNT)
+        session = self._session
+        name = MOUNT + label.removeprefix(MOUNT)
         session.require_operator("mount a wiki")
-        folder, known = standard_folder(name) or "", session.base.source_map().get(name)
+        folder = standard_folder(name) or ""
+        known = session.base.source_map().get(name)
         if not folder or (url is None and not known.url):
             message = f"there is no mount {label[:80]!r} to accept"
             raise GitmemError(Code.NOT_FOUND, message, "give its URL or folder too")
-        mount = (
-            known
-            if url is None
-            else Declared(name, folder, url=mounts.shareable(url), ref=ref or "")
-        )
+        mount = known
+        if url is not None:
+            mount = Declared(name, folder, url=mounts.shareable(url), ref=ref or "")
         try:
             mounts.refresh(session.base, mount)
         except GitmemError:
@@ -137,7 +135,9 @@ class Sources(Feature):
             raise
         set_on_machine(session, ["mounts", name], mounts.fingerprint(mount))
         if url is not None:
-            keys = {"url": mount.url, **({"ref": ref} if ref else {})}
+            keys = {"url": mount.url}
+            if ref:
+                keys["ref"] = ref
             keys |= _described_by(description or known.description, names(tags) or [*known.tags])
             set_shared(session, ["sources", name], keys, f"Mount {name}")
         return self._one(name)
@@ -162,8 +162,10 @@ class Sources(Feature):
         self, name: str, url: str | os.PathLike[str] | None = None, *, unset: bool = False
     ) -> RemoteInfo:
         """Read or set a private source's own remote. It stays on this machine."""
-        session, base = self._session, self._session.base
-        caller, folder = session.caller, standard_folder(name) or ""
+        session = self._session
+        base = self._session.base
+        caller = session.caller
+        folder = standard_folder(name) or ""
         if not name.startswith(USER) or not folder:
             hint = "name a private source, such as user-ann; `gitmem remote` sets the shared one"
             raise GitmemError(Code.INVALID_ARGUMENT, f"{name[:80]} has no remote of its own", hint)
@@ -180,22 +182,29 @@ class Sources(Feature):
         return self._described(name, folder, self._session.corpus())
 
     def _described(self, name: str, folder: str, corpus: Corpus) -> Source:
-        base, declared = self._session.base, self._session.base.source_map().get(name)
+        base = self._session.base
+        declared = self._session.base.source_map().get(name)
         prefixes = {AGENT: "agent", USER: "private", MOUNT: "mount"}
         prefix = next((start for start in prefixes if name.startswith(start)), "")
-        kind, label = prefixes.get(prefix, "named"), name.removeprefix(prefix)
+        kind = prefixes.get(prefix, "named")
+        label = name.removeprefix(prefix)
         store = base.store(folder if layout.is_nested_source(folder) else "")
         head = store.head() if store else None
-        readme = next(filter(None, (corpus.page(join(folder, n)) for n in _READMES)), None)
-        readme = readme if folder else None
+        readme = _readme(corpus, folder)
+        description = declared.description
+        tags = [*declared.tags]
+        if readme:
+            description = description or _lead(readme)
+            tags = tags or readme.values("tags")
+        usual_owner = label if prefix in (AGENT, USER) else "operators"
         return Source(
             name=name,
             label=label,
             kind=name if name in (SHARED, PUBLIC) else kind,
             folder=folder,
-            description=declared.description or (_lead(readme) if readme else ""),
-            tags=[*declared.tags] or (readme.values("tags") if readme else []),
-            owner=declared.owner or (label if prefix in (AGENT, USER) else "operators"),
+            description=description,
+            tags=tags,
+            owner=declared.owner or usual_owner,
             approval=declared.approval and not prefix,
             pages=corpus.source_counts().get(name, 0),
             updated=iso(store.repository.commit(head).time) if store and head else None,
@@ -235,6 +244,14 @@ def _is_usable(name: str) -> bool:
         standard_folder(name)
         return True
     return False
+
+
+def _readme(corpus: Corpus, folder: str) -> Page | None:
+    """The README at the root describes the whole base, and so is no source's."""
+    if not folder:
+        return None
+    pages = (corpus.page(join(folder, name)) for name in _READMES)
+    return next(filter(None, pages), None)
 
 
 def _lead(readme: Page) -> str:

@@ -76,7 +76,8 @@ def status(session: Session) -> Status:
 
     base = session.base
     session.refuse_guest("see the status")
-    is_operator, shared = session.caller.is_operator, base.shared
+    is_operator = session.caller.is_operator
+    shared = base.shared
     stores = base.writable_stores() if is_operator else session.stores()
     stores = [store for store in stores if not store.is_mount]
     files = [_Files.of(session, store) for store in stores]
@@ -85,9 +86,13 @@ def status(session: Session) -> Status:
         _repository(session, store, each) for store, each in zip(stores, files, strict=True)
     ]
     repositories += [_repository(session, store, _Files()) for store in base.mounted_stores()]
-    own, corpus, url = repositories[0], session.corpus(), shared.syncer.upstream.url
+    own = repositories[0]
+    corpus = session.corpus()
+    url = shared.syncer.upstream.url
     problems = [problem for each in files for problem in each.notices]
     problems += _page_problems(session, corpus)
+    if is_operator:
+        problems += _machine_problems(session)
     return Status(
         head=own.head,
         branch=shared.working_copy.branch,
@@ -101,7 +106,7 @@ def status(session: Session) -> Status:
         uncommitted=[path for each in files for path in each.uncommitted],
         conflicts=conflicts.listing(session).conflicts,
         held=held,
-        problems=problems + (_machine_problems(session) if is_operator else []),
+        problems=problems,
         proposals=count_proposals(session),
         index_lag=shared.index.state(own.head).lag,
         daemon=base.daemon_lock.daemon(),
@@ -175,7 +180,13 @@ def state_of(store: Store) -> str:
     if not upstream.url:
         return "synced" if store.is_mount else "local"
     ahead, behind = _distance(store)
-    return ("diverged" if behind else "ahead") if ahead else "behind" if behind else "synced"
+    if ahead and behind:
+        return "diverged"
+    if ahead:
+        return "ahead"
+    if behind:
+        return "behind"
+    return "synced"
 
 
 def _distance(store: Store) -> tuple[int, int]:
@@ -186,7 +197,8 @@ def _distance(store: Store) -> tuple[int, int]:
 
 
 def _repository(session: Session, store: Store, files: _Files) -> RepositoryStatus:
-    report, state = store.syncer.upstream.report(), state_of(store)
+    report = store.syncer.upstream.report()
+    state = state_of(store)
     error = files.error.to_dict() if files.error else report.error
     if files.error:
         state = "paused" if files.error.code in (Code.PAUSED, Code.BUSY) else "error"

@@ -50,7 +50,8 @@ class RemoteInfo:
 @os_errors()
 def commit(session: Session, *, progress: Progress = no_progress) -> Committed:
     session.refuse_guest("commit")
-    paths, held = [], []
+    paths = []
+    held = []
     for store in session.base.writable_stores():
         outcome = store.replica.commit_edits(progress=progress)
         if outcome.changes:
@@ -81,17 +82,23 @@ def sync(
     from gitmem.features import mounts
 
     decision = _decision(session, join=join, adopt=adopt, republish=republish, squash=squash)
-    held, pulled, pushed, failures = commit(session).held, 0, 0, []
+    held = commit(session).held
+    pulled = 0
+    pushed = 0
+    failures = []
     for store in session.base.writable_stores():
         try:
             came, went = exchange(session, store, decision)
-            pulled, pushed = pulled + came, pushed + went
+            pulled = pulled + came
+            pushed = pushed + went
         except GitmemError as error:
             failures.append(error)
     failures += mounts.refresh_all(session.base)
     failures += [_as_error(problem) for problem in held if problem.code == MASS_DELETION]
     if failures:
-        raise failures[0] if session.caller.is_operator else discreet(failures[0])
+        if session.caller.is_operator:
+            raise failures[0]
+        raise discreet(failures[0])
     shared = session.base.shared
     clashes = conflicts.listing(session).conflicts
     return Synced(state_of(shared), shared.head(), pulled, pushed, clashes, held)
@@ -115,7 +122,8 @@ def exchange(session: Session, store: Store, decision: Decision | None = None) -
     try:
         done = store.syncer.sync(decision)
     except GitmemError as error:
-        error.message = f"{store.prefix}: {error.message}" if store.prefix else error.message
+        if store.prefix:
+            error.message = f"{store.prefix}: {error.message}"
         raise
     finally:
         if store.head() != before:

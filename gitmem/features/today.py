@@ -60,7 +60,8 @@ def today(session: Session, given: When | None) -> Today:
     if not moment:
         message = f"{inline(when, 40)!r} is not a date"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "write it as 2026-06-13")
-    day, trees = moment.date(), readable_trees(session)
+    day = moment.date()
+    trees = readable_trees(session)
     due = [replace(row, path=tree.full(row.path)) for tree in trees for row in due_rows(tree, day)]
     projects = [replace(p, path=tree.full(p.path)) for tree in trees for p in active_projects(tree)]
     return Today(day.isoformat(), sorted(due, key=lambda row: row.date), projects)

@@ -56,7 +56,8 @@ class Tokens(Feature):
         kind = _role(role)
         actors = {Role.OPERATOR: "operator", Role.MEMBER: "human", Role.AGENT: "agent"}
         actor = f"{actors[kind]}:{identity}" if kind in actors else kind.value
-        now, secret = iso(self._session.now()), new_secret()
+        now = iso(self._session.now())
+        secret = new_secret()
         token = Token(name, kind.value, actor, _users(kind, identity, users), now)
         with self._session.base.shared.replica.locked():
             self._session.require_operator("create a token")
@@ -132,7 +133,8 @@ def _role(given: str) -> Role:
 
 
 def _users(role: Role, identity: str, given: Iterable[str]) -> list[str]:
-    names = (user.removeprefix("human:") for user in ([given] if isinstance(given, str) else given))
+    given = [given] if isinstance(given, str) else given
+    names = (user.removeprefix("human:") for user in given)
     users = sorted({user if user == ANY_USER else checked_name(user, "the user") for user in names})
     if role is Role.AGENT:
         return users

@@ -64,12 +64,14 @@ def check(
 ) -> Checked:
     """Check the files and folders `given`, or the whole base, or else the whole folder."""
     start = start_folder(folder)
-    home = _base_above(start) or (repository_above(start) if staged else None) or start
+    repository = repository_above(start) if staged else None
+    home = _base_above(start) or repository or start
     targets: dict[Path, list[str]] = defaultdict(list)
     for target in [_locate(name, start, home, staged) for name in given] or [home]:
         root = _root_of(target, home)
         targets[root].append(decode_path(os.fsencode(os.path.relpath(target, root))))
-    problems, files = [], 0
+    problems = []
+    files = 0
     for root, names in targets.items():
         inside = ["" if name == "." else name for name in names]
         done = (check_staged if staged else check_saved)(root, inside, progress)
@@ -162,6 +164,7 @@ def _locate(name: str, start: Path, home: Path, staged: bool) -> Path:
 def _root_of(target: Path, home: Path) -> Path:
     """The folder from which a target's path, links and settings are read."""
     folder = target if target.is_dir() else target.parent
-    root = _base_above(folder) or (home if folder.is_relative_to(home) else folder)
+    fallback = home if folder.is_relative_to(home) else folder
+    root = _base_above(folder) or fallback
     top = root.joinpath(*folder.relative_to(root).parts[:1])
     return top if _is_nested(top) and (top / ".git").exists() else root

@@ -81,8 +81,10 @@ class MemoryFiles:
 
         Of the newest files, only those count whose name or text holds `scope`.
         """
-        corpus, today = self._session.corpus(), self._session.now().date().isoformat()
-        root, files = self._root(corpus), self._files(corpus)
+        corpus = self._session.corpus()
+        today = self._session.now().date().isoformat()
+        root = self._root(corpus)
+        files = self._files(corpus)
         first = [name_of(layout.BEHAVIOR), name_of(layout.daily_note(today))]
         chosen = [file for name in first for file in files if file.name == name]
         chosen += [

@@ -111,11 +111,17 @@ def record_id(path: str) -> str:
 
 
 def _record(corpus: Corpus, path: str) -> Record | None:
-    card, page = corpus.card(path), corpus.page(path)
+    card = corpus.card(path)
+    page = corpus.page(path)
     if not card or not page:
         return None
     agent = layout.owning_agent(split(path)[1])
-    scope = "project" if card.project else "agent" if agent else "global"
+    if card.project:
+        scope = "project"
+    elif agent:
+        scope = "agent"
+    else:
+        scope = "global"
     ratings = (page.fraction(key) for key in ("importance", "confidence"))
     importance, confidence = (_UNRATED if rating is None else rating for rating in ratings)
     key = card.project or agent

@@ -126,7 +126,8 @@ class StoreCheckup:
             yield Finding("locks", "ok", "none is left behind")
 
     def _index(self) -> Iterator[Finding]:
-        index, head = self._store.index, self._store.head()
+        index = self._store.index
+        head = self._store.head()
         # A private source is made by a write, and stores no index until its first upkeep.
         if head and index.state(head).commit is None and not self._store.prefix:
             pages = index.rebuild(head, self._progress)
@@ -151,7 +152,8 @@ class StoreCheckup:
 
     def _remote(self) -> Iterator[Finding]:
         syncer = self._store.syncer
-        upstream, repository = syncer.upstream, self._working_copy.repository
+        upstream = syncer.upstream
+        repository = self._working_copy.repository
         if not upstream.url:
             hint = "`gitmem remote URL` keeps a copy elsewhere"
             yield Finding("remote", "ok", "none is set", hint)
@@ -161,7 +163,8 @@ class StoreCheckup:
             yield Finding("remote", "ok", f"{url} was not tried")
             return
         # Read before the fetch, which a daemon's sync could overtake.
-        merged, ours = upstream.merged(), self._store.head()
+        merged = upstream.merged()
+        ours = self._store.head()
         with closing(syncer.remote()) as remote:
             theirs = remote.fetch(upstream.branch).head
         apart = diverge(repository, ours, theirs)

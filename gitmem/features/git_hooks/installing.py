@@ -105,7 +105,8 @@ def _keep(hook: Path, present: bytes) -> None:
 
 def _call(kept: Path) -> str:
     """The shell command that runs a kept hook, unless git would not have run it either."""
-    path, data = f'"$(dirname "$0")/{kept.name}"', disk.read(kept) or b""
+    path = f'"$(dirname "$0")/{kept.name}"'
+    data = disk.read(kept) or b""
     command = f'{path} "$@"'
     # Dispatchers such as husky's tell by `$0` which hook they are, so it has to keep its name.
     if (shell := _SHELL.match(data)) and b"BASH_SOURCE" not in data:

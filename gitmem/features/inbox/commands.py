@@ -93,7 +93,8 @@ class Inbox(Feature):
     def ls(self) -> InboxListing:
         """The waiting notes, oldest first."""
         settings = self._session.settings
-        listed, problems = [], []
+        listed = []
+        problems = []
         for tree in readable_trees(self._session):
             notes, faults = read_inbox(tree, settings)
             listed += [_listed(note, tree.full(note.page.path)) for note in notes]
@@ -118,7 +119,8 @@ class Inbox(Feature):
 
     def promote(self, name: PagePath, category: str) -> Curated:
         """File a note, whole, under `knowledge/<category>/`, and archive it."""
-        folder, settings = category_named(category), self._session.settings
+        folder = category_named(category)
+        settings = self._session.settings
         if not folder or any(sign in category for sign in "/\\."):
             message = f"{inline(category, 40)!r} cannot be a category; nothing was written"
             hint = f"use {', '.join(CATEGORIES)}, or a plain name of your own"
@@ -196,26 +198,33 @@ def add_note(
 
 
 def consolidate(session: Session, force: bool) -> Consolidated:
-    commit, error, waiting = None, None, 0
-    filed, problems = [], []
+    commit = None
+    error = None
+    waiting = 0
+    filed = []
+    problems = []
     for store in own_stores(session, "consolidate the inbox"):
         done = run_consolidation(JobRunner(session, store), force=force)
         filed += [_filed_in(store, note) for note in done.report.filed]
         problems += with_full_paths(store, done.report.problems)
         waiting += done.report.waiting
-        commit, error = commit or done.commit, error or done.model_error
+        commit = commit or done.commit
+        error = error or done.model_error
     threshold = session.settings.of(InboxSettings).threshold
     return Consolidated(commit, bool(commit), filed, waiting, threshold, problems, error)
 
 
 def sweep(session: Session, dry_run: bool) -> Swept:
-    commit, error, swept = None, None, []
+    commit = None
+    error = None
+    swept = []
     for store in own_stores(session, "sweep"):
         done = run_sweep(JobRunner(session, store), dry_run=dry_run)
         for page in done.report:
             into = page.into and store.full(page.into)
             swept.append(SweptPage(store.full(page.path), page.reason, into))
-        commit, error = commit or done.commit, error or done.model_error
+        commit = commit or done.commit
+        error = error or done.model_error
     return Swept(commit, bool(commit), dry_run, swept, error)
 
 

@@ -85,7 +85,8 @@ def plan_persist(tree: Tree, note: Note, settings: Settings) -> tuple[ChangeSet,
 class _Clerk:
     def __init__(self, tree: Tree, settings: Settings, advice: Advice) -> None:
         self._draft = Draft(tree)
-        self._settings, self._advice = settings, advice
+        self._settings = settings
+        self._advice = advice
         self._digest = Digest(self._draft)
         self._personal: dict[str, PersonalFile] = {}
         self._corrections: list[Note] = []
@@ -107,7 +108,8 @@ class _Clerk:
             self._draft.write(entry, entry_text(note, category, archived, whole=whole).encode())
             self._digest.add_item(note, digest_item(note, entry, self._advice))
             self._filed_now[note.key] = entry
-        self._corrections += [note] if note.page.values("supersedes") else []
+        if note.page.values("supersedes"):
+            self._corrections.append(note)
         if agent := personal_owner(note, self._settings.of(AccessSettings).agents):
             self._personal_file(agent).add(note, entry, self._advice)
         category = entry.split("/")[1]

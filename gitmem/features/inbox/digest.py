@@ -101,7 +101,8 @@ class Digest:
             return
         # A merge brings back what one machine moved there and another still had here.
         self.forget(set(marks(body_at(self._draft, layout.DIGEST_OVERFLOW), "note")) - self._added)
-        sections, moved = self._sections, []
+        sections = self._sections
+        moved = []
         size = len(join_sections(sections))
         ages = [i for i, section in enumerate(sections) if section.level == 2]
         if all(sections[i].day for i in ages):
@@ -157,7 +158,8 @@ def _without(section: Section, keys: Collection[str]) -> Section | None:
 
 def _split_day(section: Section, excess: int) -> tuple[Section, list[Section]]:
     """One day can outgrow the whole digest; then its first items go."""
-    items, count = outline(section.content), 0
+    items = outline(section.content)
+    count = 0
     while count < len(items) - 1 and excess > 0:
         excess -= len(items[count].text)
         count += 1

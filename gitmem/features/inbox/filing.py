@@ -34,7 +34,8 @@ def entry_path(note: Note, category: str) -> str:
 
 def entry_text(note: Note, category: str, archived: str, *, whole: bool = False) -> str:
     """A reusable note keeps its body. Any other becomes a pointer to its archived original."""
-    page, reusable = note.page, whole or is_reusable(note, category)
+    page = note.page
+    reusable = whole or is_reusable(note, category)
     meta = {
         "title": note.title,
         "category": category,

@@ -60,7 +60,8 @@ class Note:
         """`agent`, else the file name's prefix."""
         prefix = _AUTHOR_IN_NAME.match(slug_of(self.name))
         written = self.page.value("agent")
-        return inline(written.removeprefix("agent:") or (prefix[1] if prefix else "unknown"), 100)
+        from_name = prefix[1] if prefix else "unknown"
+        return inline(written.removeprefix("agent:") or from_name, 100)
 
     @cached_property
     def title(self) -> str:
@@ -127,11 +128,14 @@ def read_inbox(
     tree: Tree, settings: Settings, dating: Dating = undated
 ) -> tuple[list[Note], list[Problem]]:
     """The notes, oldest first, and what is wrong with each of the files that cannot be filed."""
-    notes, problems = [], []
+    notes = []
+    problems = []
     for path in page_paths(tree, layout.INBOX):
         found = _note_at(tree, path, settings, dating)
-        notes += [found] if isinstance(found, Note) else []
-        problems += [found] if isinstance(found, Problem) else []
+        if isinstance(found, Note):
+            notes.append(found)
+        elif isinstance(found, Problem):
+            problems.append(found)
     notes.sort(key=lambda note: (note.day, note.page.value("created"), note.page.path))
     return notes, problems
 

@@ -58,7 +58,8 @@ class PersonalFile:
     """A personal file being edited."""
 
     def __init__(self, draft: Draft, path: str, title: str = "") -> None:
-        self._draft, self._path = draft, path
+        self._draft = draft
+        self._path = path
         self._sections = split_sections(body_at(draft, path) or title, 3)
         self._is_changed = False
 
@@ -99,7 +100,8 @@ class PersonalFile:
         plain = [i for i in entries[:-1] if not self._marks(i, "summary")]
         summaries = [i for i in entries[:-1] if self._marks(i, "summary")]
         gone = plain[: max(len(entries) - limits.max_sections, 0)]
-        stored, old_body = self._draft.read(self._path) or b"", body_at(self._draft, self._path)
+        stored = self._draft.read(self._path) or b""
+        old_body = body_at(self._draft, self._path)
         size = max(len(stored) - len(old_body.encode()), 0)
         size += len(
             join_sections(s for i, s in enumerate(self._sections) if i not in gone).encode()

@@ -163,8 +163,10 @@ def _routine(page: Page, settings: SweepSettings) -> str | None:
 def _table(page: Page) -> tuple[str, str]:
     """The path and the empty page of the table for this note's week and kind."""
     day = date.fromisoformat(_day(page))
-    monday, week = day - timedelta(days=day.weekday()), f"{day:%G-W%V}"
-    kind, trust = _template(page.title), layout.trust_of(page)
+    monday = day - timedelta(days=day.weekday())
+    week = f"{day:%G-W%V}"
+    kind = _template(page.title)
+    trust = layout.trust_of(page)
     digest = short_hash(kind, _template(_POINTER.sub("", page.body)), _project(page), trust)
     name = filter(None, [str(monday), "rollup", slugify(kind), digest])
     meta: dict[str, Any] = {"type": "rollup", "category": _category(page), "date": str(monday)}

@@ -74,19 +74,23 @@ def plan_append(tree: Tree, path: str, text: str, why: str, key: tuple[str, ...]
         raise GitmemError(Code.INVALID_ARGUMENT, "there is nothing to append", "give some text")
     start = first_lines(path) if tree.read(path) is None else None
     old = decode(start.encode() if start else existing(tree, path))
-    content, added = old.content, unix_lines(text).rstrip("\n") + "\n"
+    content = old.content
+    added = unix_lines(text).rstrip("\n") + "\n"
     if key and short_hash(*key) in marks(content, "key"):
         added = ""
     elif key:
         first, _, rest = added.partition("\n")
         label = mark("key", short_hash(*key))
-        added = (
-            f"{label}\n{added}" if first.startswith(("```", "~~~")) else f"{first} {label}\n{rest}"
-        )
+        if first.startswith(("```", "~~~")):
+            added = f"{label}\n{added}"
+        else:
+            added = f"{first} {label}\n{rest}"
     if added and content:
-        content += "" if content.endswith("\n") else "\n"
+        if not content.endswith("\n"):
+            content += "\n"
         # Under a line of text, `---` would turn that line into a heading.
-        content += "\n" if re.match(r"#+ |---", added) and not content.endswith("\n\n") else ""
+        if re.match(r"#+ |---", added) and not content.endswith("\n\n"):
+            content += "\n"
     return ChangeSet("append", why or f"Append to {path}", {path: old.encode(content + added)})
 
 

@@ -42,7 +42,7 @@ class Document:
 def get(
     session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
 ) -> Document:
-    lookup = Lookup(session, source, session.moment(at) if at else None)
+    lookup = Lookup(session, source, session.moment_if_any(at))
     path = lookup.existing(path)
     data = lookup.read(path)
     if data is None or not is_page(path):
@@ -72,5 +72,5 @@ def get(
 def get_bytes(
     session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
 ) -> bytes:
-    lookup = Lookup(session, source, session.moment(at) if at else None)
+    lookup = Lookup(session, source, session.moment_if_any(at))
     return lookup.read(lookup.existing(path)) or b""

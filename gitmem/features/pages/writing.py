@@ -70,13 +70,13 @@ def memoize_all(
     provenance: bool = True,
 ) -> Written:
     session.refuse_guest("write")
-    lookup, files = Lookup(session, source), {}
+    lookup = Lookup(session, source)
+    files = {}
     for page in pages:
         keys = _with_targets(session, page.meta)
         data = plans.stored_form(page.text, keys)
         given = session.path(page.path) if page.path else plans.name_for(data)
-        place = lookup.for_replacing if replace else lookup.for_new
-        path = (if_version and lookup.find(given)) or place(given)
+        path = _place(lookup, given, replace, if_version)
         if provenance and (keys or session.caller.is_agent):
             data = plans.stored_form(data, _provenance(session, path, data))
         if path in files or path in fields.as_list("supersedes", keys.get("supersedes")):
@@ -106,7 +106,10 @@ def append(
 ) -> Written:
     lookup = Lookup(session, source)
     place = lookup.for_new(session.path(path))
-    prefix, inner = split(place if plans.first_lines(split(place)[1]) else lookup.existing(path))
+    is_made_by_appending = plans.first_lines(split(place)[1]) is not None
+    if not is_made_by_appending:
+        place = lookup.existing(path)
+    prefix, inner = split(place)
     keyed = (session.caller.actor, key) if key else ()
     return session.write(
         lambda tree: plans.plan_append(tree, inner, text, message, keyed), prefix, path=inner
@@ -175,7 +178,8 @@ def rm(
     lookup = Lookup(session, source)
     below = _files_below(session, session.path(path), lookup)[1] if recursive else []
     paths = below or [lookup.existing(path)]
-    prefix, inner = _one_repository(session, paths), [split(each)[1] for each in paths]
+    prefix = _one_repository(session, paths)
+    inner = [split(each)[1] for each in paths]
 
     def plan(tree: Tree) -> ChangeSet:
         for each in inner:
@@ -184,6 +188,15 @@ def rm(
         return ChangeSet("rm", message or f"Delete {what}", dict.fromkeys(inner))
 
     return session.write(plan, prefix, path=inner[0])
+
+
+def _place(lookup: Lookup, given: str, replace: bool, if_version: str | None) -> str:
+    """The full path that a page is written to."""
+    if if_version and (found := lookup.find(given)):
+        return found
+    if replace:
+        return lookup.for_replacing(given)
+    return lookup.for_new(given)
 
 
 def _with_targets(session: Session, meta: Mapping[str, Any]) -> dict[str, Any]:
@@ -198,7 +211,8 @@ def _with_targets(session: Session, meta: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _provenance(session: Session, path: str, data: bytes) -> dict[str, str]:
-    page, agent = parse_page(path, data), session.caller.agent
+    page = parse_page(path, data)
+    agent = session.caller.agent
     if page.error:
         return {}
     keys = {"agent": agent, "trust": "agent"} if agent else {}
@@ -207,14 +221,19 @@ def _provenance(session: Session, path: str, data: bytes) -> dict[str, str]:
 
 def _moves(session: Session, path: str, to: str, lookup: Lookup) -> dict[str, str]:
     old = None if path.endswith("/") else lookup.find(path)
-    folder, below = ("", []) if old else _files_below(session, path, lookup)
+    folder = ""
+    below: list[str] = []
+    if not old:
+        folder, below = _files_below(session, path, lookup)
     if not old and not below:
         raise lookup.missing(path.rstrip("/"))
     if old and (to.endswith("/") or not clean_path(to)):
         to = join(clean_path(to), name_of(old))
     # A page that was found in the caller's own source stays there, unless told otherwise.
     is_own = is_under(old or folder, session.access.default_folder)
-    target = lookup.place(clean_path(to)) if is_own or lookup.source else clean_path(to)
+    target = clean_path(to)
+    if is_own or lookup.source:
+        target = lookup.place(target)
     if old:
         return {old: page_path(target) if is_page(old) else target}
     return {each: join(target, each[len(folder) + 1 :]) for each in below}
@@ -222,7 +241,7 @@ def _moves(session: Session, path: str, to: str, lookup: Lookup) -> dict[str, st
 
 def _files_below(session: Session, path: str, lookup: Lookup) -> tuple[str, list[str]]:
     given = clean_path(path)
-    for folder in dict.fromkeys([lookup.place(given), *([] if lookup.source else [given])]):
+    for folder in lookup.folders(given):
         prefix, inner = split(folder)
         found = session.tree(prefix).paths(inner) if inner else []
         files = [join(prefix, each) for each in found if each != inner]
