@@ -95,9 +95,12 @@ def answer(call, *args, **options):
 def test_each_caller_reads_exactly_its_sources(world, name):
     kb = acting(world, name)
     readable = sorted(path for path, (_, readers) in PAGES.items() if name in readers.split())
-    for at in (None, "now", world.head):
-        listed = [page.path for page in kb.ls(at=at).pages]
-        assert listed == readable or (at == world.head and set(listed) <= set(readable))
+    for at in (None, "now"):
+        assert [page.path for page in kb.ls(at=at).pages] == readable
+    # Other repositories are read as of the commit's time, which may be before they were written.
+    listed = [page.path for page in kb.ls(at=world.head).pages]
+    assert [p for p in listed if p[0] != "@"] == [p for p in readable if p[0] != "@"]
+    assert set(listed) <= set(readable)
     assert sorted(hits(kb, "common ground", limit=50)) == readable
     for path in readable:
         assert PAGES[path][0] in kb.get(path).text

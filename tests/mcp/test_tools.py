@@ -90,7 +90,10 @@ def test_a_slug_is_relative_to_the_target_and_is_found_again(kb, ada, slug):
         assert "Zebras. See [[deploy]].\nOkapis." in ada("kb_get_page", slug=name)
     assert "No backlinks" in ada("kb_graph", slug=slug)
     assert path in ada("kb_delete_page", slug=slug, reason="It was wrong")
-    assert "It was wrong" in ada("kb_history", slug=slug) or slug == "deploy"
+    # Once the agent's own `deploy` is gone, that slug means the team's page.
+    history = ada("kb_history", slug=slug)
+    assert ("It was wrong" in history) == (slug != "deploy")
+    assert (" | deploy.md | " in history) == (slug == "deploy")
     assert "It was wrong" in ada("kb_history", slug=path)
     assert on_disk(kb, "deploy.md") == "The team's page."
 
