@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from gitmem.errors import GitmemError
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.mcp import slugs
 from gitmem.mcp.catalogue import tool
 from gitmem.model.fence import defuse, fence
 from gitmem.model.paths import cut_bytes
@@ -18,7 +16,6 @@ from gitmem.model.text import one_line
 
 if TYPE_CHECKING:
     from gitmem.features.facts import Fact
-    from gitmem.features.history import Versions
     from gitmem.features.pages.reading import Document
     from gitmem.features.sources import Source
     from gitmem.recall.corpus import Card
@@ -68,7 +65,7 @@ def kb_get_page(
     offset: Annotated[int, Field(ge=0, description="Where to go on in a long page.")] = 0,
 ) -> str:
     """Read one page. Use it when a snippet is not enough, and before you rewrite a page."""
-    path, *others = slugs.matches(kb, slug, at) or [slug]
+    path, *others = Internal(kb).slugs.matches(slug, at) or [slug]
     page = kb.get(path, at=at or None)
     part = cut_bytes(page.text[offset:], _REPLY_BYTES)
     if offset + len(part) < len(page.text):
@@ -95,7 +92,7 @@ def kb_list_pages(
 @tool("reads")
 def kb_graph(kb: KnowledgeBase, slug: Slug) -> str:
     """List a page's links and backlinks. Use it to find related pages."""
-    graph = kb.graph(slugs.locate(kb, slug))
+    graph = kb.graph(Internal(kb).slugs.locate(slug))
     links, backlinks = (
         [f"{path} | {graph.titles.get(path, '')}" for path in paths]
         for paths in (graph.links, graph.backlinks)
@@ -125,7 +122,7 @@ def kb_history(
     kb: KnowledgeBase, slug: Slug, limit: Annotated[int, Field(ge=1, le=200)] = 20
 ) -> str:
     """List who changed a page, when and why. Give a commit as `at` to read that version."""
-    versions = _history(kb, slug, limit + 1).versions
+    versions = Internal(kb).slugs.history(slug, limit + 1).versions
     rows = [
         _row(one.commit[:12], one.time, one.actor, one.action, one.path, one.message)
         for one in versions[:limit]
@@ -139,17 +136,6 @@ def kb_fact_search(kb: KnowledgeBase, query: str = "", namespace: str = "") -> s
     """Look up facts by words, or list them. Use it for the current value of something."""
     facts = kb.fact.search(query, namespace) if query.strip() else kb.fact.ls(namespace)
     return _listing("facts", map(_fact, facts.facts))
-
-
-def _history(kb: KnowledgeBase, slug: str, limit: int) -> Versions:
-    """A page that was deleted has a history too."""
-    if found := slugs.matches(kb, slug):
-        return kb.history(found[0], limit=limit)
-    *first, last = slugs.sources_for(kb, slug)
-    for source in first:
-        with contextlib.suppress(GitmemError):
-            return kb.history(slug, limit=limit, source=source)
-    return kb.history(slug, limit=limit, source=last)
 
 
 def _entry(card: Card) -> str:

@@ -8,14 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from gitmem.core.lookup import Lookup
 from gitmem.core.session import Written
-from gitmem.core.source_map import SHARED
-from gitmem.features.lessons.commands import fold_early
 from gitmem.features.lessons.signals import VIAS
-from gitmem.features.pages.writing import NewPage
+from gitmem.features.pages.slugs import SlugPage
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.mcp import slugs
 from gitmem.mcp.catalogue import STRICT_NAMES, tool
 from gitmem.mcp.reading import Slug
 from gitmem.model.fence import defuse
@@ -60,26 +57,25 @@ def kb_memoize(
 ) -> str:
     """Store what should outlast this conversation: decisions, preferences, how things work. Use
     it whenever you are asked to remember. One subject a page; an existing slug is replaced."""
-    source = {None: kb.default_source, "mine": slugs.own_source(kb), "shared": SHARED}[target]
-    kb._session.refuse_guest("write")
-    paths = [Lookup(kb._session, source).for_new(page.slug) for page in pages]
-    new = [_new_page(kb, page, path) for page, path in zip(pages, paths, strict=True)]
-    written = kb.memoize_all(new, source=source, replace=True)
-    warnings = [] if written.proposal else _superseded(kb, paths)
-    return " ".join([_outcome(written, "Stored", ", ".join(paths)), *warnings])
+    stored = Internal(kb).slugs.memoize([_slug_page(page) for page in pages], target)
+    warnings = [
+        defuse(f"But {path} is not recalled: {successor} supersedes it. Read that.")
+        for path, successor in stored.superseded.items()
+    ]
+    return " ".join([_outcome(stored.written, "Stored", ", ".join(stored.paths)), *warnings])
 
 
 @tool("adds")
 def kb_append(kb: KnowledgeBase, slug: Slug, content: Words) -> str:
     """Add lines to the end of a page, of the daily note memory/YYYY-MM-DD, or of journal/agent.
     Use it for logs and lists."""
-    return _outcome(kb.append(slugs.locate(kb, slug), content), "Appended to")
+    return _outcome(kb.append(Internal(kb).slugs.locate(slug), content), "Appended to")
 
 
 @tool("changes")
 def kb_delete_page(kb: KnowledgeBase, slug: Slug, reason: Words) -> str:
     """Delete a page that is wrong or unwanted. It stays in history."""
-    return _outcome(kb.rm(slugs.locate(kb, slug), message=reason), "Deleted")
+    return _outcome(kb.rm(Internal(kb).slugs.locate(slug), message=reason), "Deleted")
 
 
 @tool("adds")
@@ -99,11 +95,9 @@ def kb_feedback(
 ) -> str:
     """Record how the user wants you to work, when they correct you or state a preference. It
     becomes a lesson in later prompts."""
-    written = kb.lessons.signal(text, kind=kind or None, via=via, everyone=everyone)
-    # Someone who has just corrected an agent expects the next conversation to know.
-    is_folded = not written.proposal and fold_early(kb._session)
-    fate = "in the lessons" if is_folded else "for the next `gitmem lessons fold`"
-    return _outcome(written, "Stored", f"the feedback {fate}")
+    given = Internal(kb).give_feedback(text, kind=kind or None, via=via, everyone=everyone)
+    fate = "in the lessons" if given.is_folded else "for the next `gitmem lessons fold`"
+    return _outcome(given.written, "Stored", f"the feedback {fate}")
 
 
 @tool("changes")
@@ -116,22 +110,11 @@ def kb_fact_set(
     return _outcome(written, "Stored", f"the fact in {written.path}")
 
 
-def _new_page(kb: KnowledgeBase, page: Page, path: str) -> NewPage:
-    named = [page.supersedes] if isinstance(page.supersedes, str) else page.supersedes or []
-    # Writing a page again supersedes its former version anyway.
-    older = [old for old in (slugs.locate(kb, name) for name in named if name) if old != path]
-    keys = {"summary": page.summary, "supersedes": older}
-    return NewPage(page.slug, page.content, {key: value for key, value in keys.items() if value})
-
-
-def _superseded(kb: KnowledgeBase, paths: list[str]) -> list[str]:
-    """Writing such a page again succeeds, and yet no search will find it."""
-    cards = map(kb._session.corpus(only=paths).card, paths)
-    return [
-        defuse(f"But {card.path} is not recalled: {card.superseded_by} supersedes it. Read that.")
-        for card in cards
-        if card and card.superseded_by
-    ]
+def _slug_page(page: Page) -> SlugPage:
+    older = page.supersedes or []
+    if isinstance(older, str):
+        older = [older]
+    return SlugPage(page.slug, page.content, page.summary, older)
 
 
 def _outcome(written: Written, verb: str, what: str = "") -> str:
