@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from gitmem.core.session import Written
     from gitmem.features.check.validation import Checked
     from gitmem.features.conflicts import ConflictListing
-    from gitmem.features.context import ContextRuns
     from gitmem.features.doctor.findings import Diagnosis
     from gitmem.features.episodes import Episodes
     from gitmem.features.facts import Facts
@@ -41,6 +40,8 @@ if TYPE_CHECKING:
     from gitmem.features.pages.writing import NewPage
     from gitmem.features.pinned import Pinned
     from gitmem.features.proposals import Proposals
+    from gitmem.features.recalling.turns import Recalled
+    from gitmem.features.runs import ContextRuns
     from gitmem.features.search import PageList, Reindexed, Where
     from gitmem.features.secrets import Secrets
     from gitmem.features.sections import Sections
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from gitmem.features.sync import Committed, RemoteInfo, Synced
     from gitmem.features.today import Today
     from gitmem.features.tokens import Tokens
+    from gitmem.model.events import Answer, Event
     from gitmem.model.problems import Problem
     from gitmem.recall.context import Context
     from gitmem.recall.graph import Graph
@@ -64,7 +66,8 @@ class KnowledgeBase:
 
     It follows the branch wherever another process moves it, and is safe to share between threads.
     `actor` is `human:NAME`, `agent:ID` or `guest`; by default, the operator. `user` puts an agent
-    in private with that person, and `thread` names the conversation.
+    in private with that person, and `thread` names the conversation. `in_project` explains
+    `project`.
     """
 
     _owns_base = True
@@ -83,10 +86,11 @@ class KnowledgeBase:
         actor: str | None = None,
         user: str | None = None,
         thread: str | None = None,
+        project: str | None = None,
         clock: Clock = system.now,
     ) -> Self:
         """Open the base at or above `path`; by default `GITMEM_DIR`, else the current folder."""
-        return cls(Session(Base(find_root(path), clock), actor, user, thread))
+        return cls(Session(Base(find_root(path), clock), actor, user, thread, project))
 
     @classmethod
     @os_errors()
@@ -138,13 +142,39 @@ class KnowledgeBase:
         return cls(Session(base, actor, user, thread))
 
     def acting_as(
-        self, actor: str | None, *, user: str | None = None, thread: str | None = None
+        self,
+        actor: str | None,
+        *,
+        user: str | None = None,
+        thread: str | None = None,
+        project: str | None = None,
     ) -> Self:
         """This base as another caller. It is cheap, and needs no closing."""
         self._session.require_operator("act as another caller")
-        other = type(self)(Session(self._session.base, actor, user, thread))
+        return self._sharing_base(Session(self._session.base, actor, user, thread, project))
+
+    def in_project(self, project: str | None) -> Self:
+        """This caller at work in a project, or with `None` in none. It needs no closing.
+
+        Searches then leave other projects out, and what an agent stores is that project's.
+        """
+        return self._sharing_base(self._session.in_project(project))
+
+    def project_of(self, folder: Folder = ".") -> str | None:
+        """The project that a folder of this machine belongs to, such as `acme/atlas`."""
+        from gitmem.git.project import project_of
+
+        return project_of(folder, self.root) or None
+
+    def _sharing_base(self, session: Session) -> Self:
+        other = type(self)(session)
         other._owns_base = False
         return other
+
+    @property
+    def project(self) -> str | None:
+        """The project that this caller works in."""
+        return self._session.project or None
 
     @property
     def root(self) -> Path:
@@ -425,6 +455,50 @@ class KnowledgeBase:
 
         return reindex(self._session, progress=progress)
 
+    def recall(
+        self,
+        prompt: str = "",
+        *,
+        conversation: str | None = None,
+        project: str | None = None,
+        agent: str | None = None,
+        mode: str | None = None,
+        afresh: bool = False,
+        preview: bool = False,
+    ) -> Recalled:
+        """What memory has for a prompt, which is often nothing. With none, what a start gets.
+
+        A `conversation` gets its start with its first call, and each page once; `afresh` says that
+        it has lost them. A `preview` is not recorded, and uses nothing up.
+        """
+        from gitmem.features.recalling.turns import Turn, recall
+
+        turn = Turn(
+            prompt or "",
+            conversation or "",
+            project=project,
+            agent=agent,
+            mode=mode,
+            afresh=afresh,
+            preview=preview,
+        )
+        return recall(self._session, turn)
+
+    def told(self, conversation: str | None = None, *, limit: int = 100) -> ContextRuns:
+        """What conversations on this machine were given and not given, newest turn first.
+
+        An operator gets everyone's, a member their own. A prompt shows only to its own person.
+        """
+        from gitmem.features.runs import told
+
+        return told(self._session, conversation, limit)
+
+    def _answer(self, event: Event) -> Answer:
+        """For `gitmem hook` and the daemon. Events are no part of the public interface."""
+        from gitmem.features.recalling.answering import answer
+
+        return answer(self._session, event)
+
     def context(
         self,
         task: str | None = None,
@@ -436,10 +510,11 @@ class KnowledgeBase:
         total_bytes: int | None = None,
         at: When | None = None,
         mode: str | None = None,
+        preview: bool = False,
     ) -> Context:
         """The block to put in a prompt: pinned text, lessons, then what bears on the task.
 
-        `max_bytes` bounds that last part, and `total_bytes` the whole.
+        `max_bytes` bounds that last part, and `total_bytes` the whole. A `preview` is not recorded.
         """
         from gitmem.features.context import context
 
@@ -451,13 +526,14 @@ class KnowledgeBase:
             max_bytes=max_bytes,
             top_k=top_k,
             total_bytes=total_bytes,
+            preview=preview,
             at=at,
             mode=mode,
         )
 
     def context_runs(self, limit: int = 20) -> ContextRuns:
-        """This machine's record of `context`, newest first."""
-        from gitmem.features.context import context_runs
+        """This machine's record of `recall` and `context`, newest first."""
+        from gitmem.features.runs import context_runs
 
         return context_runs(self._session, limit)
 

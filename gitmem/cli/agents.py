@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import json
+import dataclasses
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -12,9 +12,12 @@ import click
 
 from gitmem.cli.frame import TEXT, Run, command
 from gitmem.cli.output import hint, say, style
+from gitmem.clients import hook_json
 from gitmem.daemon import hook_socket
-from gitmem.daemon.hook import EVENTS, PROMPT, Question, answer
-from gitmem.model.limits import QUERY_BYTES
+from gitmem.errors import GitmemError
+from gitmem.model import events
+from gitmem.model.events import Answer, Event
+from gitmem.model.projects import AUTO
 
 if TYPE_CHECKING:
     from gitmem.integrations._claude_code import Connected
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
 _agent_option = click.option(
     "--agent", type=TEXT, metavar="ID", help="The agent whose memory it is; by default `default`."
 )
-_project_option = click.option("--project", type=TEXT, help="Recall this project's pages too.")
+_project_option = click.option(
+    "--project", type=TEXT, help="The project; by default that of the folder the agent works in."
+)
 
 
 @command("connect", "gitmem -C ~/memory connect claude-code --agent ada")
@@ -56,9 +61,10 @@ def connect(
     run.show(result, lambda _: _print_connected(done, run.kb))
 
 
-@command("mcp", "gitmem -C ~/memory mcp --agent ada")
+@command("mcp", "gitmem -C ~/memory mcp --agent ada --project auto")
 @_agent_option
-def mcp(run: Run, agent: str | None) -> None:
+@click.option("--project", type=TEXT, help="Work in this project; `auto` asks the client which.")
+def mcp(run: Run, agent: str | None, project: str | None) -> None:
     """Serve MCP on stdin and stdout, and sync while no daemon does."""
     from gitmem.cli.daemon import log_to_stderr, stop_on_signals
     from gitmem.daemon.daemon import Daemon
@@ -66,7 +72,10 @@ def mcp(run: Run, agent: str | None) -> None:
 
     actor = _actor(run, agent)
     with KnowledgeBase.open(run.folder) as operator:
-        kb = operator.acting_as(actor, user=run.user, thread=run.thread)
+        named = hook_json.client_folder()
+        if project == AUTO:
+            project = operator.project_of(named or ".")
+        kb = operator.acting_as(actor, user=run.user, thread=run.thread).in_project(project)
         from gitmem.mcp.stdio import serve  # Slow, so a wrong folder or name is refused first.
 
         log_to_stderr()
@@ -76,28 +85,47 @@ def mcp(run: Run, agent: str | None) -> None:
 
 
 @command("hook", """echo '{"prompt": "how do we deploy?"}' | gitmem hook UserPromptSubmit""")
-@click.argument("event")
+@click.argument("name", metavar="EVENT")
 @_agent_option
 @_project_option
-def hook(run: Run, event: str, agent: str | None, project: str | None) -> None:
-    """Answer a Claude Code hook with context. Always exits 0.
+def hook(run: Run, name: str, agent: str | None, project: str | None) -> None:
+    """Answer a coding agent's hook with what `recall` gives. Always exits 0.
 
-    EVENT is SessionStart or UserPromptSubmit.
+    EVENT is SessionStart, SubagentStart, UserPromptSubmit or PostCompact.
     """
-    event, given = _event(event), _hook_input()
-    prompt = given.get("prompt", "")[:QUERY_BYTES] if event == PROMPT else ""
-    if event == PROMPT and not prompt.strip():
+    known = hook_json.hook_named(name)
+    if known is None:
+        raise click.UsageError(f"the event must be one of {', '.join(hook_json.KINDS)}")
+    event = dataclasses.replace(
+        hook_json.event_of(known, _hook_input()),
+        project=None if project == AUTO else project,
+        actor=_actor(run, agent),
+        user=run.user,
+        thread=run.thread,
+    )
+    if event.kind == events.PROMPT and not event.prompt.strip():
         return
-    question = Question(event, prompt, _actor(run, agent), run.user, run.thread, project)
-    start = run.folder or os.environ.get("GITMEM_DIR")
-    start = start or hook_socket.base_above(given.get("cwd", ".")) or "."
-    output = hook_socket.ask(start, question)
-    if output is None:
-        from gitmem.knowledge_base import KnowledgeBase
+    try:
+        answer = _answer(run, event)
+    except GitmemError as error:
+        # A client hides a hook's stderr, so the user would never learn that memory is off.
+        if event.kind in (events.START, events.RESTART) and not event.subagent:
+            line = " ".join(f"gitmem: memory is off, as {error.message}; {error.hint}".split())
+            sys.stdout.write(hook_json.output_of(known, Answer(message=line.rstrip(";"))))
+        raise
+    sys.stdout.write(hook_json.output_of(known, answer))
 
-        with KnowledgeBase.open(start) as kb:
-            output = answer(kb, question)
-    sys.stdout.write(output)
+
+def _answer(run: Run, event: Event) -> Answer:
+    """From the base's daemon if there is one, which is quicker."""
+    start = run.folder or os.environ.get("GITMEM_DIR")
+    start = start or hook_socket.base_above(event.folder) or "."
+    if answer := hook_socket.ask(start, event):
+        return answer
+    from gitmem.knowledge_base import KnowledgeBase
+
+    with KnowledgeBase.open(start) as kb:
+        return kb._answer(event)
 
 
 def _actor(run: Run, agent: str | None) -> str:
@@ -107,21 +135,11 @@ def _actor(run: Run, agent: str | None) -> str:
     return named or run.actor or "agent:default"
 
 
-def _event(given: str) -> str:
-    for event in EVENTS:
-        if event.lower() == given.lower().replace("-", "").replace("_", ""):
-            return event
-    raise click.UsageError(f"the event must be {' or '.join(EVENTS)}")
-
-
-def _hook_input() -> dict[str, str]:
-    """The text fields of the client's JSON, if there is any."""
-    given: Any = None
-    with contextlib.suppress(OSError, ValueError, RecursionError):
+def _hook_input() -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):
         if sys.stdin and not sys.stdin.isatty():
-            given = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"), strict=False)
-    fields = given.items() if isinstance(given, dict) else ()
-    return {name: value for name, value in fields if isinstance(value, str)}
+            return hook_json.read_fields(sys.stdin.buffer)
+    return {}
 
 
 def _print_connected(done: Connected, kb: KnowledgeBase) -> None:

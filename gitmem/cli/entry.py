@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> int:
 def _means_hook(arguments: list[str]) -> bool:
     """Also where the options before it are wrong, as after an unquoted or empty variable."""
     from gitmem.cli.root import root
-    from gitmem.daemon.hook import EVENTS
+    from gitmem.clients.hook_json import KINDS
 
     options = (option for option in root.params if not getattr(option, "is_flag", True))
     valued = {name for option in options for name in option.opts}
@@ -54,7 +54,7 @@ def _means_hook(arguments: list[str]) -> bool:
     if first in ("hook", ""):
         return True
     commands = root.list_commands(root.context_class(root))
-    return first not in commands and not set(EVENTS).isdisjoint(arguments)
+    return first not in commands and not set(KINDS).isdisjoint(arguments)
 
 
 def _run(arguments: list[str], *, as_json: bool) -> int:

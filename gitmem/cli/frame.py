@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import click
 
 from gitmem.cli import output
+from gitmem.model.projects import AUTO
 
 if TYPE_CHECKING:
     from gitmem.knowledge_base import KnowledgeBase
@@ -40,6 +41,12 @@ class Run:
 
         kb = KnowledgeBase.open(self.folder, actor=self.actor, user=self.user, thread=self.thread)
         return click.get_current_context().find_root().with_resource(kb)
+
+    def project_here(self, given: str | None) -> str | None:
+        """What a `--project` option means: by default, the project of the current folder."""
+        if given is not None and given != AUTO:
+            return given
+        return self.kb.project_of(".")
 
     def show(self, result: T, for_people: Callable[[T], None]) -> None:
         """Print a dataclass or a dict as one JSON object, or let `for_people` print it."""

@@ -14,7 +14,7 @@ from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import count, hint, print_table, print_text, say, style
 
 if TYPE_CHECKING:
-    from gitmem.features.context import ContextRuns
+    from gitmem.features.runs import ContextRuns
     from gitmem.features.search import PageList, Reindexed
     from gitmem.recall.context import Context
     from gitmem.recall.corpus import Card
@@ -52,12 +52,12 @@ class _Wordy(click.Command):
         return super().parse_args(ctx, words)
 
 
-def _wordy(made: click.Command) -> click.Command:
+def wordy(made: click.Command) -> click.Command:
     details = {name: getattr(made, name) for name in ("callback", "params", "help", "epilog")}
     return _Wordy(made.name, **details)
 
 
-@_wordy
+@wordy
 @command("search", "gitmem search how do we deploy\ngitmem search '\"drain the queue\" -staging'")
 @click.argument("query", type=TEXT, nargs=-1, required=True)
 @click.option("--limit", "-n", type=_POSITIVE, default=10, show_default=True, help="Hits to show.")
@@ -85,7 +85,7 @@ def search(run: Run, query: tuple[str, ...], below: str | None, **options: Any) 
     run.show(run.kb.search(" ".join(query), folder=below, **options), for_people)
 
 
-@_wordy
+@wordy
 @command("think", "gitmem think why did we leave Redis")
 @click.argument("question", type=TEXT, nargs=-1, required=True)
 @click.option("--limit", "-n", type=_POSITIVE, default=8, show_default=True, help="Pages to read.")
@@ -108,7 +108,7 @@ def think(run: Run, question: tuple[str, ...], **options: Any) -> None:
     run.show(run.kb.think(" ".join(question), **options), for_people)
 
 
-@_wordy
+@wordy
 @command("context", 'gitmem context "add a retry to the importer" --agent ada --project atlas')
 @click.argument("task", type=TEXT, nargs=-1)
 @click.option("--agent", type=TEXT, metavar="ID", help="Add this agent's own memory and lessons.")
@@ -130,7 +130,10 @@ def context(run: Run, task: tuple[str, ...], runs: int | None, **options: Any) -
 
     def list_runs(record: ContextRuns) -> None:
         print_table(
-            [one.time, one.mode, one.agent, count(one.size, "byte"), ", ".join(one.retrieved)]
+            [
+                *(one.time, one.mode, one.agent, count(one.size, "byte"), ", ".join(one.retrieved)),
+                style("; ".join(f"not {out.path}: {out.reason}" for out in one.left_out), dim=True),
+            ]
             for one in record.runs
         )
 

@@ -20,9 +20,10 @@ from gitmem.core.callers import Caller, Role, identify
 from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.source_map import split
 from gitmem.core.store import SavedTree, Store
+from gitmem.core.trouble import write_notices
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import is_ancestor
-from gitmem.model import layout
+from gitmem.model import layout, projects
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso, parse_when
 from gitmem.model.page import Page
@@ -55,6 +56,8 @@ class Written:
     """If set, the write is not yet stored: this proposal waits for an owner."""
     paths: list[str] = field(default_factory=list)
     """Every file that the commit changed."""
+    notices: list[str] = field(default_factory=list)
+    """What its writer should know, in sentences: that sync is failing, for one."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +76,24 @@ class Feature:
 
 
 class Session:
-    def __init__(self, base: Base, actor: str | None, user: str | None, thread: str | None) -> None:
+    def __init__(
+        self,
+        base: Base,
+        actor: str | None,
+        user: str | None,
+        thread: str | None,
+        project: str | None = None,
+    ) -> None:
         self.base = base
+        self.project = projects.checked(project)
+        """The project that the caller works in; empty for none. It grants and denies nothing."""
         self._claim = (actor, user, thread)
         self._access: tuple[Settings, Access] | None = None
         identify(*self._claim, ())
+
+    def in_project(self, project: str | None) -> Session:
+        """The same caller in another project, or in none."""
+        return Session(self.base, *self._claim, project)
 
     @property
     def caller(self) -> Caller:
@@ -255,6 +271,7 @@ class Session:
             commit=outcome.head,
             changed=bool(paths),
             paths=paths,
+            notices=write_notices(store),
         )
         return written, report
 
@@ -275,6 +292,7 @@ class Session:
             commit=filed.commit,
             changed=False,
             proposal=proposed.id,
+            notices=filed.notices,
         )
 
     def _moment_of_commit(self, name: str) -> Moment:

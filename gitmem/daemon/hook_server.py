@@ -7,15 +7,16 @@ import os
 import select
 import socket
 import threading
+from dataclasses import asdict
 from typing import Any
 
 from gitmem import disk
 from gitmem.core.base import find_root
 from gitmem.daemon import hook_socket
-from gitmem.daemon.hook import Question, answer
 from gitmem.daemon.loop import Loop, log
 from gitmem.errors import Code, GitmemError
 from gitmem.knowledge_base import KnowledgeBase
+from gitmem.model.events import Event
 
 _CHECK_SECONDS = 5.0
 _PATIENCE_SECONDS = 5.0
@@ -73,11 +74,11 @@ class HookServer:
             except Exception:
                 log.debug("a hook was left to answer itself", exc_info=True)
 
-    def _reply(self, request: Any) -> str | None:
+    def _reply(self, request: Any) -> dict[str, str] | None:
         has_same_settings = request["settings"].items() <= self._settings.items()
         if not has_same_settings or find_root(request["start"]) != self._kb.root:
             return None
-        return answer(self._kb, Question(**request["question"]))
+        return asdict(self._kb._answer(Event(**request["event"])))
 
     def _inode_at_address(self) -> int:
         try:

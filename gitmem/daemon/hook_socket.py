@@ -13,7 +13,7 @@ import socket
 import stat
 from dataclasses import asdict
 
-from gitmem.daemon.hook import Question
+from gitmem.model.events import Answer, Event
 
 # Not TMPDIR or XDG_RUNTIME_DIR, on which a service and a terminal often disagree.
 _PARENT = "/tmp"
@@ -22,16 +22,19 @@ _MOST_BYTES = 1 << 20
 _NOT_SETTINGS = ("GITMEM_DIR", "GITMEM_DEBUG")
 
 
-def ask(start: str, question: Question) -> str | None:
+def ask(start: str, event: Event) -> Answer | None:
     """The answer of the daemon of the base at or above `start`; `None` if none gives one."""
-    with contextlib.suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as connection:
+    with (
+        contextlib.suppress(OSError, ValueError, TypeError),
+        socket.socket(socket.AF_UNIX) as connection,
+    ):
         start = os.path.realpath(os.path.expanduser(start))
         if (root := base_above(start)) and is_private(folder()):
             connection.settimeout(_PATIENCE_SECONDS)
             connection.connect(address(root))
-            send(connection, {"start": start, "settings": settings(), "question": asdict(question)})
+            send(connection, {"start": start, "settings": settings(), "event": asdict(event)})
             reply = receive(connection)
-            return reply if isinstance(reply, str) else None
+            return Answer(**reply) if isinstance(reply, dict) else None
     return None
 
 

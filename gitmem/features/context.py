@@ -5,31 +5,21 @@ from __future__ import annotations
 import dataclasses
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gitmem.config.recall import ContextSettings
 from gitmem.core.arguments import When
 from gitmem.core.callers import checked_name
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.dates import iso
-from gitmem.model.layout import USER_PREFIX
 
 if TYPE_CHECKING:
-    from gitmem.recall.context import Context
+    from gitmem.recall.context import Context, ContextRequest
     from gitmem.recall.corpus import Corpus
-    from gitmem.recall.telemetry import Run
 
 _RECENT_COMMITS = 50
 _LARGEST_EDIT = 20
-_RUNS = "context-runs.sqlite"
-
-
-@dataclass(frozen=True)
-class ContextRuns:
-    runs: list[Run]
 
 
 @os_errors()
@@ -44,28 +34,25 @@ def context(
     total_bytes: int | None = None,
     at: When | None = None,
     mode: str | None = None,
+    preview: bool = False,
 ) -> Context:
     from gitmem.recall.context import ContextRequest, context
 
-    started, agent = time.perf_counter(), _agent(session, agent)
-    request = ContextRequest(task or "", agent, project or "", max_bytes, top_k, total_bytes)
+    started, agent = time.perf_counter(), agent_for(session, agent)
+    request = ContextRequest(
+        task or "", agent, project or session.project, max_bytes, top_k, total_bytes
+    )
     semantic, notices = semantic_for(session, mode) if request.task.strip() else (None, [])
     corpus = session.corpus(at)
-    lessons, recent = _lessons(corpus, agent), _recently_changed(session, corpus)
+    lessons, recent = _lessons(corpus, agent), recently_changed(session, corpus)
     result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
-    if at is None:
-        _record(session, result, agent, request.project, time.perf_counter() - started)
+    if at is None and not preview:
+        _record(session, result, request, time.perf_counter() - started)
     return dataclasses.replace(result, notices=notices + result.notices)
 
 
-def context_runs(session: Session, limit: int = 20) -> ContextRuns:
-    from gitmem.recall.telemetry import read_runs
-
-    session.require_operator("read the record of contexts")
-    return ContextRuns(read_runs(session.base.shared.working_copy.cache / _RUNS, limit))
-
-
-def _agent(session: Session, named: str | None) -> str:
+def agent_for(session: Session, named: str | None) -> str:
+    """The agent whose memory is asked for; empty for none."""
     caller = session.caller
     if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
         message = f"{caller.actor} cannot ask for another agent's context"
@@ -73,21 +60,25 @@ def _agent(session: Session, named: str | None) -> str:
     return checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
 
 
-def _record(session: Session, result: Context, agent: str, project: str, seconds: float) -> None:
-    from gitmem.recall.telemetry import Run, record_run
+def _record(session: Session, result: Context, request: ContextRequest, seconds: float) -> None:
+    from gitmem.features.runs import person_of, record
+    from gitmem.recall.telemetry import Run
 
-    # Operators read the record, and a private page's path is private too.
-    retrieved, paths = (
-        [path for path in paths if not path.startswith(USER_PREFIX)]
-        for paths in (result.retrieved, result.paths)
+    run = Run(
+        time=iso(session.now()),
+        mode=result.mode,
+        agent=request.agent,
+        project=request.project,
+        retrieved=result.retrieved,
+        paths=result.paths,
+        size=result.size,
+        milliseconds=round(seconds * 1000, 1),
+        person=person_of(session),
     )
-    now, size = iso(session.now()), result.size
-    run = Run(now, result.mode, agent, project, retrieved, paths, size, round(seconds * 1e3, 1))
-    keep = session.settings.of(ContextSettings).runs_kept
-    record_run(session.base.shared.working_copy.cache / _RUNS, run, keep)
+    record(session, run)
 
 
-def _recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:
+def recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:
     """Paths from the last commits, newest first; those of a private source before the shared."""
     for repo in reversed(corpus.repos):
         store, commit = session.base.store(repo.prefix), repo.view.commit

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gitmem.daemon.hook import EVENTS
 from gitmem.errors import Code, GitmemError
 from gitmem.integrations._json_file import JsonFile
 from gitmem.integrations._launch import command_line
 from gitmem.knowledge_base import KnowledgeBase
+from gitmem.model.projects import AUTO
 
 _NAME = "gitmem"
+_HOOKS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
 _OF_A_REMOTE_SERVER = ("url", "headers")
 
 
@@ -30,12 +31,12 @@ def connect(folder: Path, kb: KnowledgeBase, project: str | None) -> Connected:
     who = ["--agent", caller.name] if caller.is_agent else ["--as", caller.actor]
     who += ["--user", caller.user] if caller.in_private else []
     who += ["--thread", caller.thread] if caller.thread else []
-    program, *arguments = command_line(kb.root, ["mcp", *who])
+    program, *arguments = command_line(kb.root, ["mcp", *who, "--project", project or AUTO])
     if any("${" in word for word in (program, *arguments)):
         message = "Claude Code would read the `${` in a path as a variable; nothing was written"
         raise GitmemError(Code.INVALID_PATH, message, "rename that folder")
     scope = ["--project", project] if project else []
-    hooks = {e: shlex.join(command_line(kb.root, ["hook", e, *who, *scope])) for e in EVENTS}
+    hooks = {e: shlex.join(command_line(kb.root, ["hook", e, *who, *scope])) for e in _HOOKS}
     return _update(folder, {"type": "stdio", "command": program, "args": arguments}, hooks)
 
 
@@ -47,7 +48,7 @@ def _update(folder: Path, server: dict[str, Any] | None, hooks: dict[str, str]) 
     """Both files are read and changed before either is saved."""
     servers, settings = JsonFile(folder / ".mcp.json"), JsonFile(folder / ".claude/settings.json")
     _set_server(servers, server)
-    for event in EVENTS:
+    for event in _HOOKS:
         _set_hook(settings, event, hooks.get(event))
     saved = [file.save() for file in (servers, settings)]
     return Connected([str(servers.path), str(settings.path)], any(saved))

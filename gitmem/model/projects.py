@@ -13,6 +13,8 @@ from gitmem.model.paths import cut_bytes, fold, join, nfc
 
 FOLDER = "memory/projects"
 LONGEST = 200
+AUTO = "auto"
+"""In place of an id on the command line: work it out from the folder."""
 
 _NAME_BYTES = 100
 _UNFIT = re.compile(

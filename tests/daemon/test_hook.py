@@ -12,14 +12,14 @@ import pytest
 from gitmem import KnowledgeBase
 from gitmem.cli import entry
 from gitmem.daemon import hook_socket
-from gitmem.daemon.hook import Question
+from gitmem.model import events
 from tests.bases import command_line, eventually, save
 from tests.daemon.daemons import watching
 from tests.mcp.clients import outside_fences
 
 PROMPT = "UserPromptSubmit"
 ASKED = json.dumps({"hook_event_name": PROMPT, "prompt": "what do zebras eat?"}).encode()
-QUESTION = Question(PROMPT, "what do zebras eat?", "agent:default")
+QUESTION = events.Event(events.PROMPT, prompt="what do zebras eat?")
 
 
 def context_in(output, event=PROMPT):
@@ -102,7 +102,7 @@ def test_bad_usage_and_a_missing_base_exit_0_and_say_why(kb, capsys, monkeypatch
     monkeypatch.chdir(kb.root.parent)
     assert entry.run(line.split()) == 0
     out, err = capsys.readouterr()
-    assert out == "" and err.startswith("error: ")
+    assert "hookSpecificOutput" not in out and err.startswith("error: ")
 
 
 def test_other_commands_that_name_a_hook_still_fail(cli, tmp_path, monkeypatch):
@@ -128,7 +128,7 @@ def test_the_output_fits_and_leaves_no_fence_open(kb, cli, filler):
         save(kb, f"{number}.md", f"Zebras eat {number} {filler * 3000}")
     output = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED).out
     assert len(output.encode()) > 3000 and len(output.encode("utf-16-le")) <= 20_000
-    assert "Pinned Context" in outside_fences(context_in(output))
+    assert "### Rule" in outside_fences(context_in(output))
 
 
 @pytest.mark.parametrize("standby", [False, True])
@@ -171,7 +171,7 @@ def test_a_hung_or_dead_daemon_is_done_without(zoo, cli, own_parent, monkeypatch
         assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
     assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
     with watching(zoo):
-        assert "grass" in answering(zoo)
+        assert "grass" in answering(zoo).context
 
 
 def test_the_socket_is_made_again_and_never_where_others_can_reach(

@@ -67,7 +67,7 @@ def test_it_keeps_what_is_there_and_is_safe_to_repeat(project, kb, cli, tmp_path
     assert kept == [hook["command"] for hook in theirs]
     who, now = ["--agent", "ada", "--user", "uma"], read(project / SERVERS)["mcpServers"]
     assert shlex.split(ours)[-7:] == [str(second.root), "hook", "SessionStart", *who]
-    assert now["gitmem"]["args"][-6:] == [str(second.root), "mcp", *who]
+    assert now["gitmem"]["args"][-8:] == [str(second.root), "mcp", *who, "--project", "auto"]
     assert len(commands(project, "UserPromptSubmit")) == 1
     assert cli("connect", "claude-code", "--remove").code == 0
     assert (read(project / SERVERS), read(project / SETTINGS)) == (servers, settings)

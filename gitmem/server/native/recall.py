@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from gitmem.features.context import ContextRuns
+from gitmem.features.recalling.turns import Recalled
+from gitmem.features.runs import ContextRuns
 from gitmem.features.search import Reindexed
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.recall.context import Context
@@ -14,7 +15,7 @@ from gitmem.recall.graph import Graph
 from gitmem.recall.search import SearchResult
 from gitmem.recall.think import Thought
 from gitmem.server.native.pages import Many
-from gitmem.server.routing import ANYONE, OPERATORS, Body, Count, Routes, Words
+from gitmem.server.routing import ANYONE, OPERATORS, PEOPLE, Body, Count, Routes, Words
 
 routes = Routes("Recall")
 
@@ -39,6 +40,29 @@ class Task(Body):
     total_bytes: int | None = None
     at: str | None = None
     mode: Mode = None
+    preview: bool = False
+
+
+class Prompt(Body):
+    prompt: str = ""
+    conversation: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    mode: Mode = None
+    afresh: bool = False
+    preview: bool = False
+
+
+@routes.post("/recall", ANYONE, pool="search")
+def recall(kb: KnowledgeBase, body: Prompt) -> Recalled:
+    """What memory has for a prompt, and a conversation has not been given yet."""
+    return kb.recall(**dict(body))
+
+
+@routes.get("/told", PEOPLE)
+def told(kb: KnowledgeBase, conversation: str | None = None, limit: Count = 100) -> ContextRuns:
+    """What conversations were given, turn by turn. A prompt shows only to its own person."""
+    return kb.told(conversation, limit=limit)
 
 
 @routes.get("/search", ANYONE, pool="search")

@@ -24,7 +24,7 @@ const PARTS = ["Memory", "Pinned context", "Lessons"];
 export default async function context({ query }) {
   const preview = region(async () => {
     const { task, agent, project, max_bytes } = current().query;
-    return result(await post("context", { task, agent, project, max_bytes }));
+    return result(await post("context", { task, agent, project, max_bytes, preview: true }));
   });
   const onsubmit = (event) => {
     event.preventDefault();

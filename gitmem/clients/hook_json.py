@@ -1,0 +1,99 @@
+"""Between a client's hook JSON and gitmem's own events.
+
+Claude Code set the form, and Codex shares it. This module is imported before every prompt, so it
+imports little.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from typing import Any, BinaryIO
+
+from gitmem.model import events
+from gitmem.model.events import Answer, Event
+from gitmem.model.limits import QUERY_BYTES
+
+KINDS = {
+    "SessionStart": events.START,
+    "SubagentStart": events.START,
+    "UserPromptSubmit": events.PROMPT,
+    "PostCompact": events.RESET,
+}
+"""Each hook that gitmem answers, by the client's name for it."""
+MOST_INPUT_BYTES = 8 << 20
+
+_FORGETTING = ("clear", "compact")
+_LONGEST_ESCAPE = len(r"\u0000")
+_LONGEST_ID = 200
+_LONGEST_FOLDER = 4096
+
+
+def hook_named(given: str) -> str | None:
+    """The name in `KINDS` that is meant, whatever the case and dashes."""
+    plain = given.lower().replace("-", "").replace("_", "")
+    return next((name for name in KINDS if name.lower() == plain), None)
+
+
+def read_fields(stream: BinaryIO) -> dict[str, Any]:
+    """The JSON object on a hook's standard input. Anything else counts as an empty one."""
+    data = stream.read(MOST_INPUT_BYTES)
+    text = data.decode("utf-8-sig", "replace")
+    if len(data) < MOST_INPUT_BYTES:
+        return _parsed(text)
+    # What makes it so long is nearly always the prompt, so close that, clear of any escape.
+    for cut in range(_LONGEST_ESCAPE):
+        if fields := _parsed(text[: len(text) - cut] + '"}'):
+            return fields
+    return {}
+
+
+def event_of(hook: str, fields: dict[str, Any]) -> Event:
+    """The event that a hook's input tells of. Who acts in it is for the command line to add."""
+    texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    kind = KINDS[hook]
+    if kind == events.START and texts.get("source") in _FORGETTING:
+        kind = events.RESTART
+    subagent = texts.get("agent_id", "")
+    if hook == "SubagentStart" and not subagent:
+        subagent = events.new_id()
+    prompt = texts.get("prompt", "") if kind == events.PROMPT else ""
+    return Event(
+        kind,
+        conversation=texts.get("session_id", "")[:_LONGEST_ID],
+        subagent=subagent[:_LONGEST_ID],
+        prompt=_both_ends(prompt),
+        folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
+    )
+
+
+def output_of(hook: str, answer: Answer) -> str:
+    """All that the hook prints; empty if there is nothing to say."""
+    output: dict[str, Any] = {}
+    if answer.context:
+        output["hookSpecificOutput"] = {"hookEventName": hook, "additionalContext": answer.context}
+    if answer.message:
+        output["systemMessage"] = answer.message
+    return json.dumps(output, ensure_ascii=False) + "\n" if output else ""
+
+
+def client_folder() -> str | None:
+    """The project's folder, if the client that started this process says which it is."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or None
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text, strict=False), dict):
+            return value
+    return {}
+
+
+def _both_ends(prompt: str) -> str:
+    """The question stands before a long paste or after it, and seldom within."""
+    data = prompt.encode(errors="replace")
+    if len(data) > QUERY_BYTES:
+        half = QUERY_BYTES // 2 - 1
+        data = data[:half] + b"\n" + data[-half:]
+    return data.decode(errors="ignore")

@@ -1,0 +1,78 @@
+"""Answering a hook's event. The daemon and a hook on its own both come here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gitmem.core.session import Session
+from gitmem.core.trouble import sync_trouble
+from gitmem.features.proposals import count_proposals
+from gitmem.features.recalling.turns import Turn, forget_given, recall
+from gitmem.features.runs import MACHINE_USER
+from gitmem.git.project import project_of
+from gitmem.model import events
+from gitmem.model.events import Answer, Event
+from gitmem.model.paths import cut_bytes
+
+_MESSAGE_BYTES = 330
+
+
+def answer(operator: Session, event: Event) -> Answer:
+    """Act as the event's caller, in its project."""
+    operator.require_operator("answer a hook")
+    session = Session(operator.base, event.actor, event.user, event.thread)
+    return _HANDLERS[event.kind](session, event)
+
+
+def _start(session: Session, event: Event) -> Answer:
+    context = recall(session, _turn(session, event)).context
+    if event.subagent:
+        return Answer(context)
+    return Answer(context, _trouble(session))
+
+
+def _prompt(session: Session, event: Event) -> Answer:
+    if not event.prompt.strip():
+        return Answer()
+    return Answer(recall(session, _turn(session, event)).context)
+
+
+def _reset(session: Session, event: Event) -> Answer:
+    forget_given(session, _turn(session, event))
+    return Answer()
+
+
+_HANDLERS: dict[str, Callable[[Session, Event], Answer]] = {
+    events.START: _start,
+    events.RESTART: _start,
+    events.PROMPT: _prompt,
+    events.RESET: _reset,
+}
+
+
+def _turn(session: Session, event: Event) -> Turn:
+    project = event.project
+    if project is None and event.folder:
+        # An agent that steps outside its repository for a moment is still at work on it.
+        project = project_of(event.folder, session.base.root) or None
+    return Turn(
+        event.prompt,
+        event.conversation,
+        event.subagent,
+        project,
+        afresh=event.kind == events.RESTART,
+        is_nameless=not event.conversation,
+        person=MACHINE_USER,
+        id=event.id,
+    )
+
+
+def _trouble(session: Session) -> str:
+    """One line for the person at this machine, or none if all is well."""
+    person = Session(session.base, None, session.caller.user or None, None)
+    troubles = [sync_trouble(store) for store in person.stores() if not store.is_mount]
+    if count := count_proposals(person):
+        waiting = "1 proposal waits" if count == 1 else f"{count:,} proposals wait"
+        troubles.insert(0, f"{waiting} for approval; see `gitmem proposal ls`.")
+    line = " ".join(filter(None, troubles))
+    return line and cut_bytes(f"gitmem: {line}", _MESSAGE_BYTES)

@@ -1,0 +1,76 @@
+"""One turn's text as it is put together, and what the conversation has once it is sent."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Sequence
+
+from gitmem.recall.conversations import Known
+from gitmem.recall.corpus import Corpus
+from gitmem.recall.items import Item, render
+from gitmem.recall.packing import GAP, size_of
+from gitmem.recall.scope import givable
+from gitmem.recall.selection import LeftOut
+from gitmem.recall.telemetry import Given
+
+OVER_BUDGET = "over the budget"
+# Claude Code takes 10,000 characters from a hook. The rest is for the envelope and the user's line.
+_MOST_BYTES = 9_200
+
+
+class Reply:
+    """Only what fits is noted as known, so a later turn can give the rest."""
+
+    def __init__(self, corpus: Corpus, known: Known, project: str, agent: str) -> None:
+        self.corpus = corpus
+        self.known = copy.deepcopy(known)
+        self.project = project
+        self.agent = agent
+        self.givable = givable(corpus, project, agent)
+        self.paths: list[str] = []
+        self.given: list[Given] = []
+        self.left_out: list[LeftOut] = []
+        self._parts: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return GAP.join(self._parts)
+
+    @property
+    def room(self) -> int:
+        return _MOST_BYTES - cost_of(self.text + GAP)
+
+    def givable_row(self, path: str) -> int | None:
+        """The page's row, if this conversation may be given it."""
+        row = self.corpus.row(path)
+        return row if row is not None and self.givable[row] else None
+
+    def add(self, text: str, given: Sequence[Given]) -> bool:
+        """Add a part whole, if there is room for it."""
+        if cost_of(text) > self.room:
+            return False
+        self._parts.append(text)
+        self.given += given
+        return True
+
+    def add_pages(self, items: Sequence[Item], kind: str) -> None:
+        """Add as many pages as fit, in one fence."""
+        kept: list[Item] = []
+        for item in items:
+            if cost_of(render([*kept, item])) <= self.room:
+                kept.append(item)
+            else:
+                self.left_out.append(LeftOut(item.path, OVER_BUDGET))
+        if not kept:
+            return
+        given = [Given(one.path, kind, one.why, size_of(one.render()), one.version) for one in kept]
+        self.add(render(kept), given)
+        for item in kept:
+            self.paths.append(item.path)
+            self.known.pages[item.path] = item.version
+
+
+def cost_of(text: str) -> int:
+    """Its size with JSON's escapes, as it reaches every client."""
+    return size_of(json.dumps(text, ensure_ascii=False))

@@ -1,0 +1,174 @@
+"""One turn of a conversation: what it is given, noted so that it is not given again."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass, field
+
+from gitmem.config.recall import ContextSettings
+from gitmem.core.session import Session
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.features import runs
+from gitmem.features.context import agent_for, recently_changed
+from gitmem.features.hybrid import semantic_for
+from gitmem.features.recalling.brief import give_brief, give_newest
+from gitmem.features.recalling.reply import Reply
+from gitmem.features.recalling.standing import bearing_on, give_standing, standing_for
+from gitmem.features.recalling.updates import give_updates
+from gitmem.model import projects
+from gitmem.model.dates import iso
+from gitmem.model.events import new_id
+from gitmem.model.limits import QUERY_BYTES
+from gitmem.model.paths import cut_bytes, printable
+from gitmem.recall.conversations import Conversation, Known
+from gitmem.recall.corpus import Corpus
+from gitmem.recall.packing import size_of
+from gitmem.recall.selection import BUDGET, LeftOut, Request, select
+from gitmem.recall.semantic_score import Similarity
+from gitmem.recall.telemetry import Given, Run
+
+_LONGEST_CONVERSATION = 200
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt: str = ""
+    """Empty at a conversation's start."""
+    conversation: str = ""
+    subagent: str = ""
+    project: str | None = None
+    """If `None`, the caller's; or else the one that the conversation was last in."""
+    agent: str | None = None
+    mode: str | None = None
+    afresh: bool = False
+    """The conversation has lost all that it was given."""
+    is_nameless: bool = False
+    """It is part of a conversation whose client gave no id, so what that has is unknown.
+
+    Every turn then gets all notices and rules, and the start gets the newest pages too.
+    """
+    preview: bool = False
+    person: str = ""
+    """Whose conversation it is, where the caller does not say."""
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True)
+class Recalled:
+    context: str
+    """The text for the model. It is usually empty."""
+    paths: list[str]
+    """The pages whose text is in it, apart from notices and rules."""
+    left_out: list[LeftOut]
+    given: list[Given]
+    """Each part of the text, with its reason and size."""
+    project: str
+    size: int
+    notices: list[str]
+
+
+@os_errors()
+def recall(session: Session, turn: Turn) -> Recalled:
+    started = time.perf_counter()
+    agent = agent_for(session, turn.agent)
+    prompt = cut_bytes(turn.prompt[:QUERY_BYTES].encode(errors="replace").decode(), QUERY_BYTES)
+    similarity, notices = semantic_for(session, turn.mode) if prompt.strip() else (None, [])
+    composer = _Composer(session, session.corpus(), turn, prompt.strip(), agent, similarity)
+    reply = composer.once() if turn.conversation else composer.reply(Known())
+    size = size_of(reply.text)
+    if not turn.preview:
+        run = Run(
+            time=iso(session.now()),
+            mode="prompt" if composer.prompt else "start",
+            agent=agent,
+            project=reply.project,
+            retrieved=reply.paths,
+            paths=reply.paths,
+            size=size,
+            milliseconds=round((time.perf_counter() - started) * 1000, 1),
+            conversation=printable(turn.conversation),
+            subagent=printable(turn.subagent),
+            person=runs.person_of(session) or turn.person,
+            prompt=prompt,
+            given=reply.given,
+            left_out=reply.left_out,
+        )
+        runs.record(session, run, turn.id)
+    return Recalled(
+        reply.text, reply.paths, reply.left_out, reply.given, reply.project, size, notices
+    )
+
+
+def forget_given(session: Session, turn: Turn) -> None:
+    """Have the conversation's next turn start afresh."""
+    conversation = _conversation(session, turn, agent_for(session, turn.agent))
+    _, token = conversation.load()
+    conversation.save(Known(), Known(), token, session.now())
+
+
+@dataclass(frozen=True)
+class _Composer:
+    session: Session
+    corpus: Corpus
+    turn: Turn
+    prompt: str
+    agent: str
+    similarity: Similarity | None
+
+    def once(self) -> Reply:
+        """Give what the conversation lacks, and note that. Two turns at once share nothing."""
+        conversation = _conversation(self.session, self.turn, self.agent)
+        for _ in range(_ATTEMPTS):
+            known, token = conversation.load()
+            reply = self.reply(known)
+            if self.turn.preview or conversation.save(known, reply.known, token, self.corpus.now):
+                break
+        return reply
+
+    def reply(self, known: Known) -> Reply:
+        turn = self.turn
+        project = self.session.project or known.project or ""
+        if turn.project is not None:
+            project = projects.checked(turn.project)
+        reply = Reply(self.corpus, Known() if turn.afresh else known, project, self.agent)
+        standing = standing_for(self.session, reply)
+        is_lone_prompt = bool(self.prompt) and not turn.conversation
+        if is_lone_prompt and not turn.is_nameless:
+            standing = bearing_on(self.prompt, standing)
+        give_standing(reply, standing)
+        give_updates(reply)
+        if not is_lone_prompt and reply.known.project != project:
+            recent = recently_changed(self.session, self.corpus)
+            give_brief(reply, recent, [one.path for one in standing])
+        if self.prompt:
+            self._give_pages(reply)
+        elif turn.is_nameless:
+            give_newest(reply, recently_changed(self.session, self.corpus))
+        return reply
+
+    def _give_pages(self, reply: Reply) -> None:
+        settings = self.corpus.settings.of(ContextSettings)
+        if not settings.retrieval:
+            return
+        budget = min(BUDGET, settings.max_bytes)
+        request = Request(self.prompt, reply.project, self.agent, reply.known.pages, budget)
+        selection = select(self.corpus, request, self.similarity)
+        reply.left_out += [one for one in selection.left_out if one.path not in reply.paths]
+        if settings.shadow:
+            reply.left_out += [LeftOut(path, "context.shadow is on") for path in selection.paths]
+        else:
+            reply.add_pages(selection.items, "page")
+
+
+def _conversation(session: Session, turn: Turn, agent: str) -> Conversation:
+    """Each caller has its own, so that nobody can use up or look into another's by its id."""
+    if len(turn.conversation) > _LONGEST_CONVERSATION:
+        hint = f"give at most {_LONGEST_CONVERSATION} characters"
+        raise GitmemError(Code.INVALID_ARGUMENT, "the conversation's id is too long", hint)
+    caller = session.caller
+    key = json.dumps([turn.conversation, turn.subagent, caller.actor, caller.user, agent])
+    return Conversation(
+        session.base.shared.working_copy.cache / "conversations.sqlite", key, turn.id
+    )

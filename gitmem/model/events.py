@@ -1,0 +1,49 @@
+"""What happens in a conversation, and memory's answer, in no client's own terms.
+
+A hook imports this before every prompt, so it imports little.
+"""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+START = "start"
+"""A conversation, or a subagent within one, begins or is resumed."""
+RESTART = "restart"
+"""It goes on after a compaction or a clear, without what it was given."""
+RESET = "reset"
+"""As `RESTART`, at a moment when the client takes no text. The next prompt gets the start."""
+PROMPT = "prompt"
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+@dataclass(frozen=True)
+class Event:
+    """It travels to the daemon as JSON, so its fields are plain values."""
+
+    kind: str
+    conversation: str = ""
+    subagent: str = ""
+    """Set inside a subagent, which knows nothing of what its parent was given."""
+    prompt: str = ""
+    folder: str = ""
+    """Where the agent works, as an absolute path."""
+    project: str | None = None
+    """If `None`, that of the folder."""
+    actor: str = "agent:default"
+    user: str | None = None
+    thread: str | None = None
+    id: str = field(default_factory=new_id)
+    """An event that is answered twice, by a slow daemon and by the hook, counts once."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    context: str = ""
+    """For the model."""
+    message: str = ""
+    """One line for the user."""
