@@ -9,7 +9,8 @@ from enum import Enum, auto
 
 from gitmem.model.entries import Node, render, short_hash
 from gitmem.model.facts import read_fact
-from gitmem.model.lessons import gist, read_lesson
+from gitmem.model.gist import gist
+from gitmem.model.lessons import read_lesson
 
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _MOST_CANDIDATES = 20

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -20,10 +19,7 @@ _COMMENT = re.compile(r"<!--([^<>]*)-->")
 _SIGNAL = re.compile(r"([0-9a-f]{8})([ecrsi])(\d{1,4}(?:\.\d{1,4})?)")
 _NUMBER = re.compile(r"\d{1,9}(\.\d{1,9})?")
 _FIELDS = ("ev", "kind", "src", "conf", "last", "signals", "needs", "provisional")
-_FILLER = frozenset(
-    "a an the please pls always just really do should must you i we to be is are".split()  # noqa: SIM905
-)
-_NEGATIONS = frozenset(("never", "dont", "shouldnt", "mustnt"))
+_BY_PERSON = " <!-- by=person -->"
 
 
 @dataclass(frozen=True, order=True)
@@ -66,6 +62,16 @@ class LessonEntry:
         """Whether a model worded it, and nobody has since."""
         return f"<!-- model={short_hash(self.text)} -->" in self.comments
 
+    @property
+    def is_persons(self) -> bool:
+        """Whether a person gave it. An agent's text cannot hold the comment that says so."""
+        return _BY_PERSON in self.comments
+
+    def as_persons(self) -> LessonEntry:
+        if self.is_persons:
+            return self
+        return replace(self, comments=self.comments + _BY_PERSON)
+
     def awaiting(self, evidence: float) -> LessonEntry:
         """Provisional until it has that much evidence, or a person's word."""
         return replace(self, provisional=True, needs=evidence).promoted()
@@ -74,11 +80,16 @@ class LessonEntry:
         """Active, if its evidence now suffices."""
         vias = {unit.via for unit in self.units}
         enough = self.evidence >= self.needs and bool(vias - {"i"})
-        return replace(self, provisional=False) if enough or vias & {"e", "c"} else self
+        is_stated = bool(vias & {"e", "c"})
+        if enough or is_stated:
+            return replace(self, provisional=False)
+        return self
 
     def __str__(self) -> str:
         fields = f"ev={number(self.evidence)} kind={self.kind} src={self.src} conf={self.conf}"
-        comments = [fields + (f" last={self.last}" if self.last else "")]
+        if self.last:
+            fields += f" last={self.last}"
+        comments = [fields]
         if self.provisional:
             comments.append("provisional")
         if self.units:
@@ -119,18 +130,6 @@ def read_lesson(node: Node) -> LessonEntry | None:
     return lesson if text else None
 
 
-def gist(text: str) -> str:
-    """What near-identical wordings share. Order, numbers and negations count.
-
-    Equality of gists is transitive, as a similarity score is not, so machines that fold different
-    batches still form the same groups.
-    """
-    plain = re.sub("['’]", "", unicodedata.normalize("NFKC", text).casefold())
-    tokens = re.findall(r"(?:[^\s!-/:-@\[-`{-~。、“”‘–—…]|(?<=\d)\.(?=\d))+[+#]*|[=$%<>]", plain)
-    words = ("not" if word in _NEGATIONS else word for word in tokens if word not in _FILLER)
-    return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in words) or plain
-
-
 def number(value: float) -> str:
     return f"{value:.4f}".rstrip("0").rstrip(".")
 
@@ -145,7 +144,9 @@ def _wrapped_lines(node: Node) -> list[Node]:
 
 
 def _read_comments(comments: list[str]) -> tuple[dict[str, str], str]:
-    fields, others = {}, ""
+    """The fields that gitmem reads, and whatever else the comments hold, as comments."""
+    fields = {}
+    others = ""
     for comment in comments:
         rest = []
         for word in comment.split():
@@ -154,7 +155,8 @@ def _read_comments(comments: list[str]) -> tuple[dict[str, str], str]:
                 fields[name.lower()] = value.strip("\"',").lower()
             else:
                 rest.append(word)
-        others += f" <!-- {' '.join(rest)} -->" if rest else ""
+        if rest:
+            others += f" <!-- {' '.join(rest)} -->"
     return fields, others
 
 

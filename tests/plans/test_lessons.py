@@ -9,8 +9,9 @@ from gitmem.errors import GitmemError
 from gitmem.features.lessons.files import read_lessons, render_lessons
 from gitmem.features.lessons.folding import plan_fold, plan_retention, worth
 from gitmem.features.lessons.signals import new_signal, plan_signal
+from gitmem.model.gist import gist
 from gitmem.model.layout import LESSONS, agent_lessons, trust_of
-from gitmem.model.lessons import LessonEntry, gist
+from gitmem.model.lessons import LessonEntry
 from tests.plans.folder import NOW, Folder
 
 SETTINGS = LessonSettings()

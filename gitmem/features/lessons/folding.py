@@ -21,7 +21,8 @@ from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import try_date
 from gitmem.model.draft import Draft
 from gitmem.model.entries import mark, short_hash
-from gitmem.model.lessons import CONFIDENCES, KINDS, SOURCES, LessonEntry, gist
+from gitmem.model.gist import gist
+from gitmem.model.lessons import CONFIDENCES, KINDS, SOURCES, LessonEntry
 from gitmem.model.paths import name_of
 from gitmem.model.problems import Problem
 from gitmem.model.quoting import counted, inline
