@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from gitmem.merge.entry_pairs import Form, follow_pruning, key_of, trace, twins
 from gitmem.merge.entry_values import changed, relearned, settle_fact, settle_lesson
-from gitmem.model import layout
+from gitmem.model import layout, rules
 from gitmem.model.entries import Node, is_sealed, outline, render, short_hash
 from gitmem.model.facts import read_fact
 from gitmem.model.lessons import read_lesson
@@ -24,6 +24,7 @@ _FORMS = (
     (re.compile(r"(.*/)?journal/agent"), Form.JOURNAL),
     (re.compile(r"(.*/)?memory/\d{4}-\d\d-\d\d"), Form.DAILY_NOTE),
     (re.compile(r"policies/(agent-lessons|agents/[^/]+/lessons)"), Form.LESSONS),
+    (re.compile(rf"policies/(agents/[^/]+/)?{rules.PROJECT_LESSONS}/.+"), Form.LESSONS),
     (re.compile(rf"{layout.FACTS}/.+"), Form.FACTS),
     (re.compile(r"(.*/)?MEMORY|notes|pinned|notes/archive/notes-overflow"), Form.NOTES),
     (re.compile(rf"{layout.PERSONAL}/[^/]+"), Form.NOTES),

@@ -49,6 +49,8 @@ def judge(one: str, other: str) -> Verdict:
 
 def overrules(later: str, earlier: str) -> bool:
     """Whether `later` contradicts `earlier` and leaves no other point of it standing."""
+    if subjects_of(later).isdisjoint(subjects_of(earlier)):
+        return False
     claims = _claims(later)
     open_points = [point for point in points_of(earlier) if not set(point) <= set(claims)]
     return bool(open_points) and all(
@@ -73,6 +75,14 @@ def topics_of(text: str) -> frozenset[str]:
         pairs = {run[at : at + 2] for run in runs for at in range(len(run) - 1)}
         topics |= pairs or {stem(word.casefold())}
     return frozenset(topics)
+
+
+@functools.lru_cache(maxsize=4096)
+def subjects_of(text: str) -> frozenset[str]:
+    """Keys of which two opposed texts share at least one, by which to find the pairs to judge."""
+    words = [word for claim in _claims(text) for word in claim.words]
+    families = {f"rivals {number}" for word in words for number in families_of(word.text)}
+    return frozenset(_VERSION.sub("#", word.stem) for word in words) | families
 
 
 def _claims(text: str) -> list[Claim]:
@@ -174,7 +184,8 @@ def _is_amount(claim: Claim, number: Word) -> bool:
     before = claim.words[at - 1] if at else Word("", "none")
     after = claim.words[at + 1].text if at + 1 < len(claim.words) else ""
     is_adjacent = before.role == number.role
-    if is_adjacent and before.text in known.LABELS:
+    is_caption = len(claim.words) == 2 and at == 1 and not claim.is_choice
+    if is_adjacent and (is_caption or before.text in known.LABELS):
         return False
     is_subject = not number.role and any(word.role == "is" for word in claim.words)
     is_circumstance = number.role in ("for", "if", "when") and is_adjacent

@@ -86,9 +86,9 @@ class Lessons(Feature):
         lessons = [
             replace(lesson, path=tree.full(lesson.path))
             for tree in readable_trees(self._session)
-            for owner in stores(tree)
-            if not agent or owner in (None, agent.removeprefix("agent:"))
-            for lesson in read_lessons(tree, owner)
+            for store in stores(tree)
+            if not agent or store.agent in (None, agent.removeprefix("agent:"))
+            for lesson in read_lessons(tree, store.agent, store.project)
         ]
         return LessonListing(lessons)
 

@@ -1,4 +1,4 @@
-"""Keeping the stores of lessons: folding signals in, pruning, retention and generalising."""
+"""Plans that keep lessons: counting signals into them, pruning, retention and generalising."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from gitmem.config.memory import LessonSettings
-from gitmem.features.lessons.files import LessonFile, stores
+from gitmem.features.lessons.files import LessonFile, LessonStore, stores
+from gitmem.features.lessons.rules import retire, rule_pages
 from gitmem.features.lessons.signals import (
     TEXT_CHARS,
     Signal,
@@ -18,12 +19,13 @@ from gitmem.features.lessons.signals import (
 )
 from gitmem.features.llm.advice import Advice, json_list, numbered, positions, prompt_for
 from gitmem.model.changes import ChangeSet, Tree
-from gitmem.model.dates import try_date
+from gitmem.model.dates import iso, try_date
 from gitmem.model.draft import Draft
 from gitmem.model.entries import mark, short_hash
 from gitmem.model.gist import gist
+from gitmem.model.judgement import overrules
 from gitmem.model.lessons import CONFIDENCES, KINDS, SOURCES, LessonEntry
-from gitmem.model.paths import name_of
+from gitmem.model.paths import fold, name_of
 from gitmem.model.problems import Problem
 from gitmem.model.quoting import counted, inline
 
@@ -39,42 +41,61 @@ class Folded:
     signals: int
     pruned: list[str]
     problems: list[Problem]
+    replaced: list[str]
+    """The lessons and rules that a later lesson contradicted."""
+    removed_from: dict[str, list[str]]
+    """The pruned and replaced texts again, by the file that was folded."""
 
 
 def plan_fold(tree: Tree, settings: LessonSettings, today: date) -> tuple[ChangeSet, Folded]:
-    """Count each pending signal into its lesson, then prune each store to its caps."""
-    draft, pruned = Draft(tree), []
+    """Count each pending signal into its lesson, then prune each file to its caps."""
+    draft = Draft(tree)
     signals, problems = pending_signals(tree)
-    for agent in dict.fromkeys([*stores(tree), *(signal.agent for signal in signals)]):
-        store = LessonFile(tree, agent)
-        # One that is in both places was folded before, and came back by a revert or a retry.
-        mine = [s for s in signals if s.agent == agent and tree.read(s.folded_path) is None]
-        _fold(store, mine, settings)
-        pruned += _prune(store, settings, today)
-        store.save(draft)
+    places = {store.path: store for store in stores(tree)}
+    waiting: dict[str, list[Signal]] = {}
     for signal in signals:
+        store = LessonStore(signal.agent, signal.project)
+        places.setdefault(store.path, store)
+        # One that is in both places was folded before, and came back by a revert or a retry.
+        if tree.read(signal.folded_path) is None:
+            waiting.setdefault(store.path, []).append(signal)
         data = tree.read(signal.folded_path) or tree.read(signal.pending_path) or b""
         draft.move(signal.pending_path, signal.folded_path, data)
+    pruned: list[str] = []
+    replaced: list[str] = []
+    removed_from = {}
+    for path, store in places.items():
+        file = LessonFile(tree, store.agent, store.project)
+        fresh = waiting.get(path, [])
+        contradicted = _fold(draft, file, fresh, settings)
+        dropped = _prune(file, settings, today, {gist(signal.text) for signal in fresh})
+        file.save(draft)
+        replaced += contradicted
+        pruned += dropped
+        removed_from[path] = contradicted + dropped
     message = f"Fold {counted(len(signals), 'signal')} and prune {counted(len(pruned), 'lesson')}"
-    return draft.changes("lessons-fold", message), Folded(len(signals), pruned, problems)
+    report = Folded(len(signals), pruned, problems, replaced, removed_from)
+    return draft.changes("lessons-fold", message), report
 
 
 def plan_lesson(tree: Tree, signal: Signal, settings: LessonSettings) -> ChangeSet:
     """One signal folded straight in, so that an approver sees the lesson that it makes."""
-    draft, store = Draft(tree), LessonFile(tree, signal.agent)
-    _fold(store, [signal], settings)
-    store.save(draft)
+    draft = Draft(tree)
+    file = LessonFile(tree, signal.agent, signal.project)
+    _fold(draft, file, [signal], settings)
+    file.save(draft)
     return draft.changes("lessons-signal", f"Teach the lesson: {inline(signal.text, 60)}")
 
 
 def plan_retention(tree: Tree, settings: LessonSettings, today: date) -> ChangeSet:
     """Delete old folded signals. Their evidence stays, no longer named one by one."""
     old = signals_before(tree, (today - timedelta(days=settings.signal_days)).isoformat())
-    draft, gone = Draft(tree), {unit_id(name_of(path)) for path in old}
+    gone = {unit_id(name_of(path)) for path in old}
+    draft = Draft(tree)
     for path in old:
         draft.write(path, None)
-    for agent in stores(tree) if old else []:
-        store = LessonFile(tree, agent)
+    for place in stores(tree):
+        store = LessonFile(tree, place.agent, place.project)
         for number, lesson in store.lessons.items():
             if retired := {unit for unit in lesson.units if unit.id in gone}:
                 carried = lesson.carried + sum(unit.weight for unit in sorted(retired))
@@ -86,16 +107,17 @@ def plan_retention(tree: Tree, settings: LessonSettings, today: date) -> ChangeS
 def plan_generalise(tree: Tree, advice: Advice) -> ChangeSet:
     """Let the model replace several active lessons by the one rule that they are cases of."""
     draft = Draft(tree)
-    for agent in stores(tree):
-        store = LessonFile(tree, agent)
+    for place in stores(tree):
+        store = LessonFile(tree, place.agent, place.project)
         offered = [
             number
             for number, lesson in store.lessons.items()
             if lesson.kind != "constraint" and not lesson.provisional and not lesson.below
         ]
         inputs = numbered("lesson", [store.lessons[number].text for number in offered])
-        groups = json_list(advice(prompt_for(_GENERALISE, *inputs))) if len(offered) > 1 else []
-        for group in groups:
+        if len(offered) < 2:
+            continue
+        for group in json_list(advice(prompt_for(_GENERALISE, *inputs))):
             if isinstance(group, dict) and isinstance(group.get("rule"), str):
                 cases = [offered[i] for i in positions(group.get("lessons"), len(offered))]
                 _generalise(store, cases, inline(group["rule"], TEXT_CHARS))
@@ -109,22 +131,53 @@ def worth(lesson: LessonEntry, settings: LessonSettings, today: date) -> float:
     return math.log(lesson.evidence + 1) + recency + 0.75 * KINDS[lesson.kind] - lesson.provisional
 
 
-def _fold(store: LessonFile, signals: list[Signal], settings: LessonSettings) -> None:
-    known = {gist(lesson.text): number for number, lesson in reversed(store.lessons.items())}
-    counted_already = {unit.id for lesson in store.lessons.values() for unit in lesson.units}
-    groups: dict[str, list[LessonEntry]] = {}
+def _fold(
+    draft: Draft, file: LessonFile, signals: list[Signal], settings: LessonSettings
+) -> list[str]:
+    """Count the signals in, oldest first. Returns the texts that they replaced."""
+    known = {gist(lesson.text): number for number, lesson in reversed(file.lessons.items())}
+    counted_already = {unit.id for lesson in file.lessons.values() for unit in lesson.units}
+    replaced = []
     for signal in signals:
-        if unit_id(signal.name) not in counted_already:
-            groups.setdefault(gist(signal.text), []).append(signal.as_lesson(settings))
-    for key, group in groups.items():
-        if key in known:
-            store.put(known[key], functools.reduce(_combine, group, store.lessons[known[key]]))
+        if unit_id(signal.name) in counted_already:
+            continue
+        lesson = signal.as_lesson(settings)
+        number = known.get(gist(signal.text), -1)
+        if number in file.lessons:
+            old = file.lessons[number]
+            if file.agent and file.is_persons(old):
+                old = old.as_persons()
+            file.put(number, _combine(old, lesson))
         else:
-            store.add(functools.reduce(_combine, group))
+            number = file.add(lesson)
+            known[gist(signal.text)] = number
+        if not file.lessons[number].provisional:
+            replaced += _replace_opposed(draft, file, file.lessons[number], signal)
+    return replaced
+
+
+def _replace_opposed(draft: Draft, file: LessonFile, new: LessonEntry, signal: Signal) -> list[str]:
+    """Take out what a lesson contradicts. An agent's report never removes a person's word."""
+    replaced = []
+    for number, old in list(file.lessons.items()):
+        is_outranked = file.is_persons(old) and not file.is_persons(new)
+        if not is_outranked and old.last <= new.last and overrules(new.text, old.text):
+            file.remove(number)
+            replaced.append(old.text)
+    for rule in rule_pages(draft, file.agent):
+        is_outranked = rule.by_person and not file.is_persons(new)
+        is_earlier = fold(rule.project) == fold(file.project) and rule.time <= iso(signal.time)
+        if is_earlier and not is_outranked and overrules(new.text, rule.text):
+            retire(draft, rule, file.path)
+            replaced.append(rule.text)
+    return replaced
 
 
 def _combine(lesson: LessonEntry, more: LessonEntry) -> LessonEntry:
     """The first one's wording, with the evidence of both."""
+    if more.is_persons and not lesson.is_persons:
+        # A person vouches for their own words, and not for an agent's that resemble them.
+        lesson = replace(lesson, text=more.text).as_persons()
     return replace(
         lesson,
         date=min(filter(None, [lesson.date, more.date]), default=""),
@@ -138,14 +191,24 @@ def _combine(lesson: LessonEntry, more: LessonEntry) -> LessonEntry:
     ).promoted()
 
 
-def _prune(store: LessonFile, settings: LessonSettings, today: date) -> list[str]:
+def _prune(store: LessonFile, settings: LessonSettings, today: date, fresh: set[str]) -> list[str]:
+    """Remove idle lessons, and then those of least worth until the file is within its caps.
+
+    `fresh` holds the gists of what was just said. Such a lesson goes last, if it is active.
+    """
     most = settings.agent_max_entries if store.agent else settings.max_entries
     room = settings.agent_max_bytes if store.agent else settings.max_bytes
     lessons = dict(store.lessons)
     size = store.size - sum(map(_uncounted_bytes, lessons.values()))
     mortal = [number for number, lesson in lessons.items() if lesson.kind != "constraint"]
     idle = {n for n in mortal if _idle_days(lessons[n], today) > settings.idle_days}
-    mortal.sort(key=lambda n: (n not in idle, worth(lessons[n], settings, today), lessons[n].text))
+
+    def standing(number: int) -> tuple[bool, bool, float, str]:
+        lesson = lessons[number]
+        is_fresh = not lesson.provisional and gist(lesson.text) in fresh
+        return number not in idle, is_fresh, worth(lesson, settings, today), lesson.text
+
+    mortal.sort(key=standing)
     pruned = []
     for number in mortal:
         if number in idle or len(store.lessons) > most or size > room:
@@ -162,7 +225,9 @@ def _uncounted_bytes(lesson: LessonEntry) -> int:
 
 def _idle_days(lesson: LessonEntry, today: date) -> int:
     last = try_date(lesson.last) or try_date(lesson.date)
-    return max((today - last.date()).days, 0) if last else 0
+    if not last:
+        return 0
+    return max((today - last.date()).days, 0)
 
 
 def _generalise(store: LessonFile, cases: list[int], rule: str) -> None:
