@@ -9,10 +9,19 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?:\d\d.*))?", re.IGNORECASE)
+_WEEKDAY = re.compile(
+    r"[, ]*\(?\b(?:mon|tue?s?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?\)?,?"
+)
+_EPOCH = re.compile(r"([1-9]\d{9})(\d{3})?|([1-9]\d{8})(\d{3})")
+_TIME = re.compile(
+    r"(?:t|,? (?:at |- )?)(?P<hour>\d\d?)(?=:| ?[ap]\.?m)(?P<rest>(?::\d\d){0,2}(?:[.,]\d+)?)"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)? ?(?P<zone>[+-]\d\d(?::?\d\d){0,2})?(?: \(.*\))?$"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _DAY_MONTH = re.compile(r"(?P<d>\d\d?)(?:st|nd|rd|th)? (?P<m>[a-z]{3,9})\.?,? (?P<y>\d{4})")
 _MONTH_DAY = re.compile(r"(?P<m>[a-z]{3,9})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<y>\d{4})")
+_LONGEST = 120
 _AGO = re.compile(r"(\d{1,6}|an?|one)[ .]*(second|minute|hour|day|week|month|year)s?[ .]ago")
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
 _SECONDS |= {"month": 30 * 86400, "year": 365 * 86400}
@@ -24,24 +33,52 @@ class AmbiguousDateError(ValueError):
 
 def parse_date(text: str) -> datetime:
     """The moment that `text` names; midnight for a day. Raises `ValueError`."""
-    text = " ".join(text.split()).removeprefix("[[").removesuffix("]]")
+    text = _tidied(text)
+    if match := _EPOCH.fullmatch(text):
+        milliseconds = int(text) if match[2] or match[4] else int(text) * 1000
+        return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=milliseconds)
+    time = _TIME.search(text)
+    day = _day(text[: time.start()] if time else text)
+    moment = datetime.fromisoformat(f"{day}T{_clock(time)}" if time else day)
+    if not 1 < moment.year < 9999:
+        raise ValueError(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def has_time(text: str) -> bool:
+    """Whether a date names a moment, and not a whole day."""
+    text = _tidied(text)
+    return bool(_EPOCH.fullmatch(text) or _TIME.search(text))
+
+
+def _tidied(text: str) -> str:
+    """In lower case, and without the weekday, which adds nothing."""
+    text = " ".join(text.lower().split())[:_LONGEST].removeprefix("[[").removesuffix("]]")
+    return _WEEKDAY.sub("", text).strip()
+
+
+def _day(text: str) -> str:
+    """As YYYY-MM-DD."""
     if match := _YEAR_FIRST.fullmatch(text):
-        year, month, day, time = match.groups()
-        time = re.sub(r"^\d:", r"0\g<0>", (time or "00:00").upper().replace("UTC", "Z"))
-        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{time.replace(' ', '')}")
-        if not 1 < moment.year < 9999:
-            raise ValueError(text)
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return f"{match[1]}-{match[2]:0>2}-{match[3]:0>2}"
     if match := _YEAR_LAST.fullmatch(text):
-        first, second, last = map(int, match.groups())
+        first, second, year = map(int, match.groups())
         if first != second and max(first, second) <= 12:
             raise AmbiguousDateError(text)
-        return parse_date(f"{last:04}-{min(first, second)}-{max(first, second)}")
-    if match := _DAY_MONTH.fullmatch(text.lower()) or _MONTH_DAY.fullmatch(text.lower()):
+        return f"{year:04}-{min(first, second):02}-{max(first, second):02}"
+    if match := _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text):
         for number, name in enumerate(MONTHS, 1):
             if name.startswith(match["m"]):
-                return parse_date(f"{match['y']}-{number}-{match['d']}")
+                return f"{match['y']}-{number:02}-{match['d']:0>2}"
     raise ValueError(text)
+
+
+def _clock(time: re.Match[str]) -> str:
+    """As ISO 8601 writes it, on the 24-hour clock."""
+    hour = int(time["hour"])
+    if time["half"] and hour <= 12:
+        hour = hour % 12 + (12 if time["half"] == "p" else 0)
+    return f"{hour:02}{time['rest'] or ':00'}{time['zone'] or ''}"
 
 
 def try_date(text: str) -> datetime | None:
@@ -54,7 +91,7 @@ def try_date(text: str) -> datetime | None:
 def try_end(text: str) -> datetime | None:
     """Like `try_date`, but a day means its last moment, as in `valid_to` and `--at`."""
     moment = try_date(text)
-    if moment and ":" not in text:
+    if moment and not has_time(text):
         return moment + timedelta(days=1, microseconds=-1)
     return moment
 

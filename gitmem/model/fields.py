@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gitmem.model.dates import AmbiguousDateError, parse_date
+from gitmem.model.dates import AmbiguousDateError, has_time, parse_date
 
 TRUST_LEVELS = ("external", "agent", "system", "human")
 """Lowest first."""
@@ -22,6 +22,7 @@ NUMBERS = ("confidence", "importance")
 DATES = ("date", "created", "updated", "valid_from", "valid_to")
 TEXTS = ("title", "id", "summary", "description", "type", "project", "agent", "status")
 KNOWN = frozenset((*CHOICES, *LISTS, *NUMBERS, *DATES, *TEXTS))
+_SINGULARS = {"tag": "tags", "alias": "aliases"}
 _NULLS = (None, "", "~", "null")
 
 
@@ -34,6 +35,9 @@ def typed(raw: Mapping[str, Any]) -> dict[str, Any]:
             meta[key] = value
         elif name == key or name not in raw:
             meta[name] = _typed(name, value)
+    for key, value in raw.items():
+        if plural := _SINGULARS.get(key.strip().lower()):
+            meta[plural] = list(dict.fromkeys(meta.get(plural, []) + as_list(plural, value)))
     return meta
 
 
@@ -91,7 +95,7 @@ def _typed(key: str, value: Any) -> Any:
         return float(value) if re.fullmatch(r"-?(\d{1,9}\.?\d*|\.\d+)", value) else value
     if key in CHOICES or (key == "status" and value.strip().lower() in STATUSES):
         return value.strip().lower()
-    if key in DATES and ":" not in value and not value.startswith("[["):
+    if key in DATES and not has_time(value) and not value.startswith("[["):
         try:
             return parse_date(value).date().isoformat()
         except ValueError:

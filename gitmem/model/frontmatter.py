@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem.errors import Code, GitmemError
-from gitmem.model import yaml_write
+from gitmem.model import fields, yaml_write
 from gitmem.model.limits import FRONTMATTER_BYTES, human_size
 from gitmem.model.text import decode
 from gitmem.model.yaml_read import YamlError, load_mapping
@@ -20,6 +20,10 @@ _CLOSING = {
     "+++": re.compile(r"^\+\+\+[ \t\xa0]*(?:\n|\Z)", re.MULTILINE),
 }
 _STARTS_WITH_KEY = re.compile(r"(?:#.*\n){0,20}[\w-]+(?::(?:\s|$)| *=)")
+# One word and a colon, whatever is wrong after that. A web address or a time is not one.
+_LINE_WITH_KEY = re.compile(
+    r"""^[ \t\xa0]*+["']?([\w.-]+)["']? ?(?::(?!//|\d\d\b)|=)""", re.MULTILINE
+)
 _MOST_KEYS_SALVAGED = 200
 
 
@@ -47,6 +51,8 @@ def split(content: str) -> Parts:
     if not opening or not closing or (opening[1] and not _has_key(content, opening)):
         return Parts("", "", "", content)
     data = content[opening.end() : closing.start()]
+    if _is_prose(data):
+        return Parts("", "", "", content)
     return Parts(opening[0], data, closing[0], content[closing.end() :])
 
 
@@ -99,6 +105,21 @@ def compose(meta: Mapping[str, Any], body: str) -> str:
 
 def _has_key(content: str, opening: re.Match[str]) -> bool:
     return _STARTS_WITH_KEY.match(content, opening.end()) is not None
+
+
+def _is_prose(data: str) -> bool:
+    """Whether what stands between two `---` is text between two rules: no line of it is a key."""
+    if data.lstrip().startswith(("{", "- ")):
+        return False
+    for line in _LINE_WITH_KEY.finditer(data):
+        # Prose has lines such as `Note: ...` too.
+        if not (line.start() and line[1].istitle()) or line[1].lower() in fields.KNOWN:
+            return False
+    try:
+        load_mapping(data)
+    except YamlError as error:
+        return not error.too_large
+    return False
 
 
 def _salvage(data: str) -> dict[str, Any]:

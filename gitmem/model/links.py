@@ -1,82 +1,181 @@
-"""Links between pages: finding them, resolving them as Obsidian and GitHub do, and moving them."""
+"""Links between files: finding them, and resolving them as Obsidian and GitHub do."""
 
 from __future__ import annotations
 
+import html
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from gitmem.model import layout
+from gitmem.model import layout, markdown
 from gitmem.model.layout import root_of
-from gitmem.model.markdown import mask_code, mask_fences
+from gitmem.model.markdown import Markup, Reference, Span, covers, is_escaped
 from gitmem.model.page import Page
-from gitmem.model.paths import fold, folder_of, is_page, is_under, join, name_of, slug_of
+from gitmem.model.paths import fold, folder_of, is_under, join, name_of, nfc, slug_of
+from gitmem.model.yaml_read import YamlError, load_mapping
 from gitmem.model.yaml_write import split_blocks
 
 Kind = Literal["wiki", "markdown", "related", "supersedes"]
+LABEL = "label"
+"""Stands for a kind in the index's keys, where a wikilink's label may be its target."""
+Find = Callable[[str], Sequence[str]]
+"""Gives the paths that have one of `keys_of`."""
 
-_WIKI = re.compile(r"\[\[ *([^\[\]|#\n]{1,1000}+)(?:[|#][^\[\]\n]{0,1000}+)?\]\]")
-_DESTINATION = r"(?:<([^<>\n]{1,1000}+)>|((?:[^\s()<>]|\([^\s()]{0,200}+\)){1,1000}+))"
-_INLINE = re.compile(rf"\]\( *+{_DESTINATION}(?: +[\"'][^\n)]{{0,500}}+)? *+\)")
-_DEFINITION = re.compile(rf"\n {{0,3}}\[[^\]\n^][^\]\n]{{0,200}}+\]: *+{_DESTINATION}(?= *[\n\"'])")
-_EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_FOLDER_PAGES = ("readme", "index")
+# The target, perhaps a heading, and perhaps a label with a heading of its own.
+_WIKI_FORM = (
+    r"\[\[ *+([^\[\]|#{0}]{{1,1000}}+)(?:#[^\[\]|{0}]{{0,1000}}+)?"
+    r"(?:\| *+([^\[\]|#{0}]{{0,1000}}+)[^\[\]{0}]{{0,1000}}+)?\]\]"
+)
+_WIKI = re.compile(_WIKI_FORM.format(r"\n"))
+_WRAPPED_WIKI = re.compile(_WIKI_FORM.format(""))
 # A wikilink has no way to hold these characters, which a file name may.
 _WIKI_ESCAPE = re.compile(r"%(?:23|5B|5D|7C)")
-_NEEDS_ESCAPE = re.compile(r"[ ()<>%#?:|\"']")
+# These only place an address that the parser has already read.
+_ADDRESS = r"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^<>\\\n])*+)>|([^ \t\n]++))"
+_DEFINED = re.compile(rf"\[(?:\\.|[^\]\\])*+\]:{_ADDRESS}", re.DOTALL)
+_ENCLOSED = re.compile(rf"\]\({_ADDRESS}")
+_MOST_PLACES_TRIED = 20
+_PATH_PART = re.compile(r"(?:&#\w+;|\\[^#?]|[^#?\\])*")
+_INERT_HTML = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
+)
+_HTML_ADDRESS = re.compile(
+    r"""<(?:a|img|source|video|audio|embed|iframe)\b(?:"[^"<]*+"|'[^'<]*+'|[^<>"'])*?"""
+    r"""\s(?:href|src)\s*+=\s*+(?:"([^"<]*+)"|'([^'<]*+)'|([^\s"'<>]++))""",
+    re.IGNORECASE,
+)
+_EXTERNAL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
+_FOLDER_PAGES = ("readme", "index")
 
 
 class Link(NamedTuple):
-    """A reference to another file, with its heading and alias left off."""
+    """A reference to another file, with its heading left off. HTML's count as `markdown`."""
 
     kind: Kind
     target: str
     start: int = 0
     end: int = 0
     """Where the target is written in the page's content. Both are 0 if it cannot be located."""
+    label: str = ""
+    """What follows the bar in a wikilink. Dendron writes the target there."""
+    label_start: int = 0
+    label_end: int = 0
+
+    def reversed(self) -> Link:
+        """The link as Dendron reads it."""
+        return Link(self.kind, self.label, self.label_start, self.label_end)
 
 
 def links_of(page: Page) -> list[Link]:
-    """The page's links outside code, in order. Those to other sites are left out."""
-    offset = len(page.text.content) - len(page.body)
+    """The page's links outside code, maths and HTML comments, in order. None is to another site."""
     found = list(_frontmatter_links(page))
-    if "](" in page.body or "[[" in page.body or "]:" in page.body:
-        prose = _prose(page.body)
-        found += _wikilinks("wiki", prose, offset)
-        found += _markdown_links(_INLINE, prose, offset)
-        if "]:" in prose:
-            found += _markdown_links(_DEFINITION, f"\n{prose}\n", offset - 1)
+    body = page.body
+    if "](" in body or "[[" in body or "]:" in body or "<" in body:
+        markup, offset = markdown.parse(body), len(page.text.content) - len(body)
+        found += _inline_links(markup, offset)
+        found += _defined_links(markup, offset)
+        found += _html_links(markup, offset)
+        if "[[" in body:
+            found += _body_wikilinks(markup, offset)
+    # Dendron gives each of its notes these two keys.
+    if "desc" in page.meta and "id" in page.meta:
+        found = [link.reversed() if link.label else link for link in found]
     return sorted(found, key=lambda link: link.start)
 
 
-def _prose(body: str) -> str:
-    """The body with code blanked out wherever a link might stand."""
-    lines = mask_fences(body).split("\n")
-    # Inline code ends with its line, and most lines have no link.
-    return "\n".join([mask_code(line) if "]" in line and "`" in line else line for line in lines])
+def _inline_links(markup: Markup, offset: int) -> Iterator[Link]:
+    for reference in markup.links:
+        if target := _local_path(reference.address):
+            yield _placed(target, markup.text, _inline_address(markup.text, reference), offset)
 
 
-def _wikilinks(kind: Kind, text: str, offset: int) -> Iterator[Link]:
+def _inline_address(text: str, link: Reference) -> Span | None:
+    """Where the address of `[text](address "title")` is written."""
+    if text.endswith(f"]({link.address})", link.start, link.end):
+        return link.end - 1 - len(link.address), link.end - 1
+    # Both its text and its title may hold something that looks like an address.
+    at = link.end
+    for _ in range(_MOST_PLACES_TRIED):
+        at = text.rfind("](", link.start, at)
+        if at < 0:
+            break
+        match = _ENCLOSED.match(text, at, link.end - 1)
+        if match and markdown.address_in(f"[{match[0]})") == link.address:
+            return match.span(match.lastindex or 0)
+    return None
+
+
+def _defined_links(markup: Markup, offset: int) -> Iterator[Link]:
+    for reference in markup.definitions:
+        if target := _local_path(reference.address):
+            match = _DEFINED.match(markup.text, reference.start, reference.end)
+            span = match.span(match.lastindex or 0) if match else None
+            yield _placed(target, markup.text, span, offset)
+
+
+def _html_links(markup: Markup, offset: int) -> Iterator[Link]:
+    inert = _inert_html(markup)
+    for start, end in markup.html:
+        for match in _HTML_ADDRESS.finditer(markup.text, start, end):
+            group = match.lastindex or 0
+            target = _local_path(html.unescape(match[group]))
+            if target and not covers(inert, match.start()):
+                yield _placed(target, markup.text, match.span(group), offset)
+
+
+def _inert_html(markup: Markup) -> list[Span]:
+    """Comments, scripts and the like, whose text a reader is not shown."""
+    found = (_INERT_HTML.finditer(markup.text, start, end) for start, end in markup.html)
+    return [match.span() for matches in found for match in matches]
+
+
+def _local_path(address: str) -> str:
+    if _EXTERNAL.match(address):
+        return ""
+    return unquote(address.partition("#")[0].partition("?")[0])
+
+
+def _placed(target: str, text: str, address: Span | None, offset: int) -> Link:
+    path = _PATH_PART.match(text, *address) if address else None
+    if not path:
+        return Link("markdown", target)
+    return Link("markdown", target, offset + path.start(), offset + path.end())
+
+
+def _body_wikilinks(markup: Markup, offset: int) -> Iterator[Link]:
+    text, inert = markup.text, _inert_html(markup)
+    inline = {reference.start for reference in markup.links}
     for match in _WIKI.finditer(text):
-        # In a table the bar before an alias is escaped.
-        if target := match[1].rstrip(" \\"):
-            start = offset + match.start(1)
-            yield Link(kind, _unescaped(target), start, start + len(target))
+        start = match.start()
+        if covers(markup.literal, start) or covers(inert, start) or is_escaped(text, start):
+            continue
+        # `[[1]](url)` is an ordinary link whose text is in brackets.
+        if text.startswith("(", match.end()) and (start in inline or start - 1 in inline):
+            continue
+        yield from _wikilink(match, offset, str)
+
+
+def _wikilink(match: re.Match[str], offset: int, read: Callable[[str], str]) -> Iterator[Link]:
+    """`read` gives what a piece of the link stands for, where it is written."""
+    # In a table the bar before a label is escaped.
+    written = match[1].rstrip(" \\\n")
+    if not written:
+        return
+    start = offset + match.start(1)
+    link = Link("wiki", _unescaped(read(written)), start, start + len(written))
+    label = (match[2] or "").rstrip()
+    if label:
+        start = offset + match.start(2)
+        link = link._replace(
+            label=_unescaped(read(label)), label_start=start, label_end=start + len(label)
+        )
+    yield link
 
 
 def _unescaped(target: str) -> str:
     return _WIKI_ESCAPE.sub(lambda match: unquote(match[0]), target) if "%" in target else target
-
-
-def _markdown_links(pattern: re.Pattern[str], text: str, offset: int) -> Iterator[Link]:
-    for match in pattern.finditer(text):
-        group = 1 if match[1] else 2
-        written = match[group].partition("#")[0].partition("?")[0]
-        if written and not _EXTERNAL.match(written):
-            start = offset + match.start(group)
-            yield Link("markdown", unquote(written), start, start + len(written))
 
 
 def _frontmatter_links(page: Page) -> Iterator[Link]:
@@ -89,8 +188,19 @@ def _frontmatter_links(page: Page) -> Iterator[Link]:
             kind: Kind = "related" if key == "related" else "supersedes"
             yield from _listed_links(kind, page.values(key), block.text, offset)
         else:
-            yield from _wikilinks("wiki", block.text, offset)
+            for match in _WRAPPED_WIKI.finditer(block.text):
+                yield from _wikilink(match, offset, _yaml_text)
         offset += len(block.text)
+
+
+def _yaml_text(written: str) -> str:
+    """A piece of a YAML value, without the line breaks and escapes that writing it added."""
+    if "\\" in written:
+        try:
+            return str(load_mapping(f'text: "{written}"')["text"])
+        except YamlError:
+            pass
+    return re.sub(r" *\n\s*", " ", written).replace("''", "'").strip()
 
 
 def _listed_links(kind: Kind, values: list[str], text: str, offset: int) -> Iterator[Link]:
@@ -98,15 +208,36 @@ def _listed_links(kind: Kind, values: list[str], text: str, offset: int) -> Iter
     for value in values:
         if not (target := target_of(value)) or "://" in target:
             continue
-        start = text.find(target, done)
-        done = max(done, start + len(target))
-        yield Link(kind, target, *((offset + start, offset + done) if start >= 0 else (0, 0)))
+        if span := _find_in_yaml(target, text, done):
+            done = span[1]
+            yield Link(kind, target, offset + span[0], offset + done)
+        else:
+            yield Link(kind, target)
+
+
+def _find_in_yaml(target: str, text: str, start: int) -> Span | None:
+    if (at := text.find(target, start)) >= 0:
+        return at, at + len(target)
+    forms = {" ": r"\s+", "'": "''?", '"': r'\\?"', "\\": r"\\\\?"}
+    forms |= {sign: rf"(?:\{sign}|%{ord(sign):X})" for sign in "#[]|"}
+    pattern = "".join(forms.get(sign) or re.escape(sign) for sign in target[:1000])
+    found = re.compile(pattern).search(text, start)
+    return found.span() if found else None
 
 
 def target_of(value: str) -> str:
     """What a value of `related` or `supersedes` points to, be it a path or a wikilink."""
     match = _WIKI.fullmatch(value)
     return _unescaped(match[1] if match else value).strip()
+
+
+def distinct(page: Page) -> list[Link]:
+    """Each of the page's links once, with no position, and a label only if it may be a target."""
+    found: dict[Link, None] = {}
+    for link in links_of(page):
+        is_plain = not link.label or link.label == name_of(link.target)
+        found[Link(link.kind, link.target, label="" if is_plain else link.label)] = None
+    return list(found)
 
 
 def names_of(page: Page) -> list[str]:
@@ -134,10 +265,10 @@ def plain_target(source: str, link: Link) -> str:
 
 
 class Resolver:
-    """Finds the file that a link means. `find` gives the paths that have one of `keys_of`."""
+    """Finds the file that a link means."""
 
-    def __init__(self, find: Callable[[str], Sequence[str]]) -> None:
-        self._find = find
+    def __init__(self, find: Find) -> None:
+        self.find = find
 
     @classmethod
     def of(cls, paths: Iterable[str], names: Mapping[str, Iterable[str]] | None = None) -> Resolver:
@@ -150,21 +281,54 @@ class Resolver:
 
     def resolve(self, source: str, link: Link) -> str | None:
         """The path that `link` in the page `source` leads to, if there is one."""
+        link = self.as_meant(source, link)
+        found = self.by_file(source, link)
+        if found is None:
+            if link.kind == "markdown" or link.target.startswith(("/", "./", "../")):
+                return None
+            return self._nearest(
+                source, link.kind, self.find(f"alias={plain_target(source, link)}")
+            )
+        if _is_spelt(found, link) or (link.kind == "markdown" and is_beside(source, link, found)):
+            return found
+        # A file whose name differs in case must not take the link from one whose name does not.
+        return self._by_spelling(source, link) or found
+
+    def as_meant(self, source: str, link: Link) -> Link:
+        """`[[label|target]]` if only its second half is a file's name, letter for letter."""
+        is_dendrons = link.label and not self.by_file(source, link)
+        if is_dendrons and self._by_spelling(source, link.reversed()):
+            return link.reversed()
+        return link
+
+    def by_file(self, source: str, link: Link) -> str | None:
+        """As Obsidian resolves it: by path or file name in any letter case, and never by title."""
         target = plain_target(source, link)
         for place in _places(source, link.kind, target):
-            found = self._find(f"path={place}")
+            found = self.find(f"path={place}")
             if not found and link.kind == "markdown":
-                found = self._find(f"folder={place}")
+                found = self.find(f"folder={place}")
             if found:
                 written = name_of(link.target)
-                return min(found, key=lambda path: (not name_of(path).startswith(written), path))
-        return None if target.startswith("/") else self._by_name(source, link.kind, target)
-
-    def _by_name(self, source: str, kind: Kind, target: str) -> str | None:
-        named = self._find(f"name={name_of(target)}")
+                return min(
+                    found,
+                    key=lambda path: (
+                        not _is_spelt(path, link),
+                        not name_of(path).startswith(written),
+                        path,
+                    ),
+                )
+        if target.startswith("/"):
+            return None
+        named = self.find(f"name={name_of(target)}")
         found = [path for path in named if fold(slug_of(path)).endswith("/" + target)]
-        if not found and kind != "markdown":
-            found = list(self._find(f"alias={target}"))
+        return self._nearest(source, link.kind, found)
+
+    def _by_spelling(self, source: str, link: Link) -> str | None:
+        exact = Resolver(lambda key: [path for path in self.find(key) if _is_spelt(path, link)])
+        return exact.by_file(source, link)
+
+    def _nearest(self, source: str, kind: Kind, found: Sequence[str]) -> str | None:
         if kind == "supersedes":
             # A guess here would hide a page, so the name has to be unambiguous.
             found = [path for path in found if path != source]
@@ -189,74 +353,13 @@ def _places(source: str, kind: Kind, target: str) -> Iterable[str]:
     return dict.fromkeys(places)
 
 
-def retarget(
-    page: Page, moves: Mapping[str, str], before: Resolver, after: Resolver
-) -> bytes | None:
-    """The page with its links leading where they did before `moves`; `None` if they all still do.
-
-    `page.path` is its path before the moves. Each link keeps its style, heading and alias.
-    """
-    source = moves.get(page.path, page.path)
-    content = page.text.content
-    pieces, done = [], 0
-    for link in links_of(page):
-        old = before.resolve(page.path, link)
-        if old is None or not link.end or link.start < done:
-            continue
-        new = moves.get(old, old)
-        # Obsidian would still find the page by its name, where GitHub would not.
-        was_relative = link.kind == "markdown" and _is_relative(page.path, link, old)
-        if after.resolve(source, link) != new or (
-            was_relative and not _is_relative(source, link, new)
-        ):
-            target = _new_target(link, page.path, old, source, new, after)
-            pieces += [content[done : link.start], _as_written(target, link, page)]
-            done = link.end
-    return page.text.encode("".join([*pieces, content[done:]])) if pieces else None
-
-
-def _is_relative(source: str, link: Link, path: str) -> bool:
+def is_beside(source: str, link: Link, path: str) -> bool:
+    """Whether the link leads from its page's folder to `path`, or to the folder that holds it."""
     beside = posixpath.normpath(join(folder_of(source), link.target))
-    return fold(slug_of(beside)) in (fold(slug_of(path)), fold(folder_of(path)))
+    return fold(slug_of(beside)) in (fold(slug_of(path)), fold(folder_of(path)) or ".")
 
 
-def _new_target(link: Link, was: str, old: str, source: str, new: str, after: Resolver) -> str:
-    whole = new if is_page(link.target) else slug_of(new)
-    relative = posixpath.relpath("/" + whole, "/" + folder_of(source))
-    from_root = fold(slug_of(link.target)) == fold(slug_of(old))
-    if link.target.startswith("/"):
-        styles = ["/" + whole]
-    elif link.target.startswith("./") or (link.kind != "markdown" and link.target[:3] == "../"):
-        styles = [relative if relative.startswith("../") else "./" + relative]
-    elif link.kind == "markdown":
-        styles = [whole, relative] if from_root and folder_of(was) else [relative]
-    elif "/" in link.target or (from_root and link.kind != "wiki"):
-        styles = [whole]
-    else:
-        styles = [name_of(whole), whole]
-    right = (style for style in styles if after.resolve(source, Link(link.kind, style)) == new)
-    return next(right, "/" + whole)
-
-
-def _as_written(target: str, link: Link, page: Page) -> str:
-    """The target escaped for the place where it stands."""
-    preceding = page.text.content[link.start - 1]
-    if link.kind == "markdown":
-        if preceding == "<" and not re.search(r"[<>%#?]", target):
-            return target
-        return _NEEDS_ESCAPE.sub(_escape, target)
-    in_wikilink = page.text.content[max(link.start - 20, 0) : link.start].rstrip().endswith("[[")
-    target = re.sub(r"[#\[\]|]", _escape, target) if in_wikilink else target
-    if link.start >= len(page.text.content) - len(page.body):
-        return target
-    quote = page.text.content[link.start - 3] if in_wikilink else preceding
-    if quote == "'":
-        return target.replace("'", "''")
-    if quote != '"' and (in_wikilink or re.fullmatch(r"[\w./][\w ./()+-]*", target)):
-        return target
-    escaped = target.replace("\\", "\\\\").replace('"', '\\"')
-    return escaped if quote == '"' else f'"{escaped}"'
-
-
-def _escape(match: re.Match[str]) -> str:
-    return f"%{ord(match[0]):02X}"
+def _is_spelt(path: str, link: Link) -> bool:
+    """Whether the path ends as the link does, in the same letter case."""
+    written = slug_of(link.target).rpartition("./")[2]
+    return nfc("/" + slug_of(path)).endswith(nfc(written))

@@ -202,7 +202,7 @@ class Markup:
         at = self.text.find("%%", start + 2)
         while at >= 0:
             # A diagram within the comment has comments of its own.
-            fence = _covering(self.fences, at)
+            fence = covering(self.fences, at)
             if not fence or fence[1] == len(self.text):
                 return at + 2
             at = self.text.find("%%", fence[1])
@@ -230,6 +230,12 @@ def blocks(text: str) -> list[Block]:
         elif "End" in event and _name(event["End"]) not in _INLINE_TAGS:
             open_blocks.pop()
     return open_blocks[0].children
+
+
+def address_in(link: str) -> str | None:
+    """The address of the inline link that is the whole of `link`."""
+    found = Markup(link).links
+    return found[0].address if found else None
 
 
 def headings(text: str) -> Iterator[Heading]:
@@ -287,7 +293,7 @@ def blank(text: str, spans: Iterable[Span], fill: str = " ") -> str:
 
 def covers(spans: list[Span], at: int) -> bool:
     """Whether one of these spans, which are in order and apart, holds the offset."""
-    return _covering(spans, at) is not None
+    return covering(spans, at) is not None
 
 
 def is_escaped(text: str, at: int) -> bool:
@@ -298,7 +304,8 @@ def is_escaped(text: str, at: int) -> bool:
     return (at - first) % 2 == 1
 
 
-def _covering(spans: list[Span], at: int) -> Span | None:
+def covering(spans: list[Span], at: int) -> Span | None:
+    """The one of these spans, which are in order and apart, that holds the offset."""
     after = bisect.bisect_left(spans, (at + 1, 0))
     if after and at < spans[after - 1][1]:
         return spans[after - 1]

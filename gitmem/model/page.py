@@ -8,16 +8,16 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from gitmem.model import fields, frontmatter
+from gitmem.model import fields, frontmatter, tags
+from gitmem.model.comments import without_comments
 from gitmem.model.dates import try_date
 from gitmem.model.markdown import headings
-from gitmem.model.paths import name_of, slug_of
+from gitmem.model.paths import fold, name_of, slug_of
 from gitmem.model.problems import Problem
 from gitmem.model.text import Text, decode, one_line
 from gitmem.model.yaml_read import YamlError
 from gitmem.model.yaml_write import split_blocks
 
-_HASH_TAGS = re.compile(r"^tags: +(#\S.*)$", re.MULTILINE | re.IGNORECASE)
 _DATE_IN_NAME = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 
 
@@ -39,8 +39,17 @@ class Page:
     def title(self) -> str:
         title = self.value("title")
         if not title:
-            title = next((h.text for h in headings(self.body) if h.level == 1 and h.text), "")
+            titles = (heading.text for heading in headings(self.body) if heading.level == 1)
+            title = next(filter(None, map(without_comments, titles)), "")
         return one_line(title[:1000]) or slug_of(name_of(self.path))
+
+    @cached_property
+    def tags(self) -> list[str]:
+        """Those of the frontmatter, then the body's. One spelling of each is kept."""
+        spellings: dict[str, str] = {}
+        for tag in self.values("tags") + tags.in_body(self.body):
+            spellings.setdefault(fold(tag), tag)
+        return list(spellings.values())
 
     @property
     def summary(self) -> str:
@@ -101,7 +110,6 @@ def parse_page(path: str, data: bytes) -> Page:
     parts = frontmatter.split(text.content)
     raw, error = frontmatter.read(parts)
     meta = fields.typed(raw)
-    # To YAML, `tags: #a #b` is an empty value and a comment.
-    if meta.get("tags") == [] and (hashed := _HASH_TAGS.search(parts.data)):
-        meta["tags"] = fields.as_list("tags", hashed[1])
+    if "tags" in meta and "#" in parts.data:
+        meta["tags"] = list(dict.fromkeys(meta["tags"] + tags.unquoted(parts.data)))
     return Page(path, text, parts, meta, error)

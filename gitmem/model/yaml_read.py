@@ -43,6 +43,11 @@ def load_mapping(text: str) -> dict[str, Any]:
     return value or {}
 
 
+def load_nodes(text: str) -> Any:
+    """PyYAML's nodes, which know their place and style, for a text that `load_mapping` reads."""
+    return yaml.compose(text, Loader=_Loader)
+
+
 class _Reader:
     """Builds values from parser events, so that limits apply before anything has grown."""
 

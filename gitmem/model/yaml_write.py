@@ -15,13 +15,18 @@ import yaml
 from gitmem.errors import Code, GitmemError
 from gitmem.model.limits import FRONTMATTER_DEPTH
 from gitmem.model.text import split_lines
-from gitmem.model.yaml_read import YamlError, load_mapping
+from gitmem.model.yaml_read import YamlError, load_mapping, load_nodes
 
 _KEY = re.compile(r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s#"'\[\]{}].*?)) ?:(?:\s|$)""")
 _PLAIN = re.compile(r"\w[\w ./@+()'=;!?&%$*~<>|:,-]*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _TEXT_KEYS = ("title", "id", "summary", "description")
+_BARE = re.compile(r"[\w.+~-]*(?::[\w.+-]+)*")
+
+
+class _Bare(str):
+    """A value that was written with no quotes, and is to be written so again."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,14 @@ def split_blocks(text: str) -> list[Block]:
 def set_keys(text: str, updates: Mapping[str, Any]) -> str:
     """Set top-level keys, matched in either letter case. `None` removes a key."""
     for key, value in updates.items():
+        if text.lstrip().startswith("{") and _load(text) is not None:
+            text = _set_in_braces(text, key, value)
+            continue
         edited = _set_key(text, key, value)
         before, after = _load(text), _load(edited)
         if before is not None and (after is None or _others(after, key) != _others(before, key)):
-            # Anchors, or a mapping in braces: its lines cannot be edited one by one.
-            edited = _set_key(dump_mapping(before), key, value)
+            # With anchors, or indented as a whole, its lines cannot be edited one by one.
+            edited = _set_key(_in_full(text), key, value)
         text = edited
     return text
 
@@ -71,12 +79,8 @@ def set_nested(text: str, keys: Sequence[str], value: Any) -> str:
     block = next((block for block in blocks if block.key == keys[0]), None)
     head, _, rest = block.text.partition("\n") if block else ("", "", "")
     if not block or not re.fullmatch(r"[^:]*:\s*(#.*)?", head):
-        current = load_mapping(text).get(keys[0])
-        start = dump_mapping(current) if isinstance(current, dict) else ""
-        inner = load_mapping(set_nested(start, keys[1:], value))
-        if not start and value is not None:
-            inner = _nest(keys[1:], value)
-        return set_keys(text, {keys[0]: inner or None})
+        current = _typed(text).get(keys[0])
+        return set_keys(text, {keys[0]: _nested(current, keys[1:], value)})
     indent = re.search(r"^ +(?=[^\s#])", rest, re.MULTILINE)
     margin = indent[0] if indent else "  "
     below = "".join(line.removeprefix(margin) for line in split_lines(rest))
@@ -101,13 +105,19 @@ def dump_key(key: str, value: Any, depth: int = 0) -> str:
     return f"{name}: {_flow(value, depth, in_brackets=False)}\n"
 
 
-def _flow(value: Any, depth: int, *, in_brackets: bool = True) -> str:
+def _require_shallow(depth: int) -> None:
     if depth > FRONTMATTER_DEPTH:
         raise GitmemError(
             Code.TOO_LARGE,
             f"the metadata is nested past the limit of {FRONTMATTER_DEPTH} levels",
             "flatten it, or move it into the body",
         )
+
+
+def _flow(value: Any, depth: int, *, in_brackets: bool = True) -> str:
+    _require_shallow(depth)
+    if isinstance(value, _Bare):
+        return str(value)
     if isinstance(value, Mapping):
         pairs = (f"{_flow(str(k), depth)}: {_flow(v, depth + 1)}" for k, v in value.items())
         return "{" + ", ".join(pairs) + "}"
@@ -125,6 +135,10 @@ def _scalar(text: str, *, in_brackets: bool = False) -> str:
     unsafe = r"[,:?]| $" if in_brackets else r": |[ :]$"
     if _PLAIN.fullmatch(text) and not re.search(unsafe, text) and resolved.endswith(":str"):
         return text
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
@@ -176,5 +190,76 @@ def _others(mapping: Mapping[str, Any], key: str) -> dict[str, Any]:
     return {name: value for name, value in mapping.items() if name.lower() != key.lower()}
 
 
-def _nest(keys: Sequence[str], value: Any) -> Any:
-    return {keys[0]: _nest(keys[1:], value)} if keys else value
+def _nested(current: Any, keys: Sequence[str], value: Any) -> Any:
+    """`current` with a value set below these keys. `None` if nothing is left of it."""
+    if not keys:
+        return value
+    mapping = dict(current) if isinstance(current, dict) else {}
+    mapping[keys[0]] = _nested(mapping.get(keys[0]), keys[1:], value)
+    if mapping[keys[0]] is None:
+        del mapping[keys[0]]
+    return mapping or None
+
+
+def _typed(text: str) -> dict[str, Any]:
+    """Like `load_mapping`, for writing back: `false` and `3` stay apart from `"false"`."""
+    if not load_mapping(text):  # It checks the limits too.
+        return {}
+    values: dict[str, Any] = _value_of(load_nodes(text))
+    return values
+
+
+def _value_of(node: yaml.Node) -> Any:
+    if isinstance(node, yaml.SequenceNode):
+        return [_value_of(item) for item in node.value]
+    if isinstance(node, yaml.MappingNode):
+        own = {key.value: _value_of(value) for key, value in node.value}
+        return own.pop("<<") | own if isinstance(own.get("<<"), dict) else own
+    assert isinstance(node, yaml.ScalarNode)
+    if node.style or not _BARE.fullmatch(node.value):
+        return node.value
+    return _Bare(node.value) if node.value else None
+
+
+def _in_full(text: str) -> str:
+    return dump_mapping(_typed(text))
+
+
+def _set_in_braces(text: str, key: str, value: Any) -> str:
+    """Edit `{"a": 1}` where it stands. What is JSON stays JSON."""
+    root = load_nodes(text)
+    pairs = [(name.start_mark.index, item.end_mark.index) for name, item in root.value]
+    names = [name.value.lower() for name, _ in root.value]
+    written = _json(value)
+    if key.lower() not in names:
+        if value is None:
+            return text
+        if not pairs:
+            at = root.start_mark.index + 1
+            return f"{text[:at]}{_json(key)}: {written}{text[at:]}"
+        start, end = pairs[-1]
+        margin = text[text.rfind("\n", 0, start) + 1 : start]
+        gap = " " if margin.strip() else "\n" + margin
+        return f"{text[:end]},{gap}{_json(key)}: {written}{text[end:]}"
+    number = names.index(key.lower())
+    start, end = pairs[number]
+    if value is not None:
+        name = root.value[number][0]
+        return f"{text[: name.end_mark.index]}: {written}{text[end:]}"
+    if len(pairs) == 1:
+        return ""
+    if number:
+        return text[: pairs[number - 1][1]] + text[end:]
+    return text[:start] + text[pairs[1][0] :]
+
+
+def _json(value: Any, depth: int = 0) -> str:
+    _require_shallow(depth)
+    if isinstance(value, Mapping):
+        pairs = (f"{_json(str(k))}: {_json(v, depth + 1)}" for k, v in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(_json(item, depth + 1) for item in value) + "]"
+    if value is None or isinstance(value, bool | int | float | _Bare):
+        return _flow(value, depth)
+    return _quoted(value.isoformat() if isinstance(value, datetime.date) else str(value))

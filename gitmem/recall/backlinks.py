@@ -3,33 +3,51 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Iterable, Iterator
+from typing import cast, get_args
 
 from gitmem.index.document import MOST_LINKS, link_key
 from gitmem.model.layout import root_of
-from gitmem.model.links import Kind, Link, keys_of
-from gitmem.model.paths import fold
+from gitmem.model.links import LABEL, Kind, Link, distinct, keys_of
+from gitmem.model.page import parse_page
+from gitmem.model.paths import fold, name_of, slug_of
 from gitmem.recall.combined_view import CombinedView
 
 
 def rows_linking_to(pages: CombinedView, row: int, most: int | None = None) -> set[int]:
     """The pages with a link to `row`. None at all if over `most` may have one."""
     path, resolver = pages.path(row), pages.resolver
-    targets = dict.fromkeys(_ways_to_write(path, pages.view.record(row).names))
-    ways = list(itertools.product(get_args(Kind), targets))
-    possible = pages.view.may_have([link_key(*way) for way in ways])
     candidates = [
-        (source, Link(kind, target))
-        for kind, target in itertools.compress(ways, possible)
-        for source in pages.having(link_key(kind, target))
-        if source != row and pages.recalled[source]
+        (source, kind, target)
+        for source, kind, target in possible_links(pages, path, pages.view.record(row).names)
+        if source != row
     ]
     if most is not None and len(candidates) > most:
         return set()
-    return {
-        source for source, link in candidates if resolver.resolve(pages.path(source), link) == path
-    }
+    spellings = {slug_of(name_of(other)) for other in pages.find(keys_of(path)[1])}
+    found = set()
+    for source, kind, target in candidates:
+        # A key keeps neither letter case nor the other half of a link.
+        if kind == LABEL or len(spellings) > 1:
+            links = pages.view.links(source) or _links_of_hub(pages, source)
+        else:
+            links = [Link(cast(Kind, kind), target)]
+        if any(resolver.resolve(pages.path(source), link) == path for link in links):
+            found.add(source)
+    return found
+
+
+def possible_links(
+    pages: CombinedView, path: str, names: Iterable[str] = ()
+) -> Iterator[tuple[int, str, str]]:
+    """The page, kind and target of each link that could lead to a file or folder at `path`."""
+    targets = dict.fromkeys(_ways_to_write(path, names))
+    ways = list(itertools.product((*get_args(Kind), LABEL), targets))
+    possible = pages.view.may_have([link_key(*way) for way in ways])
+    for kind, target in itertools.compress(ways, possible):
+        for source in pages.having(link_key(kind, target)):
+            if pages.recalled[source]:
+                yield source, kind, target
 
 
 def neighbours(pages: CombinedView, row: int) -> list[int]:
@@ -41,7 +59,12 @@ def neighbours(pages: CombinedView, row: int) -> list[int]:
     return sorted(near - {row})
 
 
-def _ways_to_write(path: str, names: list[str]) -> Iterator[str]:
+def _links_of_hub(pages: CombinedView, row: int) -> list[Link]:
+    """The index lists none for a page that has very many."""
+    return distinct(parse_page(pages.path(row), pages.data(row)))
+
+
+def _ways_to_write(path: str, names: Iterable[str]) -> Iterator[str]:
     """Every `plain_target` that could lead to the page."""
     yield from map(fold, names)
     for key in keys_of(path):

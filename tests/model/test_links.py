@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem.model.links import Link, Resolver, links_of, retarget
+from gitmem.model.links import Link, Resolver, links_of
 from gitmem.model.page import parse_page
+from gitmem.model.relinking import Move, relinked
 
 
 def targets(text):
@@ -60,7 +61,7 @@ def test_resolving(source, kind, target, path):
 
 def moved(path, text, moves, files=("a/old.md", "a/from.md", "z/new.md", "img/p.png")):
     after = Resolver.of(moves.get(file, file) for file in files)
-    data = retarget(parse_page(path, text.encode()), moves, Resolver.of(files), after)
+    data = relinked(parse_page(path, text.encode()), Move(moves, Resolver.of(files), after))
     return data and data.decode()
 
 
