@@ -1,6 +1,7 @@
 """Memory for AI agents and their operators: Markdown pages, kept and synced in git.
 
-What this module exports is public, as is `gitmem.integrations`. All else may change.
+What this module exports is public, as are `gitmem.results` and `gitmem.integrations`. All else may
+change.
 """
 
 from __future__ import annotations
@@ -20,8 +21,10 @@ _HOMES = {"KnowledgeBase": "gitmem.knowledge_base", "NewPage": "gitmem.features.
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
     import importlib
 
+    if name == "results":
+        return importlib.import_module("gitmem.results")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)

@@ -14,9 +14,16 @@ if TYPE_CHECKING:
 
     from gitmem.config.settings import Settings
     from gitmem.core.callers import Caller
+    from gitmem.features.compatible.memory_files import MemoryFiles
+    from gitmem.features.compatible.records import Records
+    from gitmem.features.compatible.stamps import Stamps
+    from gitmem.features.hub import Hub
     from gitmem.features.lessons.feedback import Feedback
+    from gitmem.features.link_targets import LinkTargets
     from gitmem.features.pages.slugs import Slugs
+    from gitmem.features.tokens import Token
     from gitmem.knowledge_base import KnowledgeBase
+    from gitmem.model.problems import Problem
 
 
 class Internal:
@@ -40,6 +47,47 @@ class Internal:
     def require_operator(self, what: str) -> None:
         """`what` ends the sentence "only an operator may ..."."""
         self._session.require_operator(what)
+
+    @property
+    def left_out(self) -> list[Problem]:
+        """The files that `KnowledgeBase.init` did not copy in."""
+        return list(self._kb._left_out)
+
+    # For the server
+
+    def find_token(self, secret: str) -> Token | None:
+        from gitmem.features.tokens import find_token
+
+        return find_token(self._session, secret)
+
+    def link_targets(self, path: str, at: str | None) -> LinkTargets:
+        from gitmem.features.link_targets import LinkTargets
+
+        return LinkTargets(self._session, path, at)
+
+    @property
+    def hub(self) -> Hub:
+        from gitmem.features.hub import Hub
+
+        return Hub(self._session)
+
+    @property
+    def memory_files(self) -> MemoryFiles:
+        from gitmem.features.compatible.memory_files import MemoryFiles
+
+        return MemoryFiles(self._session)
+
+    @property
+    def records(self) -> Records:
+        from gitmem.features.compatible.records import Records
+
+        return Records(self._session)
+
+    @property
+    def stamps(self) -> Stamps:
+        from gitmem.features.compatible.stamps import Stamps
+
+        return Stamps(self._session)
 
     # For agents' tools
 

@@ -14,7 +14,7 @@ from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
     from gitmem.core.session import Written
-    from gitmem.features.conflicts import Conflict, ConflictListing, Side
+    from gitmem.features.conflicts import Conflict, ConflictListing, ConflictSide
 
 _KEEPS = click.Choice(["current", "copy", "both"])
 
@@ -91,7 +91,7 @@ def _print_conflict(conflict: Conflict, *, with_diff: bool) -> None:
         print_diff(unified_diff(current.text, copy.text, f"a/{current.path}", f"b/{copy.path}"))
 
 
-def _row(label: str, side: Side | None) -> list[str]:
+def _row(label: str, side: ConflictSide | None) -> list[str]:
     if side is None:
         return [label, "(no file)", "", ""]
     time = local_time(side.time) if side.time else ""

@@ -10,6 +10,7 @@ import click
 from gitmem import disk
 from gitmem.cli.frame import Run, command
 from gitmem.cli.output import print_text, say, style
+from gitmem.internal import Internal
 
 _EXAMPLE = "gitmem service --install\ngitmem service serve --port 7400 --format systemd"
 
@@ -29,7 +30,7 @@ def service(run: Run, words: tuple[str, ...], system: str, install: bool) -> Non
     from gitmem.integrations._service import launchd_job, systemd_unit
 
     arguments = _daemon_command(words)
-    run.kb._session.require_operator("set up a service")
+    Internal(run.kb).require_operator("set up a service")
     made = (systemd_unit if system == "systemd" else launchd_job)(run.kb.root, arguments)
     if install:
         disk.replace(Path(made.file), made.text.encode(), mode=0o644)

@@ -16,6 +16,7 @@ import click
 from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import count, hint, print_problems, print_table, say, style
 from gitmem.errors import Code, GitmemError
+from gitmem.internal import Internal
 
 if TYPE_CHECKING:
     from gitmem.features.importing import Imported
@@ -46,7 +47,7 @@ def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
             run.fail()
         kb = KnowledgeBase.init(place, from_=origin, yes=True)
     with kb:
-        _show_base(run, kb, list(kb._left_out))
+        _show_base(run, kb, Internal(kb).left_out)
 
 
 @command("clone", "gitmem clone git@example.com:team/memory.git memory")

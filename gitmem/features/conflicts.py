@@ -31,7 +31,7 @@ KEEPS = ("current", "copy", "both")
 
 
 @dataclass(frozen=True)
-class Side:
+class ConflictSide:
     """One of the two versions."""
 
     path: str
@@ -46,9 +46,9 @@ class Side:
 @dataclass(frozen=True)
 class Conflict:
     path: str
-    current: Side | None
+    current: ConflictSide | None
     """What stands at `path`. `None` if that has since gone, or is a folder."""
-    copy: Side
+    copy: ConflictSide
 
 
 @dataclass(frozen=True)
@@ -155,9 +155,9 @@ def _committed(store: Store) -> Iterator[Conflict]:
     """With no walk of the tree and no file read, since every `status` and `sync` asks."""
     head = store.head()
 
-    def side(path: str) -> Side | None:
+    def side(path: str) -> ConflictSide | None:
         entry = store.repository.entry(head, path)
-        return Side(store.full(path), entry.blob) if entry and entry.is_file else None
+        return ConflictSide(store.full(path), entry.blob) if entry and entry.is_file else None
 
     for path in sorted(store.working_copy.paths_containing(".conflict-")):
         if (original := conflict_original(path)) and (copy := side(path)):
@@ -186,7 +186,7 @@ def _copies_named(session: Session, given: str) -> list[str]:
     raise GitmemError(Code.NOT_FOUND, message, hint)
 
 
-def _side(session: Session, path: str, written_at: str) -> Side | None:
+def _side(session: Session, path: str, written_at: str) -> ConflictSide | None:
     data = Lookup(session).read(path)
     if data is None:
         return None
@@ -197,7 +197,7 @@ def _side(session: Session, path: str, written_at: str) -> Side | None:
     first = next((r for r in revisions if r.blob == version), None)
     text = decode(data)
     is_text = is_page(path) or bool(text.mark) or not (text.is_guessed or b"\0" in data)
-    return Side(
+    return ConflictSide(
         path,
         version,
         text.content if is_text else None,

@@ -62,9 +62,9 @@ def agent_for(session: Session, named: str | None) -> str:
 
 def _record(session: Session, result: Context, request: ContextRequest, seconds: float) -> None:
     from gitmem.features.runs import person_of, record
-    from gitmem.recall.telemetry import Run
+    from gitmem.recall.telemetry import ContextRun
 
-    run = Run(
+    run = ContextRun(
         time=iso(session.now()),
         mode=result.mode,
         agent=request.agent,

@@ -47,7 +47,7 @@ class Versions:
 
 
 @dataclass(frozen=True)
-class Side:
+class DiffSide:
     """One version in a diff. Its `version` is `None` if the page was not there."""
 
     path: str
@@ -59,8 +59,8 @@ class Side:
 @dataclass(frozen=True)
 class Diff:
     diff: str
-    old: Side
-    new: Side
+    old: DiffSide
+    new: DiffSide
 
 
 @dataclass(frozen=True)
@@ -102,20 +102,22 @@ class Past:
 
         return newest_first([in_store(store) for store in self._session.stores()])
 
-    def side(self, path: str, when: When) -> Side:
+    def side(self, path: str, when: When) -> DiffSide:
         """The page at a commit or a time, under whichever name it had then."""
         prefix = split(path)[0]
         commit = self._session.moment(when).commits.get(prefix)
         names = dict.fromkeys([path, *(version.path for version in self.of(path))])
         sides = (self.side_at(name, commit) for name in names)
-        return next((side for side in sides if side.version), Side(path, commit, None, ""))
+        return next((side for side in sides if side.version), DiffSide(path, commit, None, ""))
 
-    def side_at(self, path: str, commit: str | None) -> Side:
+    def side_at(self, path: str, commit: str | None) -> DiffSide:
         store = self._store(path)
         entry = store.repository.entry(commit, split(path)[1]) if store else None
         if store and entry and entry.is_file:
-            return Side(path, commit, entry.blob, decode(store.repository.blob(entry.blob)).content)
-        return Side(path, commit, None, "")
+            return DiffSide(
+                path, commit, entry.blob, decode(store.repository.blob(entry.blob)).content
+            )
+        return DiffSide(path, commit, None, "")
 
     def data(self, path: str, version: str) -> bytes:
         return self._session.base.make_store(split(path)[0]).repository.blob(version)
@@ -203,7 +205,9 @@ def activity(session: Session, days: int = 30) -> list[Activity]:
     return [Activity(each.day.isoformat(), each.actor, each.commits) for each in found]
 
 
-def _before(session: Session, past: Past, path: str, after: Side, when: When | None) -> Side:
+def _before(
+    session: Session, past: Past, path: str, after: DiffSide, when: When | None
+) -> DiffSide:
     versions = list(past.of(path))
     own = (at for at, version in enumerate(versions) if version.commit == after.commit)
     same = (at for at, version in enumerate(versions) if version.version == after.version)
@@ -218,4 +222,4 @@ def _before(session: Session, past: Past, path: str, after: Side, when: When | N
     for older in predecessors:
         if version_then := next(past.of(older), None):
             return past.side_at(older, version_then.commit)
-    return Side(after.path, None, None, "")
+    return DiffSide(after.path, None, None, "")

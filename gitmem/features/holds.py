@@ -16,9 +16,9 @@ from gitmem.features.sync import exchange
 from gitmem.merge.files import merge_file
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.paths import conflict_path
-from gitmem.replica import notices, path_events
+from gitmem.replica import notices
+from gitmem.replica.path_events import StaleSave
 from gitmem.replica.snapshot import MASS_DELETION
-from gitmem.worktree.seen import PathEvent
 
 _Answer = Literal["confirm", "restore"]
 
@@ -70,17 +70,19 @@ class Holds(Feature):
         working_copy = self._session.base.make_store(prefix).working_copy
         found = [event for event in notices.open_events(working_copy) if event.path == inner]
         if answer == "restore":
-            found = [event for event in found if event.kind == path_events.STALE_SAVE]
-            for event in found:
-                self._bring_back(prefix, event)
+            stale_saves = [event for event in found if isinstance(event, StaleSave)]
+            for stale in stale_saves:
+                self._bring_back(prefix, stale)
+            found = [*stale_saves]
         working_copy.seen.forget(found)
         return [path] if found else []
 
-    def _bring_back(self, prefix: str, stale: PathEvent) -> None:
+    def _bring_back(self, prefix: str, stale: StaleSave) -> None:
         """Merge the save as it would have been, had it been known what the editor began from."""
         repository = self._session.base.make_store(prefix).repository
         path = stale.path
-        origin, undone = map(repository.blob, stale.value.split())
+        origin = repository.blob(stale.origin)
+        undone = repository.blob(stale.undone)
 
         def plan(tree: Tree) -> ChangeSet:
             self._session.require_operator("settle a hold")

@@ -15,10 +15,10 @@ from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Progress, Tree, blob_id, no_progress
-from gitmem.model.paths import clean_path, decode_path, is_page, join, printable
+from gitmem.model.paths import clean_path, is_page, join, name_of, printable
 from gitmem.model.problems import Problem
+from gitmem.worktree.walk import walk_files
 
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg", ".pdf")
 
@@ -79,18 +79,14 @@ def import_(
 
 
 def _files_in(folder: Path) -> Iterator[tuple[str, bytes]]:
-    def fail(error: OSError) -> None:
-        raise error
+    for path, entry in walk_files(folder, skip=_is_unwanted):
+        yield path, entry.path
 
-    top = os.fsencode(folder)
-    for place, folders, names in os.walk(top, onerror=fail):
-        folders[:] = [n for n in folders if not n.startswith(b".") and n != b"node_modules"]
-        for file in (os.path.join(place, name) for name in names if not name.startswith(b".")):
-            path = decode_path(file[len(top) :]).lstrip("/")
-            is_wanted = is_page(path) or path.lower().endswith(_MEDIA)
-            is_plain = os.path.isfile(file) and not os.path.islink(file)
-            if is_wanted and is_plain and not layout.is_nested_source(path):
-                yield path, file
+
+def _is_unwanted(path: str, is_folder: bool) -> bool:
+    if is_folder:
+        return name_of(path) == "node_modules"
+    return not is_page(path) and not path.lower().endswith(_MEDIA)
 
 
 def _changed_here(store: Store, tree: Tree, path: str, data: bytes) -> bool:

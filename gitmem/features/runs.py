@@ -12,7 +12,7 @@ from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError
 from gitmem.model.layout import USER_PREFIX
-from gitmem.recall.telemetry import Run, read_runs, record_run
+from gitmem.recall.telemetry import ContextRun, read_runs, record_run
 
 MACHINE_USER = "operator"
 """The person at this machine, who has given no name."""
@@ -23,7 +23,7 @@ _PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECAS
 
 @dataclass(frozen=True)
 class ContextRuns:
-    runs: list[Run]
+    runs: list[ContextRun]
 
 
 def person_of(session: Session) -> str:
@@ -34,7 +34,7 @@ def person_of(session: Session) -> str:
     return MACHINE_USER if caller.is_operator else ""
 
 
-def record(session: Session, run: Run, turn: str | None = None) -> None:
+def record(session: Session, run: ContextRun, turn: str | None = None) -> None:
     """A prompt is kept only if it has a person to show it to, and without its secrets."""
     prompt = None
     if run.person and run.prompt:
@@ -61,7 +61,7 @@ def told(session: Session, conversation: str | None, limit: int) -> ContextRuns:
     return ContextRuns([run if run.person == person else _discreet(run) for run in runs])
 
 
-def _discreet(run: Run) -> Run:
+def _discreet(run: ContextRun) -> ContextRun:
     """Without the prompt, and without private pages, whose paths are private too."""
 
     def is_open(text: str) -> bool:

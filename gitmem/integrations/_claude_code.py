@@ -11,6 +11,7 @@ from typing import Any
 from gitmem.errors import Code, GitmemError
 from gitmem.integrations._json_file import JsonFile
 from gitmem.integrations._launch import command_line
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.projects import AUTO
 
@@ -27,7 +28,7 @@ class Connected:
 
 def connect(folder: Path, kb: KnowledgeBase, project: str | None) -> Connected:
     """Have the project in `folder` use the base as `kb`'s caller, in place of any earlier one."""
-    caller = kb._session.caller
+    caller = Internal(kb).caller
     who = ["--agent", caller.name] if caller.is_agent else ["--as", caller.actor]
     who += ["--user", caller.user] if caller.in_private else []
     who += ["--thread", caller.thread] if caller.thread else []

@@ -31,7 +31,7 @@ def survivors(
 
 
 def _moved_by(
-    branch_updater: Mapping[str, Change],
+    other_side: Mapping[str, Change],
     deleter: Mapping[str, Change],
     merged: Mapping[str, Entry | None],
     lines_of: Callable[[str], set[str]],
@@ -41,16 +41,16 @@ def _moved_by(
         return lines_of(entry.blob) if entry and entry.is_file and is_prose else set()
 
     deleted: set[str] = set()
-    for path in deleter.keys() & branch_updater.keys():
+    for path in deleter.keys() & other_side.keys():
         if gone := lines(path, deleter[path].old) - lines(path, deleter[path].new):
-            stayed = lines(path, branch_updater[path].new) if merged[path] else set()
+            stayed = lines(path, other_side[path].new) if merged[path] else set()
             deleted |= gone - (stayed - lines(path, merged[path]))
     for path, _, new in deleter.values():
         if deleted and new and new.is_file and is_page(path):
             deleted -= lines_of(new.blob)
-    for path in deleter.keys() | branch_updater.keys() if deleted else ():
+    for path in deleter.keys() | other_side.keys() if deleted else ():
         found = deleted & lines(path, merged[path])
-        if found and (path in deleter or found - lines(path, branch_updater[path].old)):
+        if found and (path in deleter or found - lines(path, other_side[path].old)):
             yield path
 
 

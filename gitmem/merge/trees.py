@@ -110,18 +110,18 @@ class _Merger:
                 self._follow(old, other_new, second, first)
             # Moved to two places, it stays in both: each side's links lead to its own.
 
-    def _follow(self, old: str, new: str, branch_updater: _Side, other: _Side) -> None:
-        base, edited, moved = other[old].old, other[old].new, branch_updater[new].new
+    def _follow(self, old: str, new: str, renamer: _Side, other: _Side) -> None:
+        base, edited, moved = other[old].old, other[old].new, renamer[new].new
         assert base and moved
         if edited is None:
             if new in other:
                 return
             if moved.blob == base.blob:
-                branch_updater[new] = Change(new, None, None)
+                renamer[new] = Change(new, None, None)
             else:
                 self._revived.append(new)
         elif edited.is_file and self._accepts(new, self._read(edited.blob)):
-            branch_updater[new] = Change(new, None, self._merge_entries(new, base, moved, edited))
+            renamer[new] = Change(new, None, self._merge_entries(new, base, moved, edited))
             other[old] = Change(old, base, None)
 
     def _merge_path(self, one: Change, other: Change) -> Entry | None:

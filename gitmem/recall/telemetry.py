@@ -37,7 +37,7 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Run:
+class ContextRun:
     time: str
     mode: str
     """That of a `context`; or for `recall`, `start` or `prompt`."""
@@ -58,7 +58,7 @@ class Run:
     left_out: list[LeftOut] = field(default_factory=list)
 
 
-def record_run(path: Path, run: Run, keep: int, turn: str | None = None) -> None:
+def record_run(path: Path, run: ContextRun, keep: int, turn: str | None = None) -> None:
     """A `turn` that is recorded again replaces its earlier record."""
     details = asdict(run)
     summary = {name: details.pop(name) for name in _IN_RUNS}
@@ -83,23 +83,23 @@ def record_run(path: Path, run: Run, keep: int, turn: str | None = None) -> None
 
 def read_runs(
     path: Path, limit: int, *, conversation: str | None = None, person: str | None = None
-) -> list[Run]:
+) -> list[ContextRun]:
     """Newest first: all of them, or those of one conversation or person."""
     query = """SELECT run, details FROM runs LEFT JOIN turns USING (id)
         WHERE (:conversation IS NULL OR conversation = :conversation)
         AND (:person IS NULL OR person = :person) ORDER BY id DESC LIMIT :limit"""
     values = {"conversation": conversation, "person": person, "limit": limit}
 
-    def read(database: sqlite3.Connection) -> list[Run]:
+    def read(database: sqlite3.Connection) -> list[ContextRun]:
         return [_run(summary, details) for summary, details in database.execute(query, values)]
 
     return transact(path, _SCHEMA, read, wait=_WAIT_SECONDS) or []
 
 
-def _run(summary: str, details: str | None) -> Run:
+def _run(summary: str, details: str | None) -> ContextRun:
     values = json.loads(summary) | json.loads(details or "{}")
     return dataclasses.replace(
-        Run(**values),
+        ContextRun(**values),
         given=[Given(**one) for one in values.get("given", [])],
         left_out=[LeftOut(**one) for one in values.get("left_out", [])],
     )

@@ -74,9 +74,6 @@ class Revived(PathEvent):
     """The blob that came back."""
 
 
-STALE_SAVE = StaleSave.kind
-
-
 def stale_origin(saved: bytes, current: bytes, earlier: dict[str, bytes]) -> str | None:
     """The earlier blob that a save seems to have begun from, if it is not the current text.
 

@@ -10,7 +10,8 @@ from starlette.datastructures import Headers
 
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.features.tokens import ANY_USER, Token, digest, find_token
+from gitmem.features.tokens import ANY_USER, Token, digest
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 
 SIGNATURE = "x-hub-signature-256"
@@ -39,7 +40,7 @@ class Auth:
         return self._kb.acting_as(token.actor, user=user, thread=thread)
 
     def require_signed(self, signature: str, body: bytes) -> None:
-        secret = self._kb._session.settings.of(ServerSettings).webhook_secret
+        secret = Internal(self._kb).settings.of(ServerSettings).webhook_secret
         expected = hmac.new(secret.encode(errors="replace"), body, hashlib.sha256).hexdigest()
         given = signature.strip().lower().encode()
         if not secret or not hmac.compare_digest(given, f"sha256={expected}".encode()):
@@ -50,7 +51,7 @@ class Auth:
         if secret and digest(secret) == self._sign_in:
             return _SIGNED_IN
         # A real token keeps its role on an open server too, so that an agent stays an agent.
-        if token := (find_token(self._kb._session, secret) if secret else None):
+        if token := (Internal(self._kb).find_token(secret) if secret else None):
             return token
         if self.is_open:
             return _UNCHECKED

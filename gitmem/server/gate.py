@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
+from gitmem.internal import Internal
 from gitmem.model.limits import REQUEST_BYTES, human_size
 from gitmem.server.auth import SIGNATURE
 from gitmem.server.replies import as_error
@@ -61,7 +62,7 @@ class Gate:
 
     async def _admit(self, request: Request, area: str) -> Receive:
         state, headers, scope = self._state, request.headers, request.scope
-        listed = state.kb._session.settings.of(ServerSettings).hosts
+        listed = Internal(state.kb).settings.of(ServerSettings).hosts
         state.hosts.require_ours(headers.get("host", ""), headers.get("origin"), listed)
         is_read = request.method == "GET"
         if area not in _GUARDED and is_read:

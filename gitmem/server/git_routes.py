@@ -10,8 +10,8 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 
-from gitmem.features.hub import Hub
 from gitmem.git.remote.smart_http import RECEIVE_PACK, UPLOAD_PACK
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.routing import OPERATORS, Routes
 from gitmem.server.state import Server
@@ -30,14 +30,14 @@ def advertise(kb: KnowledgeBase, server: Server, service: str = "") -> Response:
         server.pools.push_turns.before_fetch()
     elif service == RECEIVE_PACK:
         server.pools.push_turns.before_push()
-    listing = Hub(kb._session).advertise(service)
+    listing = Internal(kb).hub.advertise(service)
     return Response(listing, media_type=f"application/x-{service}-advertisement")
 
 
 @routes.post(f"/{UPLOAD_PACK}", OPERATORS, pool="git", returns=_UPLOADED)
 async def upload_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Send commits to a client."""
-    pack = Hub(kb._session).upload_pack([await request.body()], gzipped=_is_gzipped(request))
+    pack = Internal(kb).hub.upload_pack([await request.body()], gzipped=_is_gzipped(request))
     return StreamingResponse(_sent(pack, server.pools), media_type=_UPLOADED)
 
 
@@ -45,7 +45,7 @@ async def upload_pack(kb: KnowledgeBase, request: Request, server: Server) -> Re
 def receive_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Take a push. It is validated, and searchable when this returns."""
     body, landed = _arriving(request), server.pools.push_turns.landed
-    report = Hub(kb._session).receive_pack(body, landed, gzipped=_is_gzipped(request))
+    report = Internal(kb).hub.receive_pack(body, landed, gzipped=_is_gzipped(request))
     return Response(report, media_type=_RECEIVED)
 
 

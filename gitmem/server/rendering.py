@@ -7,6 +7,7 @@ from typing import Any
 
 from gitmem.checks.admission import refusals
 from gitmem.checks.rules import page_problems
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.merge.both import with_markers
 from gitmem.merge.files import merge_file
@@ -79,7 +80,7 @@ def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
         page = _parsed(saved.path, saved.text)
     else:
         page = _parsed(body.path, body.text)
-    places = Destinations(kb._session, page.path, body.at)
+    places = Destinations(kb, page.path, body.at)
     html = to_html(page.body[:RENDERED_CHARS], places.address, places.attachment)
     heading = _parsed(page.path, page.text.content.removesuffix(page.body))
     addresses = {link.target: places.address(link) for link in links_of(heading)}
@@ -89,7 +90,8 @@ def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
 @routes.post("/validate", ANYONE, pool="read")
 def validate(kb: KnowledgeBase, body: EditedPage) -> Validated:
     """What is wrong with a draft: the errors that would refuse it, and warnings."""
-    page, settings = _parsed(body.path, body.text), kb._session.settings
+    page = _parsed(body.path, body.text)
+    settings = Internal(kb).settings
     refused = refusals(page.path, to_utf8(body.text), settings)
     # Advice quotes its line, which must not echo a secret.
     lines = {problem.line for problem in refused}
@@ -114,7 +116,8 @@ def _parsed(path: str, text: str) -> Page:
 
 
 def _broken_links(kb: KnowledgeBase, page: Page) -> list[Problem]:
-    places, found = Destinations(kb._session, page.path, None), []
+    places = Destinations(kb, page.path, None)
+    found = []
     for link in filter(places.is_broken, links_of(page)[:_MOST_LINKS_CHECKED]):
         line = page.text.content.count("\n", 0, link.start) + 1
         message = (

@@ -15,6 +15,7 @@ from starlette.responses import Response
 from gitmem.core.callers import Role
 from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.text import to_utf8
 from gitmem.server.replies import Error, NotYetStored, ProposedError, as_json, stored
@@ -131,7 +132,7 @@ def admitted(request: Request, who: Who) -> KnowledgeBase:
     kb: KnowledgeBase | None = request.scope["state"].get("kb")
     if kb is None:
         raise GitmemError(Code.UNAUTHORIZED, "this needs a token", "see `gitmem token --help`")
-    if who != ANYONE and (role := kb._session.caller.role) not in who:
+    if who != ANYONE and (role := Internal(kb).caller.role) not in who:
         message = f"the role {role} may not use this route"
         raise GitmemError(Code.FORBIDDEN, message, f"use a token for {' or '.join(who)}")
     return kb

@@ -14,13 +14,12 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from gitmem.features import conflicts, history
+from gitmem.features import conflicts
 from gitmem.recall.corpus import Card
-from gitmem.recall.telemetry import Run
+from gitmem.recall.telemetry import ContextRun
 
 # Results name these without importing them, so that commands start quickly.
-_DEFERRED = {kind.__name__: kind for kind in (Card, Run, conflicts.Conflict)}
-_NAMES = {conflicts.Side: "ConflictSide", history.Side: "DiffSide", Run: "ContextRun"}
+_DEFERRED = {kind.__name__: kind for kind in (Card, ContextRun, conflicts.Conflict)}
 
 
 def described(kind: Any) -> Any:
@@ -43,4 +42,4 @@ def _model(kind: Any) -> Any:
     }
     # A dataclass with no docstring is given its signature for one.
     text = None if kind.__doc__.startswith(kind.__name__ + "(") else kind.__doc__
-    return create_model(_NAMES.get(kind, kind.__name__), __doc__=text, **fields)
+    return create_model(kind.__name__, __doc__=text, **fields)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from gitmem.errors import GitmemError
 from gitmem.features.inbox.commands import Swept
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.dates import iso
 
@@ -30,7 +31,7 @@ class Sweeps:
         with self._lock:
             if self.status.inFlight:
                 return False
-            self.status = replace(self.status, inFlight=True, startedAt=iso(kb._session.now()))
+            self.status = replace(self.status, inFlight=True, startedAt=iso(Internal(kb).now()))
         name = "gitmem-sweep"
         threading.Thread(target=self._run, args=(kb, dry_run), name=name, daemon=True).start()
         return True
@@ -42,5 +43,5 @@ class Sweeps:
         except GitmemError as error:
             failure = f"{error.message}; {error.hint}"
         finally:
-            now = iso(kb._session.now())
+            now = iso(Internal(kb).now())
             self.status = SweepStatus(False, None, result, now, None if result else failure)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitmem.core.session import Written
+from gitmem.core.session import Feature, Written
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.compatible.stamps import modified
-from gitmem.knowledge_base import KnowledgeBase
+from gitmem.features.pages.reading import get
+from gitmem.features.pages.writing import append, edit, memoize, rm
 from gitmem.model import layout
 from gitmem.model.paths import fold, folder_of, is_hidden, join, name_of, printable, slug_of
 from gitmem.recall.corpus import Card, Corpus
@@ -39,12 +40,8 @@ class MemoryContext:
     total: int
 
 
-class MemoryFiles:
+class MemoryFiles(Feature):
     """In private with a user, that user's files stand in front of the shared ones."""
-
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
-        self._session = kb._session
 
     @os_errors()
     def ls(self) -> list[MemoryFile]:
@@ -56,24 +53,24 @@ class MemoryFiles:
         return self._root(self._session.corpus())
 
     def read(self, name: str) -> str:
-        return self._kb.get(_path(name)).text
+        return get(self._session, _path(name)).text
 
     def create(self, name: str, text: str | None) -> Written:
         text = text or f"# {slug_of(name)}\n\n"
-        written = self._kb.memoize(_path(name), text, provenance=False)
+        written = memoize(self._session, _path(name), text, provenance=False)
         if not written.changed and not written.proposal:
             message = f"{written.path} already exists; nothing was written"
             raise GitmemError(Code.ALREADY_EXISTS, message, "replace it, or append to it")
         return written
 
     def replace(self, name: str, text: str) -> Written:
-        return self._kb.edit(_path(name), text)
+        return edit(self._session, _path(name), text)
 
     def append(self, name: str, text: str) -> Written:
-        return self._kb.append(_path(name), text)
+        return append(self._session, _path(name), text)
 
     def rm(self, name: str) -> Written:
-        return self._kb.rm(_path(name))
+        return rm(self._session, _path(name))
 
     @os_errors()
     def context(self, scope: str, limit: int) -> MemoryContext:

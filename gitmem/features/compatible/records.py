@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 
-from gitmem.core.session import Written
+from gitmem.core.session import Feature, Written
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.inbox.categories import CATEGORIES, category_named
 from gitmem.features.inbox.filing import first_paragraph
-from gitmem.knowledge_base import KnowledgeBase
+from gitmem.features.pages.writing import memoize
+from gitmem.features.search import ls, search
 from gitmem.model import layout
 from gitmem.model.page import Page
 from gitmem.model.paths import encode_path, is_under, join, name_of, slugify
@@ -46,11 +47,7 @@ class Record:
     confidence: float
 
 
-class Records:
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
-        self._session = kb._session
-
+class Records(Feature):
     @os_errors()
     def knowledge(self) -> dict[str, list[KnowledgeEntry]]:
         """The active entries of each category, newest first."""
@@ -71,7 +68,7 @@ class Records:
         """A standard category, or one that has pages: a misspelt one must not start a folder."""
         name = category_named(given) if name_of(given) == given else None
         if name and (
-            name in CATEGORIES or self._kb.ls(join(layout.KNOWLEDGE, name), limit=1).total
+            name in CATEGORIES or ls(self._session, join(layout.KNOWLEDGE, name), limit=1).total
         ):
             return name
         message = f"there is no category {inline(given, 40)!r}; nothing was written"
@@ -82,13 +79,15 @@ class Records:
         name = slugify(required(title, "the title")) or "entry"
         path = join(self._session.caller.home, layout.KNOWLEDGE, self.category(category), name)
         meta = {"date": self._session.now().date().isoformat()}
-        return self._kb.memoize(path, required(text, "the content") + "\n", title=title, meta=meta)
+        return memoize(
+            self._session, path, required(text, "the content") + "\n", title=title, meta=meta
+        )
 
     def search(self, query: str, *, status: str, limit: int, project: str | None) -> list[Record]:
         """With a `project`, the pages of other projects are left out."""
         wanted = limit
         while True:
-            hits = self._kb.search(query, limit=wanted, status=status, project=project).hits
+            hits = search(self._session, query, limit=wanted, status=status, project=project).hits
             kept = [hit for hit in hits if _is_within(hit, project)]
             if len(kept) >= limit or len(hits) < wanted:
                 break

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from gitmem.core.lookup import Lookup
-from gitmem.core.session import Session, Written
+from gitmem.core.session import Feature, Session, Written
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.knowledge_base import KnowledgeBase
+from gitmem.features.pages.reading import get
+from gitmem.features.pages.writing import memoize
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -31,14 +32,10 @@ class StaleError(GitmemError):
         self.current = current
 
 
-class Stamps:
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
-        self._session = kb._session
-
+class Stamps(Feature):
     @os_errors()
     def get(self, given: str) -> Stamped:
-        page = self._kb.get(given)
+        page = get(self._session, given)
         return Stamped(page.path, page.text, modified(self._session, page.path, page.version))
 
     @os_errors()
@@ -52,9 +49,12 @@ class Stamps:
                 current = self.get(path) if lookup.find(path) else None
                 if not current or current.modified != expected:
                     raise StaleError(path, current)
-            return self._kb.memoize(path, text, replace=True, provenance=False)
+            return memoize(self._session, path, text, replace=True, provenance=False)
 
         return self._alone(path, write)
+
+    def modified(self, path: str, version: str) -> str:
+        return modified(self._session, path, version)
 
     def _alone(self, path: str, write: Callable[[], Written]) -> tuple[Written, str]:
         """No other writer comes between the check, the write and the reading of its time."""

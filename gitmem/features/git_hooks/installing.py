@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import gitmem
 from gitmem import disk
 from gitmem.core.session import Feature
 from gitmem.errors import Code, GitmemError, os_errors
@@ -120,7 +119,7 @@ def _fill(script: str, function: str, body: str) -> str:
 
 
 def _script(name: str) -> str:
-    package = Path(gitmem.__file__).parent
+    package = Path(__file__).parents[2]
     # A wheel carries the scripts inside the package; a checkout has them beside it.
     folder = next(f for f in (package / "hook_scripts", package.parent / "hooks") if f.is_dir())
     text = (folder / name).read_text(encoding="utf-8")

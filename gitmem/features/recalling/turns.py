@@ -26,7 +26,7 @@ from gitmem.recall.corpus import Corpus
 from gitmem.recall.packing import size_of
 from gitmem.recall.selection import BUDGET, LeftOut, Request, select
 from gitmem.recall.semantic_score import Similarity
-from gitmem.recall.telemetry import Given, Run
+from gitmem.recall.telemetry import ContextRun, Given
 
 _LONGEST_CONVERSATION = 200
 _ATTEMPTS = 3
@@ -79,7 +79,7 @@ def recall(session: Session, turn: Turn) -> Recalled:
     reply = composer.once() if turn.conversation else composer.reply(Known())
     size = size_of(reply.text)
     if not turn.preview:
-        run = Run(
+        run = ContextRun(
             time=iso(session.now()),
             mode="prompt" if composer.prompt else "start",
             agent=agent,

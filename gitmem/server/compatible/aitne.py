@@ -10,8 +10,9 @@ from starlette.responses import Response
 
 from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.features.compatible.stamps import StaleError, Stamps, modified
+from gitmem.features.compatible.stamps import StaleError
 from gitmem.features.sections import UnknownSectionError
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.paths import name_of
 from gitmem.server.replies import as_error, stored
@@ -71,16 +72,17 @@ class Patched:
 @routes.get("/list/{dir:path}", ANYONE)
 def ls(kb: KnowledgeBase, dir: str) -> ContextEntries:
     """The files of a folder."""
-    pages, session = kb.ls(dir, one_level=True).pages, kb._session
+    pages = kb.ls(dir, one_level=True).pages
+    stamps = Internal(kb).stamps
     return ContextEntries(
-        [ContextEntry(name_of(p.path), modified(session, p.path, p.version)) for p in pages]
+        [ContextEntry(name_of(p.path), stamps.modified(p.path, p.version)) for p in pages]
     )
 
 
 @routes.get("/{path:path}", ANYONE)
 def get(kb: KnowledgeBase, path: str) -> ContextFile:
     """Read a file."""
-    page = Stamps(kb).get(path)
+    page = Internal(kb).stamps.get(path)
     return ContextFile(page.text, page.modified)
 
 
@@ -88,7 +90,7 @@ def get(kb: KnowledgeBase, path: str) -> ContextFile:
 def put(kb: KnowledgeBase, path: str, body: ContextText) -> Updated | Response:
     """Create or replace a file. If `expectedMtime` is stale, the 409 has `currentContent`."""
     try:
-        written, time = Stamps(kb).put(path, body.content, body.expectedMtime)
+        written, time = Internal(kb).stamps.put(path, body.content, body.expectedMtime)
     except StaleError as error:
         now = error.current
         return as_error(error, currentContent=now and now.text, lastModified=now and now.modified)

@@ -9,7 +9,8 @@ from starlette.responses import Response
 
 from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.features.compatible.records import KnowledgeEntry, Record, Records, record_id
+from gitmem.features.compatible.records import KnowledgeEntry, Record, record_id
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.model.paths import join, name_of
@@ -79,13 +80,13 @@ def remove_pinned(kb: KnowledgeBase, body: shapes.PinnedTitle) -> shapes.Saved:
 @routes.get("/knowledge", ANYONE)
 def knowledge(kb: KnowledgeBase) -> dict[str, list[KnowledgeEntry]]:
     """The active entries of `knowledge/`, by category."""
-    return Records(kb).knowledge()
+    return Internal(kb).records.knowledge()
 
 
 @routes.post("/knowledge", INSIDERS)
 def add_entry(kb: KnowledgeBase, body: shapes.NewEntry) -> shapes.Saved:
     """Add an entry to a category."""
-    return _saved(Records(kb).add_entry(body.category, body.title, body.content))
+    return _saved(Internal(kb).records.add_entry(body.category, body.title, body.content))
 
 
 @routes.post("/knowledge/sweep", OPERATORS, status=202)
@@ -118,14 +119,19 @@ def search_records(
 ) -> shapes.MemoryRecords:
     """Search, with each page as a record."""
     status = {"all": "any", "": "active"}.get(status, status)
-    found = Records(kb).search(q, status=status, limit=min(limit, _MOST_RECORDS), project=project)
+    found = Internal(kb).records.search(
+        q, status=status, limit=min(limit, _MOST_RECORDS), project=project
+    )
     return shapes.MemoryRecords(q, len(found), list(map(_shown, found)))
 
 
 @routes.post("/memory-records/{id}/action", INSIDERS)
 def act_on_record(kb: KnowledgeBase, id: str, body: shapes.RecordAction) -> shapes.ChangedRecord:
     """Pin, retract or restore a record."""
-    records, actions = Records(kb), {"pin": kb.pin, "retract": kb.retract, "restore": kb.restore}
+    records, actions = (
+        Internal(kb).records,
+        {"pin": kb.pin, "retract": kb.retract, "restore": kb.restore},
+    )
     written = stored(actions[body.action](records.get(id).card.path))
     return shapes.ChangedRecord(True, _shown(records.get(record_id(written.path))))
 
@@ -140,7 +146,7 @@ def persist(kb: KnowledgeBase, body: shapes.InboxName) -> shapes.Persisted:
 @routes.post("/inbox/promote-kb", OPERATORS)
 def promote(kb: KnowledgeBase, body: shapes.InboxCategory) -> shapes.Promoted:
     """File a note under a category, and archive it."""
-    done = kb.inbox.promote(body.name, Records(kb).category(body.category))
+    done = kb.inbox.promote(body.name, Internal(kb).records.category(body.category))
     return shapes.Promoted(True, done.category, name_of(done.path), done.archived)
 
 

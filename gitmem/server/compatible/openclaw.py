@@ -8,8 +8,9 @@ from fastapi import Query
 
 from gitmem.config.recall import SemanticSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.features.compatible.memory_files import MemoryFiles, count_lines
+from gitmem.features.compatible.memory_files import count_lines
 from gitmem.features.facts import FactListing
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.server.compatible import openclaw_shapes as shapes
@@ -24,7 +25,7 @@ def ls(kb: KnowledgeBase) -> shapes.ListedFiles:
     """The files of `memory/`, newest first."""
     files = [
         shapes.ListedFile(f.name, f.title, f.size, f.lines, f.modified, f.is_daily, not f.is_daily)
-        for f in MemoryFiles(kb).ls()
+        for f in Internal(kb).memory_files.ls()
     ]
     return shapes.ListedFiles(files, len(files))
 
@@ -38,13 +39,13 @@ def root(kb: KnowledgeBase) -> shapes.FileContent:
 @routes.get("/file/{name:path}", ANYONE)
 def read(kb: KnowledgeBase, name: str) -> shapes.FileContent:
     """Read a file."""
-    return _content(name, MemoryFiles(kb).read(name))
+    return _content(name, Internal(kb).memory_files.read(name))
 
 
 @routes.post("/file/{name:path}/append", INSIDERS)
 def append(kb: KnowledgeBase, name: str, body: shapes.FileText) -> shapes.FileAppended:
     """Append to a file. A daily note is made if need be."""
-    written = stored(MemoryFiles(kb).append(name, body.content))
+    written = stored(Internal(kb).memory_files.append(name, body.content))
     return shapes.FileAppended(name, True, len(kb.get_bytes(written.path, at=written.commit)))
 
 
@@ -53,14 +54,14 @@ def create(
     kb: KnowledgeBase, name: str, body: shapes.FileStart | None = None
 ) -> shapes.FileCreated:
     """Create a file."""
-    written = stored(MemoryFiles(kb).create(name, body.content if body else None))
+    written = stored(Internal(kb).memory_files.create(name, body.content if body else None))
     return shapes.FileCreated(name, True, len(kb.get_bytes(written.path, at=written.commit)))
 
 
 @routes.put("/file/{name:path}", INSIDERS)
 def replace(kb: KnowledgeBase, name: str, body: shapes.FileText) -> shapes.FileSaved:
     """Replace a file that exists."""
-    written = stored(MemoryFiles(kb).replace(name, body.content))
+    written = stored(Internal(kb).memory_files.replace(name, body.content))
     size = len(kb.get_bytes(written.path, at=written.commit))
     return shapes.FileSaved(name, True, size, count_lines(body.content))
 
@@ -68,7 +69,7 @@ def replace(kb: KnowledgeBase, name: str, body: shapes.FileText) -> shapes.FileS
 @routes.delete("/file/{name:path}", INSIDERS)
 def rm(kb: KnowledgeBase, name: str) -> shapes.FileDeleted:
     """Delete a file."""
-    stored(MemoryFiles(kb).rm(name))
+    stored(Internal(kb).memory_files.rm(name))
     return shapes.FileDeleted(name, True)
 
 
@@ -77,7 +78,7 @@ def context(
     kb: KnowledgeBase, scope: str = "", limit: Annotated[int, Query(ge=0)] = 5
 ) -> shapes.FilesContext:
     """`MEMORY.md`, `behavior.md`, today's note and the newest files, as one text."""
-    found = MemoryFiles(kb).context(scope, limit)
+    found = Internal(kb).memory_files.context(scope, limit)
     return shapes.FilesContext(found.text, found.included, found.total, len(found.included))
 
 
@@ -137,7 +138,7 @@ def rm_fact(
 @routes.get("/stats", ANYONE)
 def stats(kb: KnowledgeBase) -> shapes.FileStats:
     """Counts and sizes."""
-    files, top = MemoryFiles(kb).ls(), MemoryFiles(kb).root()
+    files, top = Internal(kb).memory_files.ls(), Internal(kb).memory_files.root()
     daily = sum(file.is_daily for file in files)
     return shapes.FileStats(
         totalFiles=len(files),
@@ -155,7 +156,8 @@ def stats(kb: KnowledgeBase) -> shapes.FileStats:
 @routes.get("/status", INSIDERS)
 def status(kb: KnowledgeBase) -> shapes.MemoryStatus:
     """The state of the index and the vectors."""
-    health, semantic = kb.status(), kb._session.settings.of(SemanticSettings)
+    health = kb.status()
+    semantic = Internal(kb).settings.of(SemanticSettings)
     return shapes.MemoryStatus(
         shapes.IndexState(health.head, health.pages, health.index_lag),
         shapes.VectorState(semantic.enabled, semantic.model if semantic.enabled else None),

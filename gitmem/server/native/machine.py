@@ -22,6 +22,7 @@ from gitmem.features.sources import Source, SourceList
 from gitmem.features.status import Status
 from gitmem.features.sync import Committed, Synced
 from gitmem.features.tokens import NewToken, Token, TokenList
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.metrics import MEDIA_TYPE
 from gitmem.server.replies import as_json
@@ -103,13 +104,13 @@ async def healthz() -> Response:
 @routes.get("/metrics", INSIDERS, returns="text/plain")
 def metrics(kb: KnowledgeBase, server: Server) -> Response:
     """Figures for Prometheus."""
-    return Response(server.metrics.render(kb.status(), kb._session.now()), media_type=MEDIA_TYPE)
+    return Response(server.metrics.render(kb.status(), Internal(kb).now()), media_type=MEDIA_TYPE)
 
 
 @routes.get("/api/me", ANYONE)
 def me(kb: KnowledgeBase, server: Server, request: Request) -> Me:
     """Who the caller is."""
-    caller = kb._session.caller
+    caller = Internal(kb).caller
     return Me(
         actor=caller.actor,
         role=caller.role,
