@@ -81,6 +81,13 @@ def print_written(written: Written, verb: str = "Wrote") -> None:
         say(verb, style(written.path, bold=True), style((written.commit or "")[:8], dim=True))
     else:
         say(style(written.path, bold=True), "is unchanged")
+    print_unmended(written.unmended)
+
+
+def print_unmended(paths: Sequence[str]) -> None:
+    for path in paths:
+        warning = "could not be rewritten, so a link in it no longer leads where it did"
+        say(style("warning:", "yellow"), path, warning, err=True)
 
 
 def print_problems(heading: str, problems: Sequence[Problem]) -> None:

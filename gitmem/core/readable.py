@@ -10,10 +10,12 @@ class ReadableTree:
     def __init__(self, session: Session, prefix: str) -> None:
         self.prefix = prefix
         self._tree = session.tree(prefix)
+        self._shown = session.shown
         self._access = session.access
 
     def read(self, path: str) -> bytes | None:
-        return self._tree.read(path) if self._access.can_read(self.full(path)) else None
+        data = self._tree.read(path) if self._access.can_read(self.full(path)) else None
+        return data and self._shown(path, data)
 
     def paths(self, folder: str = "") -> list[str]:
         return [path for path in self._tree.paths(folder) if self._access.can_read(self.full(path))]

@@ -58,6 +58,8 @@ class Written:
     """Every file that the commit changed."""
     notices: list[str] = field(default_factory=list)
     """What its writer should know, in sentences: that sync is failing, for one."""
+    unmended: list[str] = field(default_factory=list)
+    """After a move, the pages whose links could not be updated, such as the journal."""
 
 
 @dataclass(frozen=True)
@@ -208,10 +210,11 @@ class Session:
 
         def guarded(tree: Tree) -> tuple[ChangeSet, tuple[T, ProposedChange | None]]:
             change, report = plan(tree)
+            change = self._with_links_mended(change, tree, prefix)
             guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
             verdict = guard.check(change, confirmed=confirmed)
             if isinstance(verdict, ProposedChange):
-                return ChangeSet(change.action, change.message), (report, verdict)
+                return dataclasses.replace(change, files={}, moves={}), (report, verdict)
             return verdict, (report, None)
 
         with self.base.one_view():
@@ -221,7 +224,8 @@ class Session:
                 self.access.require_writable(full)
             written, (report, proposed) = self._commit(guarded, prefix, path, self.caller.actor)
             if proposed:
-                written = self._propose(proposed, None if path is None else full)
+                filed = self._propose(proposed, None if path is None else full)
+                written = dataclasses.replace(filed, unmended=written.unmended)
         return written, report
 
     def write_for_job(
@@ -236,33 +240,51 @@ class Session:
         def permitted(tree: Tree) -> tuple[ChangeSet, T]:
             if not scheduled:
                 self.require_operator("run this job")
-            return plan(tree)
+            change, report = plan(tree)
+            return self._with_links_mended(change, tree, prefix), report
 
         with self.base.one_view():
             self.refuse_guest("write")
             actor = SYSTEM if scheduled else self.caller.actor
             return self._commit(permitted, prefix, None, actor)
 
+    def shown(self, path: str, data: bytes) -> bytes:
+        """A file as this caller is given it: an agent gets no `%% comments %%`."""
+        from gitmem.model import comments
+
+        return comments.shown(path, data) if self.caller.is_agent else data
+
+    def _with_links_mended(self, change: ChangeSet, tree: Tree, prefix: str) -> ChangeSet:
+        if not any(map(layout.is_recalled, change.moves)):
+            return change
+        from gitmem.core.guard import APPROVE
+        from gitmem.core.moves import with_links_mended
+
+        if change.action == APPROVE:
+            return change  # It stores exactly what was proposed, with its links mended then.
+        return with_links_mended(change, tree, prefix, self.corpus(), self.access)
+
     def _commit(
         self, plan: ReportingPlan[T], prefix: str, path: str | None, actor: str
     ) -> tuple[Written, T]:
         from gitmem.core.guard import require_clean_names
 
-        def checked(tree: Tree) -> tuple[ChangeSet, tuple[T, str]]:
+        def checked(tree: Tree) -> tuple[ChangeSet, tuple[T, ChangeSet]]:
             # The writer that this one waited for may have changed who may do what.
             self.base.reread_settings()
             change, report = plan(tree)
             require_clean_names(change, self.settings)
-            return change, (report, next(iter(change.files), ""))
+            return change, (report, change)
 
         store = self.base.make_store(prefix)
-        outcome, (report, first) = store.replica.write_reporting(checked, actor)
+        outcome, (report, planned) = store.replica.write_reporting(checked, actor)
         paths = [store.full(change.path) for change in outcome.changes]
         if layout.CONFIG in paths:
             self.base.reread_settings()
         if paths:
             self.base.changed(store)
-        path = first if path is None else path
+        if path is None:
+            path = next(iter(planned.files), "")
         entry = store.repository.entry(outcome.head, path)
         written = Written(
             path=store.full(path),
@@ -272,6 +294,7 @@ class Session:
             changed=bool(paths),
             paths=paths,
             notices=write_notices(store),
+            unmended=list(planned.unmended),
         )
         return written, report
 

@@ -195,7 +195,7 @@ def _side(session: Session, path: str, written_at: str) -> ConflictSide | None:
     version = blob_id(data)
     revisions = store.working_copy.history.revisions(store.head(), inner)
     first = next((r for r in revisions if r.blob == version), None)
-    text = decode(data)
+    text = decode(session.shown(path, data))
     is_text = is_page(path) or bool(text.mark) or not (text.is_guessed or b"\0" in data)
     return ConflictSide(
         path,

@@ -114,9 +114,8 @@ class Past:
         store = self._store(path)
         entry = store.repository.entry(commit, split(path)[1]) if store else None
         if store and entry and entry.is_file:
-            return DiffSide(
-                path, commit, entry.blob, decode(store.repository.blob(entry.blob)).content
-            )
+            data = self._session.shown(path, store.repository.blob(entry.blob))
+            return DiffSide(path, commit, entry.blob, decode(data).content)
         return DiffSide(path, commit, None, "")
 
     def data(self, path: str, version: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
@@ -25,6 +25,8 @@ class Done(Generic[T]):
     commit: str | None
     """The commit that it made, if any."""
     model_error: str | None = None
+    unmended: Sequence[str] = ()
+    """The pages whose links to what it moved could not be updated."""
 
 
 class JobRunner:
@@ -41,7 +43,7 @@ class JobRunner:
         written, report = self.session.write_for_job(
             plan, self.store.prefix, scheduled=self._scheduled
         )
-        return Done(report, written.commit if written.changed else None)
+        return Done(report, written.commit if written.changed else None, unmended=written.unmended)
 
     def commit_advised(
         self, plan: Callable[[Tree, Advice], tuple[ChangeSet, T]], *, dry_run: bool = False

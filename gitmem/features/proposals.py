@@ -164,7 +164,7 @@ class Proposals(Feature):
             prefix, inner = split(path)
             now = session.tree(prefix).read(inner) if session.access.can_read(path) else None
             stale = stale or _has_moved_on(now, proposed.bases[path], data)
-            old, new = (decode(each or b"").content for each in (now, data))
+            old, new = (decode(session.shown(path, each or b"")).content for each in (now, data))
             diffs.append(unified_diff(old, new, f"a/{path}", f"b/{path}"))
         source = session.access.source_of(_main_path(proposed))
         return Proposal(

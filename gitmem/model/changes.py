@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -67,3 +67,5 @@ class ChangeSet:
     files: Mapping[str, bytes | None] = field(default_factory=dict)
     moves: Mapping[str, str] = field(default_factory=dict)
     """Old path to new, for the renames among `files`, so that history follows them."""
+    unmended: Sequence[str] = ()
+    """The pages, by full path, whose links `moves` breaks and that may not be rewritten."""

@@ -25,11 +25,6 @@ class _Comment(NamedTuple):
     stands_alone: bool
 
 
-def mask_comments(content: str) -> str:
-    """A page with its comments blanked out. Offsets stay the same."""
-    return markdown.blank(content, _spans(content))
-
-
 def without_comments(content: str) -> str:
     """A page or a body without its comments, or the lines that held nothing else."""
     return _take_out(content)[0]
@@ -52,14 +47,14 @@ def restored(old: str, new: str) -> str:
     seen, comments = _take_out(old)
     if not comments:
         return new
-    present = Counter(comment.text.strip() for comment in _take_out(new)[1])
-    if present >= Counter(comment.text.strip() for comment in comments):
-        return new
+    present = Counter(map(_words, _take_out(new)[1]))
     missing = []
     for comment in comments:
-        present[comment.text.strip()] -= 1
-        if present[comment.text.strip()] < 0:
+        present[_words(comment)] -= 1
+        if present[_words(comment)] < 0:
             missing.append(comment)
+    if not missing:
+        return new
     was, now = frontmatter.split(seen).body, frontmatter.split(new).body
     head = new[: len(new) - len(now)]
     if head and not head.endswith("\n"):
@@ -69,18 +64,25 @@ def restored(old: str, new: str) -> str:
 
 
 def defused(text: str) -> str:
-    """A caller's text for a file of many entries, where a stray `%%` would hide the others."""
-    if "%%" not in text:
-        return text
-    markup = markdown.parse(text)
-    whole = [span for span in markup.comments if text.endswith("%%", span[0] + 2, span[1])]
+    """Text for a file of many entries, where a comment left open would hide the later ones."""
+    start = _left_open(text)
+    return text if start is None else f"{text[:start]}\\{text[start:]}"
 
-    def escaped(sign: re.Match[str]) -> str:
-        if markdown.covers(markup.literal, sign.start()) or markdown.covers(whole, sign.start()):
-            return sign[0]
-        return "%" + "\\%" * (len(sign[0]) - 1)
 
-    return re.sub("%%+", escaped, text)
+def closed(content: str) -> str:
+    """A page that ends in a line end, with an open comment closed, so that more can follow."""
+    return content if _left_open(content) is None else content + "%%\n"
+
+
+def _left_open(content: str) -> int | None:
+    for start, end in _spans(content)[-1:]:
+        if not content.endswith("%%", start + 2, end):
+            return start
+    return None
+
+
+def _words(comment: _Comment) -> tuple[str, ...]:
+    return tuple(comment.text.replace("%%", " ").split())
 
 
 def _spans(content: str) -> list[Span]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import html
 import posixpath
 import re
@@ -278,6 +279,12 @@ class Resolver:
             for key in keys_of(path, (names or {}).get(path, ())):
                 table.setdefault(key, []).append(path)
         return cls(lambda key: table.get(key, ()))
+
+    @classmethod
+    def of_later(cls, paths: Callable[[], Iterable[str]]) -> Resolver:
+        """Like `of`, but the files are listed only once there is a link to resolve."""
+        resolver = functools.cache(lambda: cls.of(paths()))
+        return cls(lambda key: resolver().find(key))
 
     def resolve(self, source: str, link: Link) -> str | None:
         """The path that `link` in the page `source` leads to, if there is one."""

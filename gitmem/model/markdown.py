@@ -192,11 +192,21 @@ class Markup:
             end = start + 2
             if not covers(self.literal, start) and not is_escaped(self.text, start):
                 closing = self._comment_end(start)
-                if closing or not self.text[_line_start(self.text, start) : start].strip():
+                if _starts_line(self.text, start):
                     end = closing or len(self.text)
+                    found.append((start, end))
+                elif closing and not self._are_strangers(start, closing):
+                    end = closing
                     found.append((start, end))
             start = self.text.find("%%", end)
         return found
+
+    def _are_strangers(self, start: int, end: int) -> bool:
+        """Whether a `%%` within a line and the next one have nothing to do with each other."""
+        if not self.text[start - 1].isspace():
+            return self.text.find("\n", start, end) >= 0  # As in `50%%`.
+        after = bisect.bisect_left(self._headings, start, key=lambda heading: heading.start)
+        return after < len(self._headings) and self._headings[after].start < end
 
     def _comment_end(self, start: int) -> int | None:
         at = self.text.find("%%", start + 2)
@@ -315,6 +325,12 @@ def covering(spans: list[Span], at: int) -> Span | None:
 def _name(tag: Any) -> str:
     name: str = tag if isinstance(tag, str) else next(iter(tag))
     return name
+
+
+def _starts_line(text: str, at: int) -> bool:
+    while at and text[at - 1] in " \t":
+        at -= 1
+    return at == 0 or text[at - 1] == "\n"
 
 
 def _line_start(text: str, at: int) -> int:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 
 from gitmem.errors import Code, GitmemError
+from gitmem.model.comments import defused
 from gitmem.model.fence import defuse
 from gitmem.model.markdown import fenced_spans
 from gitmem.model.paths import folder_of
@@ -21,7 +22,7 @@ _STRUCTURE = re.compile(r"( {0,3})(?:(#{1,6})(?:\s|$)|(?:=++|-{2,}+)[ \t]*$)")
 
 def inert(text: str, level: int) -> str:
     """Text to go under a heading of that level. Its own headings move below that level."""
-    text = close_fence(unmarked(unix_lines(text))).strip("\n")
+    text = close_fence(defused(unmarked(unix_lines(text)))).strip("\n")
     spans = dict(fenced_spans(text))
     lines: list[str] = []
     offset = code_end = margin = 0

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from gitmem.model.links import Link, Resolver, is_beside, links_of
-from gitmem.model.page import Page
+from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import ancestors, fold, folder_of, is_page, join, name_of, nfc, slug_of
 
 _NEEDS_ESCAPE = re.compile(r"""[ ()<>%#?:|"'`\\]|&(?=\w+;)|\$(?=.*\$)""")
@@ -83,6 +83,12 @@ def relinked(
             pieces += [content[done : link.start], _as_written(target, link, page)]
             done = link.end
     return page.text.encode("".join([*pieces, content[done:]])) if pieces else None
+
+
+def copied(page: Page, to: str, resolver: Resolver) -> Page:
+    """The page with its links written as a page at `to` must write them, which quotes it."""
+    mended = relinked(page, Move({}, resolver, resolver), to=to)
+    return parse_page(page.path, mended) if mended else page
 
 
 def has_stale_links(page: Page, move: Move) -> bool:
@@ -170,20 +176,27 @@ class _Mender:
         if link.kind != "markdown" and not link.target.startswith(("./", "../")):
             return None
         place = _place(self.was, link.target)
-        new = self.move.folders.get(place, place)
+        new = self._moved(place)
         if _place(self.source, link.target) == new:
             return None
         ending = "/" if link.target.endswith("/") else ""
         if link.target.startswith("/"):
-            return f"/{new}{ending}"
-        is_explicit = link.target.startswith(".") or ending
-        is_no_page = link.kind == "markdown" and not is_page(place)
-        is_real = new != place or self._leaves_the_base() or (is_explicit and is_no_page)
+            return f"/{new}{ending}" if place in self.move.folders else None
+        # A bare name may as well be meant from the root, or be a page that is yet to be written.
+        is_real = link.target.startswith(".") or ending or place in self.move.folders
         # A link that led nowhere must not start to lead to a stranger.
         if is_real or self.move.after.resolve(self.source, link):
             relative = self._relative(new) + ending
             return relative if link.kind == "markdown" or relative[0] == "." else "./" + relative
         return None
+
+    def _moved(self, place: str) -> str:
+        """A page that is yet to be written goes with its folder. An untracked file stays behind."""
+        is_a_page = is_page(place) or self.link.kind != "markdown"
+        for folder in (place, *(reversed(ancestors(place)) if is_a_page else ())):
+            if folder in self.move.folders:
+                return self.move.folders[folder] + place[len(folder) :]
+        return place
 
     def _leaves_the_base(self) -> bool:
         return self.link.kind == "markdown" and _place(self.was, self.link.target)[:3] == "../"

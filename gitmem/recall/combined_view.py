@@ -155,9 +155,14 @@ class CombinedView:
         names, numbers = self._source_table
         return names[int(numbers[row])]
 
-    def data(self, row: int) -> bytes:
+    def stored(self, row: int) -> bytes:
+        """The page's exact bytes. Never put them in a prompt."""
         number = bisect.bisect_right(self._firsts, row) - 1
         return self.repos[number].view.data(row - self._firsts[number])
+
+    def data(self, row: int) -> bytes:
+        """The page as it is indexed: without its `%% comments %%`."""
+        return self.stored(row)
 
     def content(self, row: int) -> str:
         return decode(self.data(row)).content

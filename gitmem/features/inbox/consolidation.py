@@ -10,7 +10,7 @@ from gitmem.config.memory import InboxSettings, PersonalSettings
 from gitmem.config.settings import Settings
 from gitmem.features.inbox.categories import category_of
 from gitmem.features.inbox.digest import Digest, digest_item
-from gitmem.features.inbox.filing import archive, entry_path, entry_text
+from gitmem.features.inbox.filing import archive, entry_path, entry_text, quoted_in
 from gitmem.features.inbox.notes import Dating, Note, read_inbox, undated
 from gitmem.features.inbox.personal import PersonalFile, personal_owner
 from gitmem.features.llm.advice import Advice, no_advice
@@ -85,6 +85,7 @@ def plan_persist(tree: Tree, note: Note, settings: Settings) -> tuple[ChangeSet,
 class _Clerk:
     def __init__(self, tree: Tree, settings: Settings, advice: Advice) -> None:
         self._draft = Draft(tree)
+        self._files = Resolver.of_later(tree.paths)
         self._settings = settings
         self._advice = advice
         self._digest = Digest(self._draft)
@@ -105,18 +106,21 @@ class _Clerk:
         entry = entry_path(note, category) if whole or not twin else twin
         is_duplicate = self._draft.read(entry) is not None
         if not is_duplicate:
-            self._draft.write(entry, entry_text(note, category, archived, whole=whole).encode())
-            self._digest.add_item(note, digest_item(note, entry, self._advice))
+            text = entry_text(quoted_in(entry, note, self._files), category, archived, whole=whole)
+            self._draft.write(entry, text.encode())
+            in_digest = quoted_in(layout.DIGEST, note, self._files)
+            self._digest.add_item(note, digest_item(in_digest, entry, self._advice))
             self._filed_now[note.key] = entry
         if note.page.values("supersedes"):
             self._corrections.append(note)
         if agent := personal_owner(note, self._settings.of(AccessSettings).agents):
-            self._personal_file(agent).add(note, entry, self._advice)
+            personal = quoted_in(layout.personal_file(agent), note, self._files)
+            self._personal_file(agent).add(personal, entry, self._advice)
         category = entry.split("/")[1]
         return FiledNote(note.page.path, note.title, archived, entry, category, is_duplicate)
 
     def persist(self, note: Note) -> FiledNote:
-        self._digest.add_whole(note)
+        self._digest.add_whole(quoted_in(layout.DIGEST, note, self._files))
         self._corrections.append(note)
         archived = archive(self._draft, note)
         return FiledNote(note.page.path, note.title, archived, layout.DIGEST, None)

@@ -14,8 +14,11 @@ from gitmem.model.draft import Draft, body_at
 from gitmem.model.entries import Node, mark, marks, outline, render, seal
 from gitmem.model.fence import fence
 from gitmem.model.limits import PAGE_BYTES
-from gitmem.model.markdown import mask_fences
+from gitmem.model.links import Resolver
+from gitmem.model.markdown import headings, mask_fences
+from gitmem.model.page import parse_page
 from gitmem.model.quoting import inert, inline, link
+from gitmem.model.relinking import copied
 from gitmem.model.sections import (
     Section,
     close_fence,
@@ -176,10 +179,12 @@ def _overflow(draft: Draft, spilled: list[Section]) -> None:
         draft.write(full, draft.read(layout.DIGEST_OVERFLOW))
         body = ""
     sections = split_sections(body or "# Older Team Notes\n", 2)
+    resolver = Resolver.of_later(draft.paths)
     for section in spilled:
-        deeper = f"](../../{layout.KNOWLEDGE}/"
-        content = section.content.replace(f"]({layout.KNOWLEDGE}/", deeper)
-        _put(sections, replace(section, content=content))
+        page = parse_page(layout.DIGEST, str(section).encode())
+        text = copied(page, layout.DIGEST_OVERFLOW, resolver).body
+        end = next(headings(text)).end
+        _put(sections, replace(section, head=text[:end], content=text[end:]))
     draft.set_body(layout.DIGEST_OVERFLOW, join_sections(sections))
 
 

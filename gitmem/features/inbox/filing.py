@@ -13,11 +13,14 @@ from gitmem.features.inbox.categories import is_reusable
 from gitmem.features.inbox.notes import Note
 from gitmem.model import frontmatter, layout
 from gitmem.model.changes import Tree, blob_id
+from gitmem.model.comments import without_comments
 from gitmem.model.draft import Draft
-from gitmem.model.links import target_of
+from gitmem.model.links import Resolver, target_of
 from gitmem.model.markdown import mask_fences
+from gitmem.model.page import parse_page
 from gitmem.model.paths import cut_bytes, name_of, slug_of, slugify
 from gitmem.model.quoting import link, shorten, unmarked
+from gitmem.model.relinking import copied
 from gitmem.model.sections import close_fence
 
 FULL_NOTE = "Full note"
@@ -54,6 +57,13 @@ def entry_text(note: Note, category: str, archived: str, *, whole: bool = False)
         pointer = link(FULL_NOTE, entry_path(note, category), archived)
         blocks = [first_paragraph(note.text), pointer]
     return frontmatter.compose(meta, "\n\n".join(filter(None, [f"# {note.title}", *blocks])) + "\n")
+
+
+def quoted_in(path: str, note: Note, resolver: Resolver) -> Note:
+    """The note as the page at `path` repeats it: with no comments, and links right from there."""
+    content = without_comments(note.page.text.content)
+    page = parse_page(note.page.path, content.encode(errors="replace"))
+    return Note(copied(page, path, resolver), note.data, note.date, note)
 
 
 def archive(draft: Draft, note: Note) -> str:

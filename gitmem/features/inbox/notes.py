@@ -15,6 +15,7 @@ from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError
 from gitmem.model import frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.comments import without_comments
 from gitmem.model.dates import iso
 from gitmem.model.draft import page_paths
 from gitmem.model.entries import short_hash
@@ -46,6 +47,8 @@ class Note:
     page: Page
     data: bytes
     date: datetime | None
+    original: Note | None = None
+    """Set on a note as another page quotes it. The two have one title and key."""
 
     @property
     def name(self) -> str:
@@ -65,6 +68,8 @@ class Note:
 
     @cached_property
     def title(self) -> str:
+        if self.original:
+            return self.original.title
         return inline(self.page.value("title") or _opening_words(self.page.body) or self.page.title)
 
     @cached_property
@@ -86,6 +91,8 @@ class Note:
 
         Trust is part of it, so that a person's note never collapses into an agent's.
         """
+        if self.original:
+            return self.original.key
         page = self.page
         words = " ".join(fold(f"{self.title}\n{self.text}").split())
         filing = (page.value("project"), page.value("category"), *page.values("supersedes"))
@@ -200,7 +207,7 @@ def _lift_options(text: str) -> tuple[str, dict[str, Any]]:
 
 def _opening_words(body: str) -> str:
     """A title for a note that has none: its leading heading, else its first sentence."""
-    start = frontmatter.split(body).body.lstrip()[: 4 * KIB]
+    start = without_comments(frontmatter.split(body).body).lstrip()[: 4 * KIB]
     first = next(headings(start), None)
     if first and first.start == 0:
         return first.text

@@ -47,7 +47,7 @@ def get(
     data = lookup.read(path)
     if data is None or not is_page(path):
         raise lookup.missing(path)
-    page = parse_page(path, data)
+    page = parse_page(path, session.shown(path, data))
     card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
     return Document(
         path=path,
@@ -73,4 +73,5 @@ def get_bytes(
     session: Session, path: PagePath, *, at: When | None = None, source: str | None = None
 ) -> bytes:
     lookup = Lookup(session, source, session.moment_if_any(at))
-    return lookup.read(lookup.existing(path)) or b""
+    path = lookup.existing(path)
+    return session.shown(path, lookup.read(path) or b"")
