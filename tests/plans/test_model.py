@@ -219,3 +219,69 @@ def test_a_model_that_echoes_its_prompt_changes_nothing(until):
     folder = Folder({LESSONS: STORE} | {f"knowledge/a/{n}.md": f"Way {n}." for n in range(5)})
     assert not plan_generalise(folder, echo).files
     assert not plan_sweep(folder, SweepSettings(), NOW.date(), advice=echo)[0].files
+
+
+class Replies:
+    """Stands for `server.reply`, and gives the next of these each time that it is unpacked."""
+
+    def __init__(self, *replies):
+        self.replies = list(replies)
+
+    def __iter__(self):
+        return iter(self.replies.pop(0))
+
+
+def api_error(message):
+    return json.dumps({"error": {"message": message}}).encode()
+
+
+@pytest.mark.parametrize("why", ["length", "content_filter"])
+def test_an_answer_that_was_cut_off_is_a_failure(server, why):
+    choice = {"message": {"content": "- Never run the migration without"}, "finish_reason": why}
+    server.reply = 200, json.dumps({"choices": [choice]}).encode()
+    with pytest.raises(GitmemError, match="cut off"):
+        model(url=server.url)("Well?")
+
+
+def test_a_model_that_takes_no_temperature_is_asked_without(server):
+    refusal = api_error("Unsupported value: 'temperature' does not support 0 with this model.")
+    server.reply = Replies((400, refusal), (200, completion("Yes.")))
+    assert model(url=server.url)("Well?") == "Yes."
+    assert ["temperature" in body for _, _, body in server.requests] == [True, False]
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.reply = Replies((429, api_error("Slow down.")), (200, completion("Yes.")))
+    assert model(url=server.url)("Well?") == "Yes."
+
+
+def test_an_error_gives_the_servers_reason_without_the_key(server):
+    server.reply = 401, api_error("The key hunter2 has\nexpired.")
+    with pytest.raises(GitmemError, match=r"HTTP 401: The key \(the key\) has expired"):
+        model(url=server.url, key="hunter2")("Well?")
+    assert len(server.requests) == 1
+
+
+def test_a_query_stays_at_the_end_of_the_url(server):
+    server.reply = 200, completion("Yes.")
+    model(url=server.url + "/?api-version=2")("Well?")
+    assert server.requests[0][0] == "/v1/chat/completions?api-version=2"
+
+
+@pytest.mark.parametrize(
+    ("whole", "answer"),
+    [
+        ("<think>Hm.\nSo.</think>\nYes.", "Yes."),
+        ("Hm.\n</think>\n\nYes.", "Yes."),
+        ("Close the tag with </think>.", "Close the tag with </think>."),
+    ],
+)
+def test_thinking_is_no_part_of_the_answer(server, whole, answer):
+    server.reply = 200, completion(whole)
+    assert model(url=server.url)("Well?") == answer
+
+
+def test_thinking_that_never_ends_is_no_answer(server):
+    server.reply = 200, completion("<think>- Perhaps")
+    with pytest.raises(GitmemError, match="empty answer"):
+        model(url=server.url)("Well?")
