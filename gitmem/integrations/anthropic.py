@@ -26,6 +26,7 @@ except ImportError as error:
 __all__ = ["MemoryTool"]
 
 _MOST_LINES = 999_999
+_VIEW_CHARS = 16_000
 _MOST_MATCHES_NAMED = 100
 
 
@@ -71,7 +72,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         lines = files.text(path).split("\n")
         if len(lines) > _MOST_LINES:
             raise ToolError(f"File {path} exceeds maximum line limit of {_MOST_LINES:,} lines.")
-        numbered = _numbered(lines, *_span(command.view_range))
+        numbered = _viewed(lines, *_span(command.view_range))
         return f"Here's the content of {path} with line numbers:\n{numbered}"
 
     @_tool_errors()
@@ -82,7 +83,10 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     @_tool_errors()
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
-        path, old, new = (_text(command, name) for name in ("path", "old_str", "new_str"))
+        path = _text(command, "path")
+        old = _text(command, "old_str")
+        is_deletion = getattr(command, "new_str", None) is None
+        new = "" if is_deletion else _text(command, "new_str")
         snippets = []
 
         def plan(files: MemoryFiles) -> ChangeSet:
@@ -153,6 +157,24 @@ def _span(view_range: object) -> tuple[int, int | None]:
 
 def _numbered(lines: Sequence[str], start: int, end: int | None) -> str:
     return "\n".join(f"{at:6}\t{line}" for at, line in enumerate(lines[start:end], start + 1))
+
+
+def _viewed(lines: Sequence[str], start: int, end: int | None) -> str:
+    """The numbered lines, up to 16,000 characters of them, and then where to read on."""
+    text = "\n".join(lines[start:end])
+    if len(text) <= _VIEW_CHARS:
+        return _numbered(lines, start, end)
+    shown = text[: _VIEW_CHARS + 1].split("\n")[:-1]
+    if shown:
+        what = f"the view ends after line {start + len(shown)}"
+    else:
+        shown = [text[:_VIEW_CHARS]]
+        what = f"line {start + 1} is cut short"
+    last = start + len(shown)
+    notice = f"[Truncated at {_VIEW_CHARS:,} characters: {what}, of {len(lines)} lines."
+    if last < len(lines):
+        notice += f" Use view_range [{last + 1}, -1] to read on."
+    return _numbered([*lines[:start], *shown], start, None) + f"\n{notice}]"
 
 
 def _only_line_with(old: str, text: str, path: str) -> int:

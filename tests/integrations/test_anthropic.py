@@ -207,3 +207,20 @@ def test_without_the_sdk_the_import_names_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "gitmem.integrations.anthropic")
     with pytest.raises(ImportError, match="`anthropic` extra"):
         importlib.import_module("gitmem.integrations.anthropic")
+
+
+def test_a_long_view_is_cut_and_can_be_read_on(kb):
+    tool = MemoryTool(kb)
+    tool.call(create("/memories/long.md", ("x" * 99 + "\n") * 200 + "y" * 20_000))
+    first = tool.call(view("/memories/long.md"))
+    assert first.count("x" * 99) == 160 and "view_range [161, -1]" in first
+    assert tool.call(view("/memories/long.md", view_range=[161, -1])).count("x" * 99) == 40
+    last = tool.call(view("/memories/long.md", view_range=[201, -1]))
+    assert "y" * 16_000 + "\n[Truncated" in last and "y" * 16_001 not in last
+
+
+def test_a_replacement_with_no_new_text_deletes(kb):
+    tool = MemoryTool(kb)
+    tool.call(create("/memories/a.md", "Keep. Drop."))
+    tool.call({"command": "str_replace", "path": "/memories/a.md", "old_str": " Drop."})
+    assert on_disk(kb, "agents/default/a.md") == "Keep."
