@@ -170,6 +170,8 @@ def test_the_entry_for_the_pre_commit_framework_takes_file_names(folder, pytestc
     [hook] = yaml.safe_load((pytestconfig.rootpath / ".pre-commit-hooks.yaml").read_text())
     save(folder, "a.md", BROKEN)
     save(folder, "b.py", "print()\n")
-    arguments = hook["entry"].split()[1:]
+    arguments = [*hook["entry"].split()[1:], *hook["args"]]
+    save(folder, "-d.md", "Fine.\n")
+    assert run_gitmem(folder.root, *arguments, "-d.md").returncode == 0
     assert run_gitmem(folder.root, *arguments, "b.py").returncode == 0
     assert run_gitmem(folder.root, *arguments, "a.md", "b.py").returncode == 1
