@@ -38,6 +38,22 @@ def settings_problems(data: bytes) -> list[Problem]:
     ]
 
 
+def unusable_settings(data: bytes) -> Problem:
+    """For a committed file that is empty or does not parse, while an earlier version counts."""
+    line = 1
+    cause = "it is empty"
+    try:
+        load_mapping(decode(data).content)
+    except YamlError as error:
+        line = error.line + 1
+        cause = f"it does not parse ({error})"
+    message = (
+        f"{cause}, so the last good settings still count; "
+        "mend it, or set any key with `gitmem config`, which starts from those"
+    )
+    return Problem(layout.CONFIG, line, Code.INVALID_SETTING.value, printable(message))
+
+
 def setting_warning(text: str, keys: list[str], message: str) -> Problem:
     """A warning on the line of the last of these nested keys."""
     line = _line_of(text, *keys)
@@ -68,7 +84,8 @@ def _complaints(key: str, value: Any) -> Iterator[tuple[list[str], str]]:
         except GitmemError as error:
             yield where, f"{error.message}; {error.hint}"
         else:
-            yield from _rule_complaints(typed) if key == "validate.rules" else ()
+            if key == "validate.rules":
+                yield from _rule_complaints(typed)
 
 
 def _rule_complaints(rules: Mapping[str, Any]) -> Iterator[tuple[list[str], str]]:

@@ -5,37 +5,62 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from gitmem.config.schema import Section, setting
+from gitmem.config.schema import (
+    ANY_COUNT,
+    CENTURY_DAYS,
+    HOUR_SECONDS,
+    MONTH_SECONDS,
+    Section,
+    setting,
+)
 
 
 @dataclass(frozen=True)
 class SyncSettings(Section):
     section = "sync"
-    interval: float = setting(30.0, "Seconds between the daemon's syncs.", low=0.1)
-    timeout: float = setting(30.0, "Seconds of silence before a remote counts as away.", low=0.1)
-    mounts: float = setting(600.0, "Seconds between the daemon's refreshes of mounts.", low=0.1)
-    attempts: int = setting(8, "Tries at a push that other machines keep winning.", low=1)
+    interval: float = setting(
+        30.0, "Seconds between the daemon's syncs.", low=0.1, ceiling=MONTH_SECONDS
+    )
+    timeout: float = setting(
+        30.0, "Seconds of silence before a remote counts as away.", low=0.1, ceiling=HOUR_SECONDS
+    )
+    mounts: float = setting(
+        600.0, "Seconds between the daemon's refreshes of mounts.", low=0.1, ceiling=MONTH_SECONDS
+    )
+    attempts: int = setting(
+        8, "Tries at a push that other machines keep winning.", low=1, ceiling=1000
+    )
 
 
 @dataclass(frozen=True)
 class WatchSettings(Section):
     section = "watch"
-    debounce: float = setting(0.08, "Seconds of quiet before edits are committed.", low=0)
-    rescan: float = setting(300.0, "Seconds between full scans, in case events were lost.", low=1)
+    debounce: float = setting(
+        0.08, "Seconds of quiet before edits are committed.", low=0, ceiling=HOUR_SECONDS
+    )
+    rescan: float = setting(
+        300.0, "Seconds between full scans, in case events were lost.", low=1, ceiling=MONTH_SECONDS
+    )
     poll: bool = setting(False, "Scan on a timer, for file systems that send no events.")
 
 
 @dataclass(frozen=True)
 class WriteSettings(Section):
     section = "write"
-    lock_timeout: float = setting(30.0, "Seconds to wait for another gitmem writer.", low=0)
-    git_lock_timeout: float = setting(3.0, "Seconds to wait for a lock of git's own.", low=0)
+    lock_timeout: float = setting(
+        30.0, "Seconds to wait for another gitmem writer.", low=0, ceiling=HOUR_SECONDS
+    )
+    git_lock_timeout: float = setting(
+        3.0, "Seconds to wait for a lock of git's own.", low=0, ceiling=HOUR_SECONDS
+    )
 
 
 @dataclass(frozen=True)
 class HoldSettings(Section):
     section = "hold"
-    files: int = setting(10, "Hold when more pages than this vanish at once...", low=0)
+    files: int = setting(
+        10, "Hold when more pages than this vanish at once...", low=0, ceiling=ANY_COUNT
+    )
     share: float = setting(0.2, "...and they are more than this share of all.", low=0, high=1)
 
 
@@ -64,7 +89,9 @@ class AccessSettings(Section):
 @dataclass(frozen=True)
 class GrantSettings(Section):
     section = "grants"
-    hours: float = setting(8.0, "How long an approval covers its thread and writer.", low=0)
+    hours: float = setting(
+        8.0, "How long an approval covers its thread and writer.", low=0, ceiling=24 * CENTURY_DAYS
+    )
 
 
 SECTIONS: tuple[type[Section], ...] = (

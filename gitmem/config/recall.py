@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitmem.config.schema import Section, setting
+from gitmem.config.schema import (
+    ANY_COUNT,
+    Section,
+    setting,
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,13 @@ class ContextSettings(Section):
     top_k: int = setting(8, "Pages in Relevant Memory.", low=1, high=30)
     max_bytes: int = setting(8192, "UTF-8 bytes of Relevant Memory.", low=1024, high=65536)
     pinned_chars: int = setting(4096, "Characters of `pinned.md`.", low=256, high=16000)
-    fallback_sections: int = setting(10, "Newest sections of each fallback file.", low=1)
+    fallback_sections: int = setting(
+        10, "Newest sections of each fallback file.", low=1, ceiling=ANY_COUNT
+    )
     fallback_bytes: int = setting(8192, "Bytes of each fallback file.", low=1024, high=65536)
-    runs_kept: int = setting(5000, "Runs kept in this machine's record; 0 keeps none.", low=0)
+    runs_kept: int = setting(
+        5000, "Runs kept in this machine's record; 0 keeps none.", low=0, ceiling=ANY_COUNT
+    )
 
 
 SECTIONS: tuple[type[Section], ...] = (SearchSettings, SemanticSettings, ContextSettings)

@@ -43,12 +43,14 @@ class Settings:
         """A setting's value, and where it came from."""
         variable = variable_name(key)
         if variable in self._environment:
-            return convert(variable, spec, self._environment[variable]), "environment"
-        layers = [("machine", self.machine), *([] if spec.machine else [("shared", self.shared)])]
+            return convert_found(variable, spec, self._environment[variable]), "environment"
+        layers = [("machine", self.machine)]
+        if not spec.machine:
+            layers.append(("shared", self.shared))
         for origin, layer in layers:
             if (written := written_value(layer, key)) is not None:
                 try:
-                    return convert(key, spec, written), origin
+                    return convert_found(key, spec, written), origin
                 except GitmemError:
                     # One bad value, perhaps synced from elsewhere, must not close the base.
                     # `status` and `check` report it.
@@ -59,6 +61,14 @@ class Settings:
 def parse_settings(data: bytes | None) -> dict[str, Any]:
     """The content of a settings file. Raises `YamlError`."""
     return load_mapping(decode(data).content) if data else {}
+
+
+def is_usable(data: bytes) -> bool:
+    """Whether a `gitmem.yaml` parses and says anything. An empty one is taken for an accident."""
+    try:
+        return bool(parse_settings(data))
+    except YamlError:
+        return False
 
 
 def require_known_format(shared: Mapping[str, Any], where: str = "this base") -> None:
@@ -109,14 +119,26 @@ def convert(key: str, spec: Spec, written: Any) -> Any:
     return value
 
 
+def convert_found(key: str, spec: Spec, written: Any) -> Any:
+    """As `convert`, for a value that is already set: one above its ceiling counts as that."""
+    if not spec.is_ceiling or spec.high is None:
+        return convert(key, spec, written)
+    try:
+        value = convert(key, dataclasses.replace(spec, high=None), written)
+    except GitmemError as error:
+        error.hint = f"give {describe(spec)}"
+        raise
+    return min(value, type(value)(spec.high))
+
+
 def describe(spec: Spec) -> str:
     """The values that a setting takes, in words."""
     if spec.choices:
         return "one of " + ", ".join(spec.choices)
     kinds = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
     kinds |= {tuple: "a list", dict: "a mapping"}
-    low = "" if spec.low is None else f" from {spec.low:g}"
-    high = "" if spec.high is None else f" to {spec.high:g}"
+    low = "" if spec.low is None else f" from {spec.low:.12g}"
+    high = "" if spec.high is None else f" to {spec.high:.12g}"
     return kinds[type(spec.default)] + low + high
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from gitmem import disk
 from gitmem.clock import Clock
-from gitmem.config.settings import Settings, parse_settings, require_known_format
+from gitmem.config.settings import Settings, is_usable, parse_settings, require_known_format
 from gitmem.core.daemon_lock import DaemonLock
 from gitmem.core.source_map import SourceMap
 from gitmem.core.store import Store
@@ -20,6 +20,7 @@ from gitmem.git.repository import Repository
 from gitmem.model import layout
 from gitmem.model.paths import decode_path, encode_path
 from gitmem.model.yaml_read import YamlError
+from gitmem.replica.committed_settings import last_usable_settings
 from gitmem.replica.working_copy import LOCAL
 
 
@@ -156,13 +157,10 @@ class Base:
         return self._loaded[1:]
 
     def _shared_settings(self, saved: bytes | None) -> dict[str, Any]:
-        """A file that is broken or gone is on hold, and the committed one still counts."""
-        with contextlib.suppress(YamlError):
-            if saved:
-                return parse_settings(saved)
-        with contextlib.suppress(YamlError):
-            return parse_settings(self.shared.repository.read(self.shared.head(), layout.CONFIG))
-        return {}
+        """Where the saved file is broken, empty or gone, the last usable commit of it counts."""
+        if saved is None or not is_usable(saved):
+            saved = last_usable_settings(self.shared.repository, self.shared.head())
+        return parse_settings(saved)
 
     def _machine_settings(self, saved: bytes | None) -> dict[str, Any]:
         try:

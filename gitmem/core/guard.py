@@ -16,6 +16,7 @@ from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.model import frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree, blob_id
+from gitmem.model.limits import MESSAGE_BYTES, human_size
 from gitmem.model.links import target_of
 from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import fold, folder_of, is_page, is_under, join, printable
@@ -247,6 +248,10 @@ class Guard:
 
 def require_clean_names(change: ChangeSet, settings: Settings) -> None:
     """A commit's message and the names of its files are pushed too."""
+    if len(change.message.encode(errors="replace")) > MESSAGE_BYTES:
+        message = f"the commit message is past the limit of {human_size(MESSAGE_BYTES)}"
+        hint = "give a short reason, and put the rest in the page"
+        raise GitmemError(Code.TOO_LARGE, f"{message}; nothing was written", hint)
     written = "\n".join(printable(path) for path, data in change.files.items() if data is not None)
     for what, text in (("the commit message", change.message), ("the path", written)):
         if problems := secret_refusals(what, to_utf8(text, what), settings):

@@ -7,6 +7,7 @@ from gitmem.config.core import SecretSettings
 from gitmem.config.settings import Settings, parse_settings
 from gitmem.core.session import Feature, Written
 from gitmem.errors import Code, GitmemError
+from gitmem.features.settings import shared_file
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.text import decode
@@ -24,7 +25,7 @@ class Secrets(Feature):
             raise GitmemError(Code.INVALID_ARGUMENT, message, "`gitmem check` prints it")
 
         def plan(tree: Tree) -> ChangeSet:
-            data = tree.read(layout.CONFIG)
+            data = shared_file(self._session, tree)
             allowed = Settings(parse_settings(data)).of(SecretSettings).allow
             if fingerprint not in allowed:
                 text = decode(data or b"")

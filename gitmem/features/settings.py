@@ -8,15 +8,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem import disk
+from gitmem.checks.settings import settings_problems, unusable_settings
+from gitmem.config.catalogue import SPECS
 from gitmem.config.schema import Spec
-from gitmem.config.settings import convert, describe, parse_settings
+from gitmem.config.settings import FORMAT, convert, describe, is_usable, parse_settings
+from gitmem.core.base import Base
 from gitmem.core.session import Session, Written
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.problems import Problem
 from gitmem.model.text import decode
 from gitmem.model.yaml_write import set_keys, set_nested
 from gitmem.plain import plain
+from gitmem.replica.committed_settings import last_usable_settings
 
 
 @dataclass(frozen=True)
@@ -35,8 +40,6 @@ class Setting:
 
 
 def settings(session: Session) -> list[Setting]:
-    from gitmem.config.catalogue import SPECS
-
     return [config(session, key) for key in sorted(SPECS)]
 
 
@@ -64,10 +67,34 @@ def set_shared(session: Session, keys: Sequence[str], value: Any, message: str) 
     """Commit one change to `gitmem.yaml`. `None` removes the key."""
 
     def plan(tree: Tree) -> ChangeSet:
-        data = _edited(tree.read(layout.CONFIG), keys, value)
+        data = _edited(shared_file(session, tree), keys, value)
+        if not is_usable(data):
+            data = _edited(data, ["format"], FORMAT)
         return ChangeSet("config", message, {layout.CONFIG: data})
 
     return session.write(plan, path=layout.CONFIG)
+
+
+def shared_file(session: Session, tree: Tree) -> bytes | None:
+    """The `gitmem.yaml` that a change starts from. Changing a broken one thereby mends it."""
+    data = tree.read(layout.CONFIG)
+    if data is None or is_usable(data):
+        return data
+    shared = session.base.shared
+    return last_usable_settings(shared.repository, shared.head())
+
+
+def committed_problems(base: Base) -> list[Problem]:
+    """What in the committed `gitmem.yaml` has no effect, which may be all of it."""
+    shared = base.shared
+    data = shared.repository.read(shared.head(), layout.CONFIG)
+    if data is None:
+        return []
+    if is_usable(data):
+        return settings_problems(data)
+    if data.strip() or last_usable_settings(shared.repository, shared.head()):
+        return [unusable_settings(data)]
+    return []
 
 
 def set_on_machine(session: Session, keys: Sequence[str], value: Any) -> None:
@@ -87,8 +114,6 @@ def _edited(data: bytes | None, keys: Sequence[str], value: Any) -> bytes:
 
 
 def _spec(key: str) -> Spec:
-    from gitmem.config.catalogue import SPECS
-
     if key in SPECS:
         return SPECS[key]
     near = [name for name in SPECS if name.startswith(key + ".")]

@@ -13,7 +13,6 @@ from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features import conflicts
 from gitmem.git.ancestry import diverge
-from gitmem.model import layout
 from gitmem.model.paths import fold
 from gitmem.model.problems import Problem
 from gitmem.replica import notices
@@ -115,12 +114,10 @@ def status(session: Session) -> Status:
 
 
 def _machine_problems(session: Session) -> list[Problem]:
-    from gitmem.checks.settings import settings_problems
     from gitmem.features.jobs import job_problems
+    from gitmem.features.settings import committed_problems
 
-    shared = session.base.shared
-    saved = shared.repository.read(shared.head(), layout.CONFIG) or b""
-    return [*settings_problems(saved), *job_problems(session)]
+    return [*committed_problems(session.base), *job_problems(session)]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from gitmem.errors import GitmemError, os_errors
 from gitmem.features.doctor.findings import Diagnosis, Finding
 from gitmem.features.doctor.store_checkup import StoreCheckup
 from gitmem.features.git_hooks import installing
+from gitmem.features.settings import committed_problems
 from gitmem.model import layout
 from gitmem.model.changes import Progress
 from gitmem.model.yaml_read import YamlError
@@ -73,8 +74,12 @@ def _shared_settings(base: Base) -> Iterator[Finding]:
         parse_settings(saved)
     except YamlError as error:
         message = f"{layout.CONFIG}:{error.line + 1}: {error}"
-        yield Finding("settings", "error", message, "mend it; until then its last commit counts")
-    for problem in settings_problems(saved):
+        yield Finding(
+            "settings", "error", message, "mend it; until then its last good commit counts"
+        )
+        return
+    problems = settings_problems(saved) if parse_settings(saved) else committed_problems(base)
+    for problem in problems:
         cause, _, fix = problem.message.rpartition("; ")
         message = f"{problem.path}:{problem.line}: {cause or fix}"
         yield Finding("settings", problem.severity, message, fix if cause else "")

@@ -45,8 +45,7 @@ def plan_memoize(
 ) -> ChangeSet:
     for path, data in pages.items():
         old = tree.read(path)
-        if old != data:
-            require_version(path, old, if_version)
+        require_version(path, old, if_version)
         if old not in (None, data) and not replace and not if_version:
             raise GitmemError(
                 Code.ALREADY_EXISTS,
@@ -62,8 +61,7 @@ def plan_edit(tree: Tree, path: str, text: str, why: str, if_version: str | None
     old = existing(tree, path)
     to_utf8(text)
     new = decode(old).encode(unix_lines(text.removeprefix("\ufeff")))
-    if new != old:
-        require_version(path, old, if_version)
+    require_version(path, old, if_version)
     return ChangeSet("edit", why or f"Edit {path}", {path: new})
 
 
@@ -113,7 +111,11 @@ def existing(tree: Tree, path: str) -> bytes:
 
 
 def require_version(path: str, data: bytes | None, expected: str | None) -> None:
-    """`expected` may be the start of a version, as commits are given."""
+    """`expected` may be the start of a version, as commits are given.
+
+    It counts even where the new text equals the present one: two writers who each add one to the
+    same count must not both be told that they did.
+    """
     actual = "" if data is None else blob_id(data)
     if expected is not None and not (len(expected) >= 7 and actual.startswith(expected)):
         now = f"is now at version {actual}" if actual else "is not there"
