@@ -17,16 +17,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gitmem.index.languages import BITS, languages_of
 from gitmem.index.passages import Quote, cut_passages, mask_bookkeeping, quotes_in
 from gitmem.index.terms import words_of
 from gitmem.model import fields, layout, links
 from gitmem.model.dates import try_end
+from gitmem.model.languages import language_named
 from gitmem.model.markdown import Heading, headings
 from gitmem.model.page import Page
 from gitmem.model.paths import conflict_original, fold, is_under, slug_of
 
 _NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", "ask_examples"}
-_NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified"}
+_NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified", "lang"}
 _NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
 MOST_LINKS = 100
 """A page with more links than this, in one direction, is a list: its links say little."""
@@ -58,7 +60,7 @@ PAGE_COLUMNS = np.dtype(
         *((name, "u1") for name in ("flags", "status", "trust")),
         *((name, "<f4") for name in ("importance", "confidence")),
         *((name, "<f8") for name in ("date", "changed", "valid_to")),
-        *((name, "<i8") for name in ("finding", "project", "agent")),
+        *((name, "<i8") for name in ("finding", "project", "agent", "languages")),
     ]
 )
 """What ranking reads for all pages at once. Times are in seconds; NaN and 0 stand for absent."""
@@ -97,9 +99,11 @@ class Document:
     """Where each passage starts in the page's content."""
     sections: list[int]
     """Where the heading over each passage starts, or -1."""
+    languages: tuple[str, ...]
 
 
-def describe(page: Page, version: str, size: int) -> Document:
+def describe(page: Page, version: str, size: int, language: str = "") -> Document:
+    """`language` is that of a page which states none. If it is empty, the page's is detected."""
     content = page.text.content
     quotes = quotes_in(page.path, content)
     offset = len(content) - len(page.body)
@@ -115,9 +119,9 @@ def describe(page: Page, version: str, size: int) -> Document:
     marks = [-1, *(offset + heading.start for heading in outline)]
     # A passage may begin with the blank line before its heading.
     sections = [marks[bisect.bisect_right(marks, start + 1) - 1] for start in starts]
-    return Document(
-        page.path, record, _columns(page, record), keys, linked, texts, starts, sections
-    )
+    languages = _languages(page, language, texts)
+    columns = (*_columns(page, record), sum(BITS[code] for code in languages))
+    return Document(page.path, record, columns, keys, linked, texts, starts, sections, languages)
 
 
 def label_code(label: str) -> int:
@@ -138,6 +142,14 @@ def title_key(title: str) -> str:
 
 def link_key(kind: str, target: str) -> str:
     return f"{kind}={target}"
+
+
+def _languages(page: Page, default: str, texts: list[str]) -> tuple[str, ...]:
+    if stated := dict.fromkeys(filter(None, map(language_named, page.values("lang")))):
+        return tuple(stated)
+    if default:
+        return (default,)
+    return languages_of(" ".join([*texts[: Field.HEADINGS], *texts[Field.BODY :]]))
 
 
 def _spans(content: str, start: int, quotes: list[Quote]) -> Iterator[tuple[int, int]]:

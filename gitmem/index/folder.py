@@ -28,7 +28,7 @@ from gitmem.index.view import Part
 from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
-FORMAT = f"8 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+FORMAT = f"9 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 _MANIFEST = "manifest.json"
 _TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"
@@ -46,15 +46,20 @@ class Manifest:
 
 
 class IndexFolder:
-    def __init__(self, folder: Path, terms_again: Callable[[bytes], bytes]) -> None:
+    def __init__(self, folder: Path, terms_again: Callable[[bytes], bytes], language: str) -> None:
         self._folder = folder
+        self._language = language
         self._terms_again = terms_again
+
+    @property
+    def _format(self) -> str:
+        return f"{FORMAT} {self._language}"
 
     def manifest(self) -> Manifest | None:
         """`None` if it is missing, damaged or of another format, or a file that it lists is cut."""
         try:
             checksum, _, text = (self._folder / _MANIFEST).read_bytes().partition(b"\n")
-            if int(checksum) != zlib.crc32(text) or json.loads(text)["format"] != FORMAT:
+            if int(checksum) != zlib.crc32(text) or json.loads(text)["format"] != self._format:
                 return None
             manifest = Manifest(**json.loads(text))
             sizes = manifest.files.items()
@@ -98,7 +103,7 @@ class IndexFolder:
             files[name] = self._write(name, data)
             dead = {segment.name: np.flatnonzero(~live).tolist() for segment, live in parts}
             pages = sum(int(live.sum()) for _, live in parts)
-            manifest = Manifest(FORMAT, commit, pages, dead, files)
+            manifest = Manifest(self._format, commit, pages, dead, files)
             text = json.dumps(vars(manifest)).encode()
             self._write(_MANIFEST, b"%d\n%s" % (zlib.crc32(text), text))
             kept = files

@@ -22,6 +22,7 @@ from gitmem.index.overlay import (
     terms_again,
     versions_after,
 )
+from gitmem.index.reader import Reader
 from gitmem.index.segment import Segment
 from gitmem.index.view import Part, View
 from gitmem.model.changes import Change, Progress, blob_id, no_progress
@@ -58,8 +59,12 @@ class IndexState:
 class Index:
     """Safe to share between threads, and its folder between processes."""
 
-    def __init__(self, folder: Path, trees: Trees) -> None:
-        self._folder = IndexFolder(folder, functools.partial(terms_again, read=trees.blob))
+    def __init__(self, folder: Path, trees: Trees, language: str = "") -> None:
+        """`language` is that of the pages which state none. If empty, each page's is detected."""
+        self.language = language
+        self._reader = Reader(trees.blob, language)
+        repair = functools.partial(terms_again, reader=self._reader)
+        self._folder = IndexFolder(folder, repair, language)
         self._trees = trees
         self._size_of = functools.lru_cache(4 * OVERLAY_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
@@ -78,7 +83,7 @@ class Index:
         unsaved = {blob: edits[path] or b"" for path, blob in versions.items() if blob}
 
         def edited() -> View:
-            parts = overlay(view.parts, versions, unsaved.__getitem__)
+            parts = overlay(view.parts, versions, Reader(unsaved.__getitem__, self.language))
             return View(commit, parts, self._trees.blob, unsaved)
 
         return view.memo.get(frozenset(versions.items()), edited)
@@ -104,12 +109,12 @@ class Index:
             manifest = self._manifest() if locked else None
             parts = self._folder.load(manifest, self._loaded()) if manifest else None
             if manifest and parts and (chosen := _to_join(parts)):
-                self._save(manifest.commit, rewrite(parts, chosen, self._trees.blob), manifest)
+                self._save(manifest.commit, rewrite(parts, chosen, self._reader), manifest)
 
     def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
         with self._folder.lock(wait=True):
-            parts = overlay([], self._changes(None, commit), self._trees.blob, (), progress)
+            parts = overlay([], self._changes(None, commit), self._reader, (), progress)
             return len(self._save(commit, parts, None))
 
     def state(self, commit: str | None) -> IndexState:
@@ -130,10 +135,10 @@ class Index:
         ):
             start = self._newly_stored(start)
         if start.commit != commit:
-            parts = overlay(start.parts, self._changes(start.commit, commit), self._trees.blob)
+            parts = overlay(start.parts, self._changes(start.commit, commit), self._reader)
             stored = [part for part in parts if not part.segment.terms.is_in_memory]
             laid = [part for part in parts if part.segment.terms.is_in_memory]
-            parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS), self._trees.blob)
+            parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS), self._reader)
             start = View(commit, parts, self._trees.blob)
         self._latest = start
         return start
@@ -152,7 +157,7 @@ class Index:
             if (view := self._store(commit, no_progress)) is not None:
                 return view
             changes = self._changes(None, commit)
-            return self._adopt(commit, overlay([], changes, self._trees.blob, self._loaded()))
+            return self._adopt(commit, overlay([], changes, self._reader, self._loaded()))
 
     def _newly_stored(self, current: View) -> View:
         """What another process has stored since, which spares this one its grown overlay."""
@@ -194,12 +199,13 @@ class Index:
         self, commit: str | None, progress: Progress
     ) -> tuple[Manifest | None, list[Part]]:
         """The stored index, if it is sound, and the parts that should replace it."""
-        read, loaded, manifest = self._trees.blob, self._loaded(), self._manifest()
+        loaded = self._loaded()
+        manifest = self._manifest()
         stored = self._folder.load(manifest, loaded) if manifest else None
         manifest = None if stored is None else manifest
         changes = self._changes(manifest.commit if manifest else None, commit)
         reusable = [segment for segment in loaded if segment.weight >= OVERLAY_PAGES]
-        return manifest, overlay(stored or [], changes, read, reusable, progress)
+        return manifest, overlay(stored or [], changes, self._reader, reusable, progress)
 
     def _adopt(self, commit: str | None, parts: list[Part]) -> View:
         view, views = View(commit, parts, self._trees.blob), Memo(3)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.index.languages import stem_terms
 from gitmem.index.postings import Postings
 from gitmem.index.terms import chunk_terms, chunks_of, key_term
+from gitmem.model.languages import ENGLISH
 
 
 class _Numbers(dict[str, bytes]):
@@ -19,26 +22,37 @@ class _Numbers(dict[str, bytes]):
         return number
 
 
-class Inverter(dict[bytes, bytes]):
+class _Chunks(dict[bytes, bytes]):
     """Maps each chunk to its packed term numbers, so that no Python code runs for a known word."""
 
-    def __init__(self) -> None:
-        self._numbers = _Numbers()
-        self._units: list[bytes] = []
+    def __init__(self, numbers: _Numbers, languages: tuple[str, ...]) -> None:
+        self._numbers = numbers
+        self._languages = languages
 
     def __missing__(self, chunk: bytes) -> bytes:
-        self[chunk] = packed = b"".join(map(self._numbers.__getitem__, chunk_terms(chunk)))
+        terms = chunk_terms(chunk)
+        if self._languages and terms:
+            terms += stem_terms(chunk.decode(), self._languages)
+        self[chunk] = packed = b"".join(map(self._numbers.__getitem__, terms))
         return packed
 
-    def add(self, texts: Sequence[str], keys: Sequence[str]) -> None:
+
+class Inverter:
+    def __init__(self) -> None:
+        self._numbers = _Numbers()
+        self._chunks = functools.lru_cache(16)(functools.partial(_Chunks, self._numbers))
+        self._units: list[bytes] = []
+
+    def add(self, texts: Sequence[str], keys: Sequence[str], languages: Sequence[str] = ()) -> None:
         """Take a page's units. Its keys go with the first."""
-        units = [b"".join(map(self.__getitem__, chunks_of(text))) for text in texts]
+        packed = self._chunks(tuple(code for code in languages if code != ENGLISH)).__getitem__
+        units = [b"".join(map(packed, chunks_of(text))) for text in texts]
         units[0] += b"".join(self._numbers[key_term(key)] for key in keys)
         self._units += units
 
     def finish(self) -> tuple[list[str], NDArray[np.intp], Postings]:
         """The sorted terms, where each one's postings start, and all the postings."""
-        self.clear()
+        self._chunks.cache_clear()
         terms = sorted(self._numbers)
         ranks = np.empty(len(terms), "<i4")
         ranks[np.frombuffer(b"".join(map(self._numbers.pop, terms)), "<i4")] = range(len(terms))

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from gitmem.errors import GitmemError
-from gitmem.index.document import Document, describe
+from gitmem.index.document import Document
 from gitmem.index.inverter import Inverter
 from gitmem.index.postings import TermTable, write_terms
+from gitmem.index.reader import Reader
 from gitmem.index.segment import Segment, build_segment
 from gitmem.index.view import Part
 from gitmem.model.changes import Change, Progress, no_progress
 from gitmem.model.layout import is_nested_source
-from gitmem.model.limits import MIB, PAGE_BYTES
-from gitmem.model.page import parse_page
+from gitmem.model.limits import MIB
 from gitmem.model.paths import is_hidden, is_page, unsafe_reason
 
-Read = Callable[[str], bytes]
 Versions = Mapping[str, str | None]
 """The blob that each path now holds, or `None`."""
 
@@ -46,7 +45,7 @@ def versions_after(changes: Iterable[Change]) -> dict[str, str | None]:
 def overlay(
     parts: Sequence[Part],
     versions: Versions,
-    read: Read,
+    reader: Reader,
     reusable: Iterable[Segment] = (),
     progress: Progress = no_progress,
 ) -> list[Part]:
@@ -62,7 +61,7 @@ def overlay(
                 live[row] = path in missing and segment.record(row).version == missing[path]
                 if live[row]:
                     del missing[path]
-    return [part for part in result if part.live.any()] + _build(missing, read, progress)
+    return [part for part in result if part.live.any()] + _build(missing, reader, progress)
 
 
 def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
@@ -74,7 +73,7 @@ def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
     return [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
 
 
-def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[Part]:
+def rewrite(parts: Sequence[Part], chosen: Sequence[Part], reader: Reader) -> list[Part]:
     """`parts` with the live pages of the `chosen` ones indexed afresh, together."""
     names = {part.segment.name for part in chosen}
     versions = {
@@ -82,34 +81,40 @@ def rewrite(parts: Sequence[Part], chosen: Sequence[Part], read: Read) -> list[P
         for segment, live in chosen
         for row in np.flatnonzero(live).tolist()
     }
-    return [part for part in parts if part.segment.name not in names] + _build(versions, read)
+    return [part for part in parts if part.segment.name not in names] + _build(versions, reader)
 
 
-def terms_again(pages: bytes, read: Read) -> bytes:
+def terms_again(pages: bytes, reader: Reader) -> bytes:
     """A segment's table of terms, made anew with its units numbered as they were."""
     segment, inverter = Segment("", pages, TermTable(b"")), Inverter()
     for row, path in enumerate(segment.paths):
         version = segment.record(row).version
         try:
-            document = describe(parse_page(path, read(version)), version, 0)
-            inverter.add(document.texts, document.keys)
+            document = reader.document(path, version)
         except GitmemError:
             # Git has pruned a version that no commit holds any more.
+            document = None
+        if document:
+            inverter.add(document.texts, document.keys, document.languages)
+        else:
             inverter.add([""] * segment.unit_counts[row], [])
     return write_terms(*inverter.finish())
 
 
-def _build(versions: Mapping[str, str], read: Read, progress: Progress = no_progress) -> list[Part]:
-    documents = _documents(versions, read, progress)
+def _build(
+    versions: Mapping[str, str], reader: Reader, progress: Progress = no_progress
+) -> list[Part]:
+    documents = _documents(versions, reader, progress)
     segments = [build_segment(_batch(first, documents)) for first in documents]
     return [Part(segment, np.ones(len(segment), bool)) for segment in segments]
 
 
-def _documents(versions: Mapping[str, str], read: Read, progress: Progress) -> Iterator[Document]:
+def _documents(
+    versions: Mapping[str, str], reader: Reader, progress: Progress
+) -> Iterator[Document]:
     for done, path in enumerate(sorted(versions), 1):
-        data = read(versions[path])
-        if len(data) <= PAGE_BYTES:
-            yield describe(parse_page(path, data), versions[path], len(data))
+        if document := reader.document(path, versions[path]):
+            yield document
         if done % 64 == 0 or done == len(versions):
             progress("Indexing", done, len(versions))
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from gitmem import disk
 from gitmem.index.document import PAGE_COLUMNS, Document, Field, PageRecord
 from gitmem.index.inverter import Inverter
+from gitmem.index.languages import MARK
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings, TermTable, write_terms
 from gitmem.index.terms import WRITTEN
@@ -29,7 +30,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     "unit_counts": np.dtype("<i4"),
     "units": UNIT_COLUMNS,
     "bounds": np.dtype("<i8"),
-    **dict.fromkeys(("paths", "records", "words", "bloom"), np.dtype("u1")),
+    **dict.fromkeys(("paths", "records", "words", "stems", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
 _ENCODER, _DECODER = json.JSONEncoder(separators=(",", ":")), json.JSONDecoder()
@@ -97,6 +98,11 @@ class Segment:
         return sorted(_lines(self._arrays["words"]))
 
     @functools.cached_property
+    def stems(self) -> str:
+        """The terms of languages other than English, sorted, each between line ends."""
+        return self._arrays["stems"].tobytes().decode()
+
+    @functools.cached_property
     def weight(self) -> int:
         """The work of building it again, in typical pages."""
         return max(len(self), int(self.lengths.sum()) // _TYPICAL_PAGE)
@@ -131,7 +137,7 @@ def build_segment(documents: Iterable[Document]) -> Segment:
     records: list[bytes] = []
     units = array("i")
     for document in documents:
-        inverter.add(document.texts, document.keys)
+        inverter.add(document.texts, document.keys, document.languages)
         paths.append(document.path)
         records += (_ENCODER.encode(value).encode() for value in (document.record, document.linked))
         columns.append(document.columns)
@@ -141,6 +147,7 @@ def build_segment(documents: Iterable[Document]) -> Segment:
             units.extend(unit)
     terms, bounds, postings = inverter.finish()
     words = [term for term in terms if len(term) > 2 and term.removeprefix(WRITTEN).isalpha()]
+    stems = [f"\n{term}" for term in terms if term[2:3] == MARK and term[0].isalpha()]
     pages = _pack(
         columns=np.array(columns, PAGE_COLUMNS).tobytes(),
         unit_counts=np.array(unit_counts, "<i4").tobytes(),
@@ -150,6 +157,7 @@ def build_segment(documents: Iterable[Document]) -> Segment:
         bloom=_bloom(terms),
         records=b"".join(records),
         words="\n".join(words).replace(WRITTEN, "").encode(),
+        stems="".join([*stems, "\n"]).encode(),
     )
     return Segment(disk.unique_name(), pages, TermTable(write_terms(terms, bounds, postings)))
 

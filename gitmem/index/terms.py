@@ -1,8 +1,8 @@
 """Text to terms. Pages and queries go through the same steps.
 
-One table holds three kinds of term: a stem or a whole identifier (`deploy`, `adr-0042`), a word
-as it was written where that differs from its stem (`=deploying`), and a key for exact look-up
-(`:tags=ops`).
+One table holds four kinds of term: an English stem or a whole identifier (`deploy`, `adr-0042`), a
+word as it was written where that differs from its stem (`=deploying`), a key for exact look-up
+(`:tags=ops`), and a stem of another language (`de~haus`, from `languages.py`).
 """
 
 from __future__ import annotations
@@ -11,70 +11,107 @@ import functools
 import hashlib
 import re
 import threading
-import unicodedata
-from collections.abc import Iterable
 
 import Stemmer
 
-WRITTEN = "="
-_KEY = ":"
-_LONGEST = 80
+from gitmem.index import particles
+from gitmem.index.letters import EMOJI, UNSPACED, plain
+from gitmem.model.languages import ENGLISH, STEMMERS
 
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
-    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-)
-_EMOJI = "\U0001f300-\U0001faff"
+WRITTEN = "="
+LONGEST = 80
+_KEY = ":"
+
 # Compiled on first use, as that takes milliseconds and English never needs it.
-_UNSPACED_RUN = f"([{_UNSPACED}]+|[{_EMOJI}])"
+_UNSPACED_RUN = f"([{UNSPACED}]+|[{EMOJI}])"
 _LETTER = r"[^\x00-/:-@\[-`{-\x7f]"
 _WORD = re.compile(f"{_LETTER}+")
-_COMPOUND = re.compile(rf"{_LETTER}++(?:(?:[-./@]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?")
+# Its groups are a sign that belongs to the name, as in `.env`, `--force` and `$HOME`, and the name.
+_COMPOUND = re.compile(
+    rf"((?<![^/ ])(?:--?|[.$#@]|_++))?"
+    rf"({_LETTER}++(?:(?:[-./@&]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?)"
+)
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
+_SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")
+_THOUSANDS_MARK = re.compile(r"[,'’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_QUANTITY = re.compile(r"(\d++)([a-z]{2,5})")
+_DIGITS = re.compile(r"(\d+)")
+_HASH = re.compile(r"[0-9a-f]{8,64}")
+_SHORT_HASH = 7
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]++")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
-_JOINERS = b"-./@_+#"
+_JOINERS = b"-./@_+#&$"
 _SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and c not in _JOINERS)
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _WORDS_ONLY = _TO_SPACES.translate(bytes.maketrans(_JOINERS, b" " * len(_JOINERS)))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,1000}")
-_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f\xad\u200c\u200d\u2060]")
-_UNDECOMPOSED = dict(zip("øØłŁđĐıæÆœŒ‐‑", [*"oOlLdDi", "ae", "Ae", "oe", "Oe", *"--"], strict=True))
-_local = threading.local()
+
+
+class _Stemmers(threading.local):
+    """A stemmer has state, so threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.of = functools.cache(lambda language: Stemmer.Stemmer(STEMMERS[language], 0))
+
+
+_stemmers = _Stemmers()
 
 
 def chunks_of(text: str) -> list[bytes]:
     """The pieces between spaces and most punctuation. They repeat, so their terms are cached."""
-    return text.encode(errors="replace").translate(_TO_SPACES).split()
+    marks = _THOUSANDS_COMMA if text.isascii() else _THOUSANDS_MARK
+    return marks.sub("_", text).encode(errors="replace").translate(_TO_SPACES).split()
 
 
 def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
-    """A chunk's terms. A query leaves out the single characters that its bigrams cover."""
+    """A chunk's terms, with a whole identifier before its parts.
+
+    A page has more than a query: single characters beside their pairs, and the shorter forms that
+    a reader may ask by, such as `3.12` for `3.12.4`.
+    """
     if len(chunk) > 200 and _BASE64.fullmatch(chunk):
         # An embedded image would add a million terms that nobody searches for.
         return []
-    if (bare := chunk.strip(b"-./_")).isalnum():
-        return list(_word_terms(bare.decode()))
+    if (bare := chunk.rstrip(b"-./_")).isalnum():
+        return list(_word_terms(bare.decode(), query))
     text = chunk.decode()
     terms: list[str] = []
-    pieces = [text] if text.isascii() else re.split(_UNSPACED_RUN, _plain(text))
-    for compound in _COMPOUND.findall(" ".join(pieces[::2])):
+    pieces = [text] if text.isascii() else re.split(_UNSPACED_RUN, plain(text))
+    for sign, compound in _COMPOUND.findall(" ".join(pieces[::2])):
         words = _WORD.findall(compound)
+        if sign and len(compound) < LONGEST:
+            terms.append(sign + compound.casefold())
         if words[0] != compound:
-            terms += _wholes(compound.casefold())
+            terms += _wholes(compound.casefold(), query)
         for word in words:
-            terms += _word_terms(word)
+            terms += _word_terms(word, query)
     for run in pieces[1::2]:
         terms += [run[at : at + 2] for at in range(len(run) - 1)]
         if not query or len(run) == 1:
             terms += run
+        else:
+            terms += particles.lone_characters(run)
     return terms
 
 
 @functools.lru_cache(maxsize=1 << 14)
 def query_terms(chunk: bytes) -> tuple[str, ...]:
     return tuple(chunk_terms(chunk, query=True))
+
+
+def closed_up(compound: str) -> str | None:
+    """The term that a short compound shares with its other spellings, if it has any.
+
+    That is `wifi` for `wi-fi`, `adr42` for `adr-0042`, and `12500` for `12_500`.
+    """
+    if not compound[0].isdigit():
+        match = _SHORT_COMPOUND.fullmatch(compound)
+        return stem(match[1] + match[2]) if match else None
+    if _THOUSANDS.fullmatch(compound):
+        return compound.replace("_", "").replace(".", "")
+    return None
 
 
 def words_of(text: str) -> list[str]:
@@ -91,55 +128,66 @@ def spaced_words(text: str) -> bytes:
 
 @functools.lru_cache(maxsize=1024)
 def _spaced_out(run: str) -> str:
-    return re.sub(_UNSPACED_RUN, lambda found: f" {' '.join(found[0])} ", _plain(run))
+    return re.sub(_UNSPACED_RUN, lambda found: f" {' '.join(found[0])} ", plain(run))
 
 
-def stem(word: str) -> str:
-    # A stemmer has state, so threads cannot share one.
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_local.stemmer.stemWord(word))
+def stem(word: str, language: str = ENGLISH) -> str:
+    return str(_stemmers.of(language).stemWord(word))
+
+
+def exact_term(word: str) -> str:
+    """The term of the pages that have a folded word as it stands."""
+    return word if stem(word) == word else WRITTEN + word
 
 
 def key_term(key: str) -> str:
     """The term for an exact look-up, such as `tags=ops`."""
     data = key.encode(errors="replace")
-    if len(data) > _LONGEST:
+    if len(data) > LONGEST:
         return _KEY + hashlib.blake2b(data, digest_size=12).hexdigest()
     return _KEY + data.decode()
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _word_terms(word: str) -> tuple[str, ...]:
+def _word_terms(word: str, query: bool) -> tuple[str, ...]:
     parts = [] if word.islower() else _HUMP.split(word)
     terms = []
     for part in (word, *parts) if len(parts) > 1 else (word,):
-        folded = part.casefold()[:_LONGEST]
+        folded = part.casefold()[:LONGEST]
         root = stem(folded)
         terms += [root] if root == folded else [root, WRITTEN + folded]
+    if not word.isalpha():
+        terms += [term for term in _shorter_names(word.casefold(), query) if term not in terms]
+    elif not word.isascii() and not query:
+        terms += particles.without_prefixes(word)
     return tuple(terms)
 
 
-def _wholes(compound: str) -> Iterable[str]:
+def _shorter_names(word: str, query: bool) -> list[str]:
+    """Of a word with digits: a hash's short form, a quantity's number and unit, a name's starts."""
+    if _HASH.fullmatch(word) and (len(word) >= 32 or not word.isdigit()):
+        return [word[:_SHORT_HASH]]
+    if quantity := _QUANTITY.fullmatch(word):
+        return [quantity[1], stem(quantity[2])]
+    pieces = [piece for piece in _DIGITS.split(word) if piece]
+    if query or not 1 < len(pieces) <= 4 or len(word) > LONGEST:
+        return []
+    starts = ["".join(pieces[:end]) for end in range(2, len(pieces))]
+    names = [stem(piece) for piece in pieces if len(piece) > 2 and piece.isalpha()]
+    return starts + names
+
+
+def _wholes(compound: str, query: bool) -> list[str]:
     """An identifier whole, the ends of a file's path, and a version or ticket number inside it."""
+    found = [compound]
     names = compound.rsplit("/", 3)
-    ends = ["/".join(names[at:]) for at in range(1, len(names))] if "." in names[-1] else []
-    found = dict.fromkeys([compound, *ends, *_NUMBERED.findall(compound[: 4 * _LONGEST])])
-    return [whole for whole in found if len(whole) <= _LONGEST]
-
-
-def _plain(text: str) -> str:
-    """Without accents and compatibility forms, and with a space for each non-ASCII separator."""
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("™", " ")))
-    return unicodedata.normalize("NFC", bare).translate(_CHARACTERS)
-
-
-class _Characters(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        char = chr(code)
-        kept = code < 128 or unicodedata.category(char)[0] in "LNM" or 0x1F300 <= code <= 0x1FAFF
-        self[code] = _UNDECOMPOSED.get(char, char if kept else " ")
-        return self[code]
-
-
-_CHARACTERS = _Characters()
+    if "." in names[-1]:
+        found += ["/".join(names[at:]) for at in range(1, len(names))]
+    numbered = _NUMBERED.findall(compound[: 4 * LONGEST])
+    found += numbered
+    if not query:
+        found += filter(None, map(closed_up, [compound, *numbered]))
+        for version in numbered:
+            numbers = version.split(".", 4)
+            found += [".".join(numbers[:end]) for end in range(2, len(numbers))]
+    return [whole for whole in dict.fromkeys(found) if len(whole) <= LONGEST]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from gitmem.index.segment import Array
-from gitmem.index.terms import WRITTEN, chunks_of, query_terms, spaced_words, stem, words_of
+from gitmem.index.terms import exact_term, spaced_words, words_of
 from gitmem.recall.combined_view import CombinedView
-from gitmem.recall.query import Query
+from gitmem.recall.query import Query, distil, read_query
 from gitmem.recall.scoring import look_up
+from gitmem.recall.word_forms import Wording
 
 
 class Conditions:
@@ -20,14 +21,18 @@ class Conditions:
         self._unwanted: list[tuple[bytes, Array]] = []
         self.possible = pages.recalled
         """The rows that may meet the conditions."""
+        self.excluded = np.zeros(len(pages.recalled), bool)
+        """The rows that have, or may have, something that the query excludes."""
         for phrase in query.phrases:
             self.possible = self.possible & self._near(_exact_terms(phrase))
         for text in query.excluded:
             if len(words_of(text)) > 1:
-                self._unwanted.append((spaced_words(text), self._near(_exact_terms(text))))
+                rows = self._near(_exact_terms(text))
+                self._unwanted.append((spaced_words(text), rows))
             else:
-                terms = [term for chunk in chunks_of(text) for term in query_terms(chunk)]
-                self.possible = self.possible & ~self._near(terms[:1])
+                rows = _rows_with(pages, text)
+                self.possible = self.possible & ~rows
+            self.excluded |= rows
 
     def are_met(self, row: int) -> bool:
         unwanted = [phrase for phrase, suspects in self._unwanted if suspects[row]]
@@ -53,7 +58,25 @@ class Conditions:
         return rows
 
 
+def is_option(pages: CombinedView, query: str, dashed: str) -> bool:
+    """Whether a page has `-word` as it stands, in a passage with a word that comes before it."""
+    option = look_up(pages, dashed.casefold().partition("=")[0]).units
+    if not len(option):
+        return False
+    before = distil(query.partition(dashed)[0])
+    return not before or any(np.isin(option, look_up(pages, term).units).any() for term in before)
+
+
+def _rows_with(pages: CombinedView, word: str) -> Array:
+    """A mask of the rows that have a word in any inflection."""
+    query = read_query(word, operators=False)
+    rows = np.zeros(len(pages.recalled), bool)
+    for text, written in list(query.words.items())[:1]:
+        rows[Wording(pages, query).look_up(text, written, related=False).rows] = True
+    return rows
+
+
 def _exact_terms(phrase: str) -> list[str]:
     # A phrase of many words could reach across three passages, so only its start is looked up.
     words = words_of(phrase)[:12]
-    return [word if stem(word) == word else WRITTEN + word for word in words if len(word) < 40]
+    return [exact_term(word) for word in words if len(word) < 40]

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 
 from gitmem.errors import Code, GitmemError
+from gitmem.index.languages import stop_words
 from gitmem.index.terms import WRITTEN, chunks_of, query_terms, stem, words_of
+from gitmem.model.languages import ENGLISH
 from gitmem.model.limits import QUERY_BYTES, human_size
 
+# One letter after a dash is a command's option, as in `ls -l`.
 _OPERATOR = re.compile(
     r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]++)["”“]'
-    r'|(?<!\S)-(?P<word>[^\W\d_][^\s"]*+)'
+    r'|(?<!\S)-(?![A-Za-z]\b)(?P<word>[^\W\d_][^\s"]*+)'
 )
 _HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?:-[a-z]++)++\.?")
-# A longer query has been pasted, and its quotes and dashes are not meant for us.
-_LONGEST_TYPED = 2000
+_NUMBER = re.compile(r"\b[^\W\d]*+\d\w*+")
+LONGEST_TYPED = 2000
+"""A longer query has been pasted, and its quotes and dashes are not meant for us."""
+# So has one with more words than this outside its quotes.
+_MOST_TYPED_WORDS = 40
 _MOST_OPERATORS = 32
-_STOP_WORDS = """
-    a about above after again against all also am an and any are aren as at be because been before
-    being below between both but by can could couldn d did didn do does doesn doing don during each
-    for from further had hadn has hasn have haven having he her here hers herself him himself his
-    how i if in into is isn it its itself just ll m me might more most much my myself no nor not of
-    on once only or other our ours ourselves own please re s same shall she should shouldn so some
-    such t than that the their theirs them themselves then there these they this those through to
-    too until us ve very was wasn we were weren what when where which while who whom whose why will
-    with would wouldn you your yours yourself
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+STOP_WORDS = stop_words(ENGLISH)
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,31 @@ class Query:
     text: str
     """Without what it excludes."""
     words: dict[str, str]
-    """Each term to look for, and the word as it was written."""
+    """Each term to look for, and the word as it was written. English stop words are left out."""
     parts: dict[str, list[str]]
     """For each identifier, the terms that are in the query only as its parts."""
     phrases: list[str]
     excluded: list[str]
     unfinished: str
     """The last word, if it may still be being typed."""
+    repeats: Mapping[str, float]
+    """How often each term occurs. Lines that differ only in their numbers count as one."""
+    respell: bool = True
+    """Whether a word that no page has may be taken for a misspelling."""
 
 
-def read_query(text: str, *, operators: bool = True, prefix: bool = False) -> Query:
-    """With `operators` off, as for a prompt, quotes and dashes are only punctuation."""
+def read_query(
+    text: str,
+    *,
+    operators: bool = True,
+    prefix: bool = False,
+    respell: bool = True,
+    is_option: Callable[[str], bool] = lambda word: False,
+) -> Query:
+    """With `operators` off, as for a prompt, quotes and dashes are only punctuation.
+
+    `is_option` says whether a word with a dash before it is to be searched for, and not excluded.
+    """
     if len(text) > QUERY_BYTES or len(text.encode(errors="replace")) > QUERY_BYTES:
         raise GitmemError(
             Code.TOO_LARGE,
@@ -56,6 +69,8 @@ def read_query(text: str, *, operators: bool = True, prefix: bool = False) -> Qu
     excluded: list[str] = []
 
     def take(match: re.Match[str]) -> str:
+        if match["word"] and is_option(match[0]):
+            return match[0]
         inner = match["phrase"] or match["word"]
         wanted = not (match["minus"] or match["word"])
         if words_of(inner):
@@ -63,13 +78,24 @@ def read_query(text: str, *, operators: bool = True, prefix: bool = False) -> Qu
         return f" {inner} " if wanted else " "
 
     text = text.encode(errors="replace").decode()
-    if operators and len(text) <= _LONGEST_TYPED:
+    if operators and _is_typed(text):
         text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
-    unfinished = words_of(text)[-1:] if prefix and text[-1:].isalpha() else []
-    return Query(text, distil(text), _parts(text), phrases, excluded, "".join(unfinished))
+    unfinished = "".join(words_of(text)[-1:]) if prefix and text[-1:].isalpha() else ""
+    words = distil(text)
+    return Query(text, words, _parts(text), phrases, excluded, unfinished, _repeats(text), respell)
 
 
-def distil(text: str) -> dict[str, str]:
+def line_families(text: str) -> list[list[str]]:
+    """A text's lines, with those together that differ only in their numbers, as a log's do."""
+    if "\n" not in text:
+        return [[text]]
+    families: dict[str, list[str]] = {}
+    for line in text.split("\n"):
+        families.setdefault(_NUMBER.sub("0", line), []).append(line)
+    return list(families.values())
+
+
+def distil(text: str, stop: Set[str] = STOP_WORDS) -> dict[str, str]:
     """The terms of all but the stop words; of those too, if there is nothing else."""
     every: dict[str, str] = {}
     telling: dict[str, str] = {}
@@ -78,9 +104,13 @@ def distil(text: str) -> dict[str, str]:
         is_name = len(chunk) > 1 and chunk.isupper() and chunk not in (b"AND", b"OR", b"NOT")
         for term, word in _terms_and_words(chunk).items():
             every.setdefault(term, word)
-            if word not in STOP_WORDS or (is_name and not text.isupper()):
+            if word not in stop or (is_name and not text.isupper()):
                 telling.setdefault(term, word)
     return telling or every
+
+
+def _is_typed(text: str) -> bool:
+    return len(text) <= LONGEST_TYPED and len(_OPERATOR.sub("", text).split()) <= _MOST_TYPED_WORDS
 
 
 def _parts(text: str) -> dict[str, list[str]]:
@@ -94,7 +124,17 @@ def _parts(text: str) -> dict[str, list[str]]:
     return {whole: [term for term in terms if term not in alone] for whole, terms in parts.items()}
 
 
-def _terms_and_words(chunk: bytes) -> dict[str, str]:
+def _repeats(text: str) -> dict[str, float]:
+    repeats: dict[str, float] = {}
+    for lines in line_families(text):
+        for chunk, count in Counter(chunks_of("\n".join(lines))).items():
+            for term in _terms_and_words(chunk):
+                repeats[term] = repeats.get(term, 0) + count / len(lines)
+    return repeats
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _terms_and_words(chunk: bytes) -> Mapping[str, str]:
     found = {}
     for term in query_terms(chunk):
         word = term.removeprefix(WRITTEN)

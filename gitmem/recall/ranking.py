@@ -49,7 +49,10 @@ class Ranking:
         self.corpus = corpus
         self.allowed = allowed & corpus.recalled
         self.query_terms = choose_terms(corpus, query)
-        self.term_texts = {term.text for term in self.query_terms.terms}
+        self.term_texts = {
+            text for term in self.query_terms.terms for text in (term.text, *term.forms)
+        }
+        """The index's terms that a match may have, in any of their forms."""
         self.signals: dict[str, Array] = {}
         self.muted: set[int] = set()
         """The passages that repeat a finding which is withdrawn, or is a hit in its own right."""
@@ -83,6 +86,12 @@ class Ranking:
             if self._semantic_score
             else 0
         )
+
+    @property
+    def excluded(self) -> int:
+        """How many allowed pages have a term, and also a word that the query excludes."""
+        matched = (self._text.fields > 0) & self.allowed
+        return int(np.count_nonzero(matched & self._conditions.excluded))
 
     def matched_outside(self) -> Array:
         """The rows that have a term and were not allowed."""

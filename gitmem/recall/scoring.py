@@ -7,6 +7,7 @@ same order, so a score does not depend on how the index happens to be divided.
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ from gitmem.model.limits import MIB
 from gitmem.recall.combined_view import CombinedView
 
 K1 = 1.2
+# A long query is after a page's whole subject, so a word that the page repeats says more. From the
+# first of these numbers of terms to the second, k1 rises to this.
+_LONG_QUERY = (12, 32)
+_LONG_K1 = 2.0
 FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 """In the order of `Field`. A heading also counts as the body text that it is."""
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
@@ -37,7 +42,7 @@ class Term(NamedTuple):
     weight: float
     """Its inverse document frequency, times `share`."""
     share: float
-    """Less than 1 for a guessed spelling, and for a part of an identifier."""
+    """Below 1 for a guessed spelling or an identifier's part; above for a repeated word."""
     pages: int
     units: Array
     counts: Array
@@ -45,6 +50,8 @@ class Term(NamedTuple):
     """The row of each unit."""
     starts: Array
     """Where each row's units begin among them."""
+    forms: tuple[str, ...] = ()
+    """The other terms of the index that count as this one."""
 
     def scaled(self, share: float) -> Term:
         return self._replace(weight=self.weight * share, share=self.share * share)
@@ -74,7 +81,31 @@ def look_up(pages: CombinedView, text: str) -> Term:
     return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
 
 
-def rarity(pages: CombinedView, found: int) -> float:
+def look_up_forms(pages: CombinedView, text: str, forms: Mapping[str, float], rows: Array) -> Term:
+    """Several terms as one, within a mask of rows. Each has what one occurrence counts for."""
+    postings = {form: pages.view.postings(form) for form in forms}
+    units = np.concatenate([found.units for found in postings.values()]).astype(np.intp)
+    counts = np.concatenate([postings[form].counts * np.float32(forms[form]) for form in forms])
+    kept = np.flatnonzero(rows.take(pages.view.unit_rows.take(units)))
+    order = kept[np.argsort(units[kept], kind="stable")]
+    firsts = _run_starts(units[order])
+    # One word of a page may stand under several of the forms, so they are not added up.
+    most = np.maximum.reduceat(counts[order], firsts)
+    term = term_in(pages, text, units[order][firsts], most)
+    # A page that has only a lesser form makes the term less common by that much.
+    found = math.fsum(np.maximum.reduceat(most, term.starts).clip(max=1).tolist())
+    weight = rarity(pages, max(found, 1)) if found else 0.0
+    return term._replace(weight=weight, forms=tuple(form for form in forms if form != text))
+
+
+def term_in(pages: CombinedView, text: str, units: Array, counts: Array) -> Term:
+    """A term that stands in these units, which are in order and all of pages that may be hits."""
+    rows = pages.view.unit_rows.take(units).astype(np.intp)
+    starts = _run_starts(rows)
+    return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
+
+
+def rarity(pages: CombinedView, found: float) -> float:
     """The weight of something that `found` pages have."""
     total = pages.keep("total", lambda: int(np.count_nonzero(pages.recalled)))
     return math.log(1 + (total - found + 0.5) / (found + 0.5))
@@ -85,16 +116,17 @@ def score_text(pages: CombinedView, terms: list[Term]) -> TextScores:
     weights = pages.keep("field weights", lambda: _field_weights(pages))
     fields, title = np.zeros(size), np.zeros(size)
     units = np.zeros(len(view.unit_rows), np.float32)
+    k1 = float(np.interp(len(terms), _LONG_QUERY, (K1, _LONG_K1)))
     for term in terms:
         kinds = view.unit_fields.take(term.units)
         counts = term.counts.astype(np.float32)
         weighted = counts * weights.take(term.rows * len(Field) + kinds)
         frequency = np.add.reduceat(weighted, term.starts)
-        saturated = term.weight * (K1 + 1) * frequency / (frequency + K1)
+        saturated = term.weight * (k1 + 1) * frequency / (frequency + k1)
         np.add.at(fields, term.rows.take(term.starts), saturated)
         named = term.rows[kinds == _NAME]
         title[named] += term.share * rarity(pages, len(named))
-        gain = np.float32(term.weight * (K1 + 1)) * counts / (counts + K1)
+        gain = np.float32(term.weight * (k1 + 1)) * counts / (counts + k1)
         np.add.at(units, term.units, gain * (kinds == _BODY))
     best = np.zeros(size, np.float32)
     for term in terms:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from gitmem.model.paths import fold
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Card, Corpus
 from gitmem.recall.filters import ACTIVE_PAGES, ANY, Filters
+from gitmem.recall.phrases import is_option
 from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Match, Ranking
 from gitmem.recall.semantic_score import Similarity
@@ -89,7 +92,8 @@ def search(
 ) -> SearchResult:
     """The best pages for any text. `project` wins near ties; `similarity` makes it hybrid."""
     require_positive("limit", limit)
-    parsed, allowed = read_query(query, prefix=prefix), corpus.matching(filters)
+    parsed = read_query(query, prefix=prefix, is_option=partial(is_option, corpus, query))
+    allowed = corpus.matching(filters)
     similarity = similarity if parsed.words else None
     ranking = Ranking(corpus, parsed, allowed, project=project, similarity=similarity)
     matches = list(itertools.islice(ranking.matches(), min(limit, len(allowed))))
@@ -115,7 +119,7 @@ def describe_search(ranking: Ranking, filters: Filters, *, hybrid: bool) -> Sear
     wanted = set(map(fold, filters.sources))
     sources = [name for name in corpus.source_counts() if not wanted or fold(name) in wanted]
     most = corpus.settings.of(SearchSettings).terms
-    used = ranking.term_texts
+    used = {term.text for term in ranking.query_terms.terms[:most]}
     kept = used | set(
         [text for text in ranking.query_terms.words if text not in used][: most - len(used)]
     )
@@ -144,6 +148,9 @@ def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
             known = ", ".join(readable) or "none"
             notices.append(f"No source '{name[:80]}' has pages here; those that do: {known}.")
     if not found:
+        if count := ranking.excluded:
+            pages = "1 matching page was" if count == 1 else f"{count:,} matching pages were"
+            notices.append(f"{pages} left out for a word after a dash; quote it to search for it.")
         rows = ranking.matched_outside()
         others = ranking.corpus.matching(dataclasses.replace(filters, status=ANY))[rows]
         if count := int(others.sum()):
@@ -185,7 +192,7 @@ def _explain(ranking: Ranking, row: int) -> Explanation:
         here = term.rows == row
         kinds = ranking.corpus.view.unit_fields[term.units[here]]
         counts = np.bincount(kinds, term.counts[here], len(Field))
-        fields = {field.name.lower(): int(counts[field]) for field in Field if counts[field]}
+        fields = {field.name.lower(): math.ceil(counts[field]) for field in Field if counts[field]}
         terms.append(
             TermMatch(
                 ranking.query_terms.words[term.text], round(term.weight, 4), term.pages, fields

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Set
 
+from gitmem.index.languages import BITS, MARK, stem_terms
+from gitmem.index.letters import EMOJI
 from gitmem.index.passages import mask_bookkeeping
-from gitmem.index.terms import query_terms
+from gitmem.index.terms import chunk_terms, chunks_of
 from gitmem.model.text import one_line
 
 SIZE = 280
@@ -15,7 +18,12 @@ _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
 _FOREIGN = re.compile(r"[^\x00-\xa9\u2000-\u206f]")
-_CHUNK = re.compile(r"[\w@][\w./@+#\u0300-\u036f\u0900-\u0dff-]*(?<![./-])")
+_MARKS = "\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u200c\u200d"
+_CHUNK = re.compile(
+    rf"(?:(?<![\w.-])(?:--?|[.$#]))?[\w@](?:[\w./@+#&{_MARKS}-]|,(?<=\d,)(?=\d{{3}}))*(?<![./&-])"
+    rf"|[{EMOJI}]"
+)
+_page_terms = functools.lru_cache(maxsize=1 << 14)(chunk_terms)
 
 
 def passage_text(content: str, start: int, end: int) -> str:
@@ -45,15 +53,21 @@ def first_match(text: str, terms: Set[str]) -> int:
 
 
 def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
-    for match in _suspects(text, terms):
+    languages = {term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS}
+    for match in _CHUNK.finditer(text) if languages else _suspects(text, terms):
         chunk, at = match[0], match.start()
         # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
         parts = [] if chunk.isascii() else [t for t in terms if t[0] >= "\u0e00" and t in chunk]
         if parts:
             found = ((m, term) for term in parts for m in re.finditer(re.escape(term), chunk))
             yield from sorted((at + m.start(), at + m.end(), term) for m, term in found)
-        elif shared := [term for term in query_terms(chunk.encode()) if term in terms]:
+        elif shared := [term for term in _terms_of(chunk, languages) if term in terms]:
             yield at, match.end(), min(shared)
+
+
+def _terms_of(word: str, languages: Set[str]) -> list[str]:
+    own = [term for chunk in chunks_of(word) for term in _page_terms(chunk)]
+    return own + stem_terms(word, languages) if languages else own
 
 
 def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
@@ -62,13 +76,20 @@ def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
         yield from _CHUNK.finditer(text)
         return
     lower, places = text.lower() + " ", set()
-    for start in {term[: max(len(term) - 1, 3)] for term in terms}:
+    for start in set(map(_start_of, terms)):
         at = lower.find(start)
         while at >= 0:
             places.add(lower.rfind(" ", 0, at) + 1)
             at = lower.find(start, at + len(start))
     for at in sorted(places):
         yield from _CHUNK.finditer(text, at, lower.find(" ", at))
+
+
+def _start_of(term: str) -> str:
+    """What every word that has the term holds. `12500` and `adr42` may be written with gaps."""
+    if term.isalpha():
+        return term[: max(len(term) - 1, 3)]
+    return term[:2]
 
 
 def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
