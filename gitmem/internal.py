@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gitmem.features.pages.slugs import Slugs
     from gitmem.features.tokens import Token
     from gitmem.knowledge_base import KnowledgeBase
+    from gitmem.model.events import Answer, Event
     from gitmem.model.problems import Problem
 
 
@@ -88,6 +89,12 @@ class Internal:
         from gitmem.features.compatible.stamps import Stamps
 
         return Stamps(self._session)
+
+    def answer(self, event: Event) -> Answer:
+        """Answer a hook's event, as the caller that it names."""
+        from gitmem.features.recalling.answering import answer
+
+        return answer(self._session, event)
 
     # For agents' tools
 

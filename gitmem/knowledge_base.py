@@ -51,7 +51,6 @@ if TYPE_CHECKING:
     from gitmem.features.sync import Committed, RemoteInfo, Synced
     from gitmem.features.today import Today
     from gitmem.features.tokens import Tokens
-    from gitmem.model.events import Answer, Event
     from gitmem.model.problems import Problem
     from gitmem.recall.context import Context
     from gitmem.recall.graph import Graph
@@ -492,12 +491,6 @@ class KnowledgeBase:
         from gitmem.features.runs import told
 
         return told(self._session, conversation, limit)
-
-    def _answer(self, event: Event) -> Answer:
-        """For `gitmem hook` and the daemon. Events are no part of the public interface."""
-        from gitmem.features.recalling.answering import answer
-
-        return answer(self._session, event)
 
     def context(
         self,

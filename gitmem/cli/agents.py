@@ -73,6 +73,7 @@ def mcp(run: Run, agent: str | None, project: str | None) -> None:
     actor = _actor(run, agent)
     with KnowledgeBase.open(run.folder) as operator:
         named = hook_json.client_folder()
+        asks_client = project == AUTO and not named
         if project == AUTO:
             project = operator.project_of(named or ".")
         kb = operator.acting_as(actor, user=run.user, thread=run.thread).in_project(project)
@@ -81,7 +82,7 @@ def mcp(run: Run, agent: str | None, project: str | None) -> None:
         log_to_stderr()
         stop = stop_on_signals()
         with Daemon(operator, "mcp", standby=True).running():
-            serve(kb, stop)
+            serve(kb, stop, asks_client=asks_client)
 
 
 @command("hook", """echo '{"prompt": "how do we deploy?"}' | gitmem hook UserPromptSubmit""")
@@ -122,10 +123,11 @@ def _answer(run: Run, event: Event) -> Answer:
     start = start or hook_socket.base_above(event.folder) or "."
     if answer := hook_socket.ask(start, event):
         return answer
+    from gitmem.internal import Internal
     from gitmem.knowledge_base import KnowledgeBase
 
     with KnowledgeBase.open(start) as kb:
-        return kb._answer(event)
+        return Internal(kb).answer(event)
 
 
 def _actor(run: Run, agent: str | None) -> str:

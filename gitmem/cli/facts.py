@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gitmem.features.today import Today
 
 fact = group("fact", "Set and look up single facts.", "gitmem fact set infra db port 5432")
+_project_option = click.option("--project", type=TEXT, help="The one project in which it holds.")
 
 
 @command("set", "gitmem fact set infra db port 5432 --confidence 0.9", fact)
@@ -25,9 +26,10 @@ fact = group("fact", "Set and look up single facts.", "gitmem fact set infra db 
 @click.option("--note", type=TEXT, help="A remark.")
 @click.option("--confidence", type=float, help="From 0 to 1.")
 @click.option("--tag", "tags", type=TEXT, multiple=True, help="A tag; may be repeated.")
-def fact_set(run: Run, **given: Any) -> None:
+@_project_option
+def fact_set(run: Run, project: str | None, **given: Any) -> None:
     """Set a fact, superseding its former value."""
-    run.show(run.kb.fact.set(**given), print_written)
+    run.show(run.kb.in_project(project).fact.set(**given), print_written)
 
 
 # A value such as -5 is no option.
@@ -54,9 +56,11 @@ def fact_search(run: Run, query: tuple[str, ...], namespace: str | None) -> None
 @click.argument("namespace", type=TEXT)
 @click.argument("subject", type=TEXT)
 @click.argument("predicate", type=TEXT)
-def fact_rm(run: Run, **name: str) -> None:
+@_project_option
+def fact_rm(run: Run, project: str | None, **name: str) -> None:
     """Remove a fact."""
-    run.show(run.kb.fact.rm(**name), lambda written: print_written(written, "Removed it from"))
+    removed = run.kb.in_project(project).fact.rm(**name)
+    run.show(removed, lambda written: print_written(written, "Removed it from"))
 
 
 @command("today", "gitmem today --date 2026-06-13")
@@ -71,6 +75,7 @@ def _print_facts(listing: FactListing) -> None:
         (
             *(found.namespace, found.subject, found.predicate),
             style(found.value, bold=True),
+            style(f"in {found.project}", dim=True) if found.project else "",
             style(f"also set to {', '.join(found.contested)}", "yellow") if found.contested else "",
         )
         for found in listing.facts

@@ -82,6 +82,8 @@ def print_written(written: Written, verb: str = "Wrote") -> None:
     else:
         say(style(written.path, bold=True), "is unchanged")
     print_unmended(written.unmended)
+    for notice in written.notices:
+        say(style(notice, "yellow"), err=True)
 
 
 def print_unmended(paths: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from gitmem.core.arguments import PagePath
 from gitmem.core.session import Moment, Session
 from gitmem.core.source_map import SHARED, split
 from gitmem.errors import Code, GitmemError
-from gitmem.model import layout
+from gitmem.model import layout, projects
 from gitmem.model.paths import (
     clean_path,
     is_page,
@@ -64,6 +64,10 @@ class Lookup:
         places = self.folders(path)
         if not self.source and self._is_unclaimed(path):
             places.reverse()
+        if in_project := self._in_project(path):
+            # A name with its suffix may be a full path, as replies give them.
+            is_full = is_page(path) and not self.source
+            places.insert(1 if is_full else 0, in_project)
         suffixes = ("",) if is_page(path) else _SUFFIXES
         for place in places:
             for suffix in suffixes:
@@ -72,7 +76,8 @@ class Lookup:
 
     def for_new(self, given: str) -> str:
         """Where a page that is written under this name goes."""
-        place = self.place(page_path(given))
+        path = page_path(given)
+        place = self._in_project(path) or self.place(path)
         if is_page(given):
             return self._respelt(place)
         names = filter(self.session.access.can_read, (slug_of(place) + s for s in _SUFFIXES[:-1]))
@@ -86,6 +91,8 @@ class Lookup:
         own = self.for_new(given)
         if self.source or not self._is_unclaimed(page_path(given)) or self._exists(own):
             return own
+        if self.session.project:
+            return own  # One project's page never takes the place of everyone's.
         found = self.find(given)
         return found if found and is_page(found) else own
 
@@ -99,6 +106,19 @@ class Lookup:
         if self._is_unclaimed(path) or (caller.in_private and is_open):
             return join(self.session.access.default_folder, path)
         return path
+
+    @property
+    def project_folder(self) -> str:
+        """Where this source keeps the pages of the caller's project; empty outside a project."""
+        project = self.session.project
+        if not project:
+            return ""
+        folder = self.session.caller.home
+        if self.source:
+            folder = self.session.base.source_map().folder_of(self.source)
+        if split(folder)[1]:
+            return join(folder, "projects", projects.path_for(project))
+        return join(folder, projects.folder_for(project))
 
     def folders(self, path: str) -> list[str]:
         """The full paths that a folder's name may mean, likeliest first."""
@@ -147,6 +167,19 @@ class Lookup:
                 cause, fix = cause_and_fix(problem.message)
                 return GitmemError(Code.TOO_LARGE, f"{problem.path} is on hold: {cause}", fix)
         return None
+
+    def _in_project(self, path: str) -> str | None:
+        """The path within the project's folder, unless it names a place of its own."""
+        folder = self.project_folder
+        if not folder or is_under(path, folder):
+            return None
+        if self.source:
+            # Such as `agents/ada/tea.md`, which is that page and no new one of the project's.
+            own = self.session.access.default_folder
+            names_its_place = bool(own) and is_under(path, own) and self.place(path) == path
+        else:
+            names_its_place = not self._is_unclaimed(path)
+        return None if names_its_place else join(folder, path)
 
     def _exists(self, path: str) -> bool:
         return self.read(path) is not None

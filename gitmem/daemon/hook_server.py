@@ -15,6 +15,7 @@ from gitmem.core.base import find_root
 from gitmem.daemon import hook_socket
 from gitmem.daemon.loop import Loop, log
 from gitmem.errors import Code, GitmemError
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.events import Event
 
@@ -78,7 +79,7 @@ class HookServer:
         has_same_settings = request["settings"].items() <= self._settings.items()
         if not has_same_settings or find_root(request["start"]) != self._kb.root:
             return None
-        return asdict(self._kb._answer(Event(**request["event"])))
+        return asdict(Internal(self._kb).answer(Event(**request["event"])))
 
     def _inode_at_address(self) -> int:
         try:

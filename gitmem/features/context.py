@@ -13,6 +13,7 @@ from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.dates import iso
+from gitmem.model.fence import fence
 
 if TYPE_CHECKING:
     from gitmem.recall.context import Context, ContextRequest
@@ -44,7 +45,7 @@ def context(
     )
     semantic, notices = semantic_for(session, mode) if request.task.strip() else (None, [])
     corpus = session.corpus(at)
-    lessons, recent = _lessons(corpus, agent), recently_changed(session, corpus)
+    lessons, recent = _lessons(corpus, request), recently_changed(session, corpus)
     result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
     if at is None and not preview:
         _record(session, result, request, time.perf_counter() - started)
@@ -94,13 +95,11 @@ def recently_changed(session: Session, corpus: Corpus) -> Iterator[str]:
             commit = parent
 
 
-def _lessons(corpus: Corpus, agent: str) -> str:
-    from gitmem.features.lessons.files import render_lessons
-    from gitmem.recall.combined_view import RepoTree
+def _lessons(corpus: Corpus, request: ContextRequest) -> str:
+    """The rules and active lessons, in a fence for each file."""
+    from gitmem.features.lessons.rules import rules_for
 
-    prefixes = [repo.prefix for repo in corpus.repos if not repo.is_mount]
-    blocks = (
-        render_lessons(RepoTree(corpus, prefix), agent or None, root=prefix and prefix + "/")
-        for prefix in prefixes
-    )
-    return "\n\n".join(filter(None, blocks))
+    lines: dict[str, list[str]] = {}
+    for rule in rules_for(corpus, request.agent or None, request.project):
+        lines.setdefault(rule.path, []).append(f"- {rule.text}")
+    return "\n\n".join(fence("lessons", path, "\n".join(lines[path])) for path in lines)

@@ -77,6 +77,7 @@ class Episodes(Feature):
             raise GitmemError(Code.DISABLED, message, hint)
         if reason := distrusted(injected, nonce, expected_nonce):
             return Recorded(None, None, False, reason)
+        project = project or session.project
         about = (work_item, caller.agent or agent, project, pr, failure_class)
         work_item, agent, project, pr, failure_class = (str(text or "") for text in about)
         lists = names(files), names(tests)

@@ -12,7 +12,7 @@ from gitmem.core.guard import SET_FACT
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Written
 from gitmem.errors import Code, GitmemError
-from gitmem.model import fields, frontmatter, layout
+from gitmem.model import fields, frontmatter, layout, projects
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso
 from gitmem.model.draft import Draft, page_at, pages_in
@@ -53,6 +53,8 @@ class Fact:
     path: str
     contested: list[str]
     """Other values, set at about the same time by machines that had not yet synced."""
+    project: str | None = None
+    """The one project in which it holds, or `None` for all."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,19 @@ class FactName:
     namespace: str
     subject: str
     predicate: str
+    project: str = ""
 
     @classmethod
-    def of(cls, namespace: str, subject: str, predicate: str) -> FactName:
+    def of(cls, namespace: str, subject: str, predicate: str, project: str = "") -> FactName:
         given = {"the namespace": namespace, "the subject": subject, "the predicate": predicate}
-        return cls(*(nfc(bounded(text, what, _NAME_CHARS)) for what, text in given.items()))
+        parts = [nfc(bounded(text, what, _NAME_CHARS)) for what, text in given.items()]
+        return cls(parts[0], parts[1], parts[2], project)
+
+    def is_on(self, page: Page) -> bool:
+        """Whether the page is about this subject, in this project or like it in none."""
+        claimed = page.value("project")
+        is_same = projects.is_of(claimed, self.project) if self.project else not claimed
+        return is_same and _about(page) == (self.namespace, self.subject)
 
     def __str__(self) -> str:
         return f"{self.namespace} {self.subject} {self.predicate}"
@@ -78,6 +88,8 @@ class FactListing:
 
 
 class Facts(Feature):
+    """In a project, facts are that project's, and stand in for everyone's of the same name."""
+
     def set(
         self,
         namespace: str,
@@ -92,7 +104,7 @@ class Facts(Feature):
     ) -> Written:
         """Set a fact. Its former value stays in the page's history."""
         session = self._session
-        name = FactName.of(namespace, subject, predicate)
+        name = FactName.of(namespace, subject, predicate, session.project)
         details = fact_details(source, note, confidence, names(tags))
         text = _as_text(value)
         now = session.now()
@@ -108,7 +120,7 @@ class Facts(Feature):
             [
                 replace(fact, path=tree.full(fact.path))
                 for tree in readable_trees(self._session)
-                for fact in read_facts(tree)
+                for fact in read_facts(tree, self._session.project)
                 if fact.namespace == nfc(namespace or fact.namespace)
                 and fact.subject == nfc(subject or fact.subject)
             ]
@@ -121,7 +133,7 @@ class Facts(Feature):
     def rm(self, namespace: str, subject: str, predicate: str) -> Written:
         """Remove a fact. It stays in the page's history."""
         home = self._session.caller.home
-        name = FactName.of(namespace, subject, predicate)
+        name = FactName.of(namespace, subject, predicate, self._session.project)
         return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
 
 
@@ -137,8 +149,11 @@ def _listing(facts: list[Fact]) -> FactListing:
     return FactListing(facts, sorted({fact.namespace for fact in facts}))
 
 
-def read_facts(tree: Tree) -> list[Fact]:
-    """Every fact on a live page. Of a name that was written twice, the later counts."""
+def read_facts(tree: Tree, project: str = "") -> list[Fact]:
+    """Every fact on a live page, or those that hold in a project.
+
+    Of a name that was written twice, the later counts.
+    """
     facts = [
         _public(page, entry)
         for page in pages_in(tree, layout.FACTS)
@@ -147,7 +162,13 @@ def read_facts(tree: Tree) -> list[Fact]:
         for _, _, entry in _entries(outline(page.body))
     ]
     facts.sort(key=lambda fact: fact.updated or "")
-    named = {(fact.namespace, fact.subject, fact.predicate): fact for fact in facts}
+    if project:
+        facts = [fact for fact in facts if projects.applies(fact.project or "", project)]
+        facts.sort(key=lambda fact: fact.project is not None)
+    named = {}
+    for fact in facts:
+        scope = "" if project else fold(fact.project or "")
+        named[fact.namespace, fact.subject, fact.predicate, scope] = fact
     return [named[name] for name in sorted(named)]
 
 
@@ -181,13 +202,16 @@ def fact_details(
 
 def fact_path(tree: Tree, name: FactName) -> str:
     """The subject's page: the one that gitmem would make, unless a person made one."""
-    usual = f"{layout.FACTS}/{_file_name(name.namespace)}/{_file_name(name.subject)}.md"
+    top = layout.FACTS
+    if name.project:
+        top = join(layout.FACTS, "projects", projects.path_for(name.project))
+    usual = f"{top}/{_file_name(name.namespace)}/{_file_name(name.subject)}.md"
     folders = (name.namespace, slugify(name.namespace), "")
     stems = (name.subject, slugify(name.subject))
     others = (join(layout.FACTS, folder, f"{stem}.md") for folder in folders for stem in stems)
     for path in dict.fromkeys([usual, *others]):
         page = None if unsafe_reason(path) else page_at(tree, path)
-        if page and (path == usual or _about(page) == (name.namespace, name.subject)):
+        if page and (path == usual or name.is_on(page)):
             return path
     return usual
 
@@ -203,6 +227,8 @@ def plan_fact_set(
     page = page_at(tree, path)
     if not page:
         meta = {"namespace": name.namespace, "subject": name.subject}
+        if name.project:
+            meta["project"] = name.project
         title = inline(f"{name.subject} ({name.namespace})", 500)
         draft.write(path, frontmatter.compose(meta, f"# {title}\n\n{entry}").encode())
     elif page.value("status") in ("retracted", "superseded", "expired"):
@@ -218,7 +244,7 @@ def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:
     draft = Draft(tree)
     found = False
     for page in pages_in(tree, layout.FACTS):
-        nodes = outline(page.body) if _about(page) == (name.namespace, name.subject) else []
+        nodes = outline(page.body) if name.is_on(page) else []
         if _remove(nodes, name.predicate):
             found = True
             if any(node.children or node.level != 1 for node in nodes):
@@ -293,6 +319,7 @@ def _public(page: Page, entry: FactEntry) -> Fact:
         updated=entry.value.time or None,
         path=page.path,
         contested=[rival.text for rival in sorted(entry.rivals)],
+        project=page.value("project") or None,
     )
 
 

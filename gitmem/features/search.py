@@ -76,7 +76,7 @@ def search(
         query,
         limit=limit,
         filters=filters,
-        project=project or "",
+        project=project or session.project,
         similarity=semantic,
         explain=explain,
         prefix=prefix,
@@ -173,7 +173,7 @@ def _filters(
     if path and len(sources) == 1:
         home = session.base.source_map().folder_of(sources[0])
         path = path if is_under(path, home) else join(home, path)
-    return Filters(status, names(tags), sources, list(_pairs(where)), path)
+    return Filters(status, names(tags), sources, list(_pairs(where)), path, session.project)
 
 
 @os_errors()

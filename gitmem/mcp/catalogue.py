@@ -6,7 +6,8 @@ import inspect
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_type_hints
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from mcp import types
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -14,16 +15,29 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.fence import defuse
+from gitmem.model.text import one_line
 
 log = logging.getLogger("gitmem")
 
 Effect = Literal["reads", "adds", "changes"]
-Function = Callable[..., str]
+
+
+class Scoped(NamedTuple):
+    """A reply that names its scope, if the server works in a project."""
+
+    text: str
+    project: str | None
+    """`None` or empty for everywhere."""
+
+
+Function = Callable[..., str | Scoped]
 
 STRICT_NAMES = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 """A misspelt `target` must not send a page to the default place."""
 _MUST_REPORT = " If it fails, tell the user."
 _MOST_FAULTS_NAMED = 5
+_EVERYWHERE = "everywhere"
+_EVERYWHERE_SCHEMA = {"type": "boolean", "description": "Not just this project."}
 
 
 @dataclass(frozen=True)
@@ -35,10 +49,20 @@ class Tool:
     arguments: type[BaseModel]
     definition: types.Tool
 
+    def definition_for(self, kb: KnowledgeBase) -> types.Tool:
+        """In a project, every tool also takes `everywhere`."""
+        if not kb.project:
+            return self.definition
+        schema = self.definition.input_schema
+        properties = dict(schema.get("properties", {}))
+        properties.setdefault(_EVERYWHERE, _EVERYWHERE_SCHEMA)
+        wider = schema | {"properties": properties}
+        return self.definition.model_copy(update={"input_schema": wider})
+
     def call(self, kb: KnowledgeBase, given: Mapping[str, Any]) -> types.CallToolResult:
         try:
             with os_errors():
-                return _result(self.function(kb, **self._checked(given)))
+                return _result(self._reply(kb, self._checked(given)))
         except GitmemError as error:
             return failure(error, is_write=self.effect != "reads")
         except Exception as error:
@@ -46,9 +70,27 @@ class Tool:
             message = f"gitmem met a fault of its own ({type(error).__name__})"
             return failure(GitmemError(Code.INTERNAL, message, "tell the user; its log has more"))
 
+    @cached_property
+    def _accepted(self) -> type[BaseModel]:
+        """Outside a project, `everywhere` is not offered, but is true anyway and so no mistake."""
+        name = self.definition.name
+        return create_model(name, __base__=self.arguments, everywhere=(bool, False))
+
+    def _reply(self, kb: KnowledgeBase, arguments: dict[str, Any]) -> str:
+        caller = kb.in_project(None) if arguments[_EVERYWHERE] else kb
+        if _EVERYWHERE not in self.arguments.model_fields:
+            del arguments[_EVERYWHERE]
+        reply = self.function(caller, **arguments)
+        if isinstance(reply, str):
+            return reply
+        if not kb.project:
+            return reply.text
+        scope = f"project {one_line(reply.project)}" if reply.project else "everywhere"
+        return f"{reply.text}\n{defuse(f'Scope: {scope}.')}"
+
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            return dict(self.arguments.model_validate(without_nulls(given)))
+            return dict(self._accepted.model_validate(without_nulls(given)))
         except ValidationError as error:
             faults = (
                 f"{'.'.join(map(str, fault['loc']))[:80]}: {fault['msg']}"

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.mcp.catalogue import tool
+from gitmem.mcp.catalogue import Scoped, tool
 from gitmem.model.fence import defuse, fence
 from gitmem.model.paths import cut_bytes
 from gitmem.model.text import one_line
@@ -32,7 +32,7 @@ _LINE_BYTES = 1500
 @tool("reads")
 def kb_search(
     kb: KnowledgeBase, query: str, limit: Annotated[int, Field(ge=1, le=100)] = 10, at: When = ""
-) -> str:
+) -> Scoped:
     """Search memory by keywords or a question. Use it before you say that you do not know, and
     before you memoize, to update a page rather than repeat it."""
     found = kb.search(query, limit=limit, at=at or None)
@@ -41,11 +41,12 @@ def kb_search(
         for number, hit in enumerate(found.hits, 1)
     ]
     heading = f"Found {len(hits)}" if hits else "Nothing found"
-    return _reply(defuse(f"{heading}; {found.searched}."), *hits, notices=found.notices)
+    reply = _reply(defuse(f"{heading}; {found.searched}."), *hits, notices=found.notices)
+    return Scoped(reply, kb.project)
 
 
 @tool("reads")
-def kb_think(kb: KnowledgeBase, question: str) -> str:
+def kb_think(kb: KnowledgeBase, question: str) -> Scoped:
     """Get the passages that answer a question, with citations. Use it when the answer may be
     spread over several pages."""
     thought = kb.think(question)
@@ -54,7 +55,8 @@ def kb_think(kb: KnowledgeBase, question: str) -> str:
         parts += ["Citations:", *map(_citation, thought.citations)]
     if thought.search_fallback:
         parts += ["Strong hits that the answer left out:", *map(_citation, thought.search_fallback)]
-    return _reply(*parts, notices=thought.notices)
+    reply = _reply(*parts, notices=thought.notices)
+    return Scoped(reply, kb.project)
 
 
 @tool("reads")
@@ -83,10 +85,11 @@ def kb_list_pages(
     tag: str = "",
     folder: str = "",
     limit: Annotated[int, Field(ge=1, le=500)] = 50,
-) -> str:
+) -> Scoped:
     """List pages, by their `type`, a tag or a folder. Use it to browse, not to find a subject."""
     listed = kb.ls(folder, tags=tag or None, where={"type": type} if type else None, limit=limit)
-    return _listing("pages", map(_entry, listed.pages), listed.total)
+    reply = _listing("pages", map(_entry, listed.pages), listed.total)
+    return Scoped(reply, kb.project)
 
 
 @tool("reads")
@@ -111,10 +114,11 @@ def list_kbs(kb: KnowledgeBase) -> str:
 
 
 @tool("reads")
-def kb_context(kb: KnowledgeBase, task: str = "", project: str = "") -> str:
+def kb_context(kb: KnowledgeBase, task: str = "", project: str = "") -> Scoped:
     """Get the pinned context, lessons and pages that bear on a task. Use it as you start one."""
     block = kb.context(task, project=project)
-    return _reply(block.context or "Memory holds nothing for this task.", notices=block.notices)
+    reply = _reply(block.context or "Memory holds nothing for this task.", notices=block.notices)
+    return Scoped(reply, project or kb.project)
 
 
 @tool("reads")
@@ -132,15 +136,17 @@ def kb_history(
 
 
 @tool("reads")
-def kb_fact_search(kb: KnowledgeBase, query: str = "", namespace: str = "") -> str:
+def kb_fact_search(kb: KnowledgeBase, query: str = "", namespace: str = "") -> Scoped:
     """Look up facts by words, or list them. Use it for the current value of something."""
     facts = kb.fact.search(query, namespace) if query.strip() else kb.fact.ls(namespace)
-    return _listing("facts", map(_fact, facts.facts))
+    reply = _listing("facts", map(_fact, facts.facts))
+    return Scoped(reply, kb.project)
 
 
 def _entry(card: Card) -> str:
     title, summary = cut_bytes(card.title, 200), cut_bytes(card.summary, 300)
-    return _row(card.path, title, summary, card.updated or card.date, *_flags(card))
+    project = card.project and f"project: {cut_bytes(card.project, 200)}"
+    return _row(card.path, title, summary, card.updated or card.date, project, *_flags(card))
 
 
 def _standing(page: Document) -> str:
@@ -166,7 +172,8 @@ def _source(one: Source) -> str:
 def _fact(one: Fact) -> str:
     rivals = (f"contested by: {other}" for other in one.contested)
     claim = f"{one.predicate}: {one.value}"
-    return _row(one.namespace, one.subject, claim, one.note or "", *rivals)
+    project = f"project: {one.project}" if one.project else ""
+    return _row(one.namespace, one.subject, claim, one.note or "", project, *rivals)
 
 
 def _row(*cells: str) -> str:

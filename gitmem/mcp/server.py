@@ -15,6 +15,7 @@ from gitmem.errors import Code, GitmemError
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp import reading, writing
 from gitmem.mcp.catalogue import Tool, failure
+from gitmem.mcp.roots import root_folder
 
 TOOLS = {
     name: value
@@ -32,11 +33,18 @@ INSTRUCTIONS = (
 _THREADS = anyio.CapacityLimiter(32)
 
 
-def server_for(kb: KnowledgeBase) -> Server[Any]:
+def server_for(kb: KnowledgeBase, *, asks_client: bool = False) -> Server[Any]:
+    """With `asks_client`, a folder that the client names as its root decides the project."""
+
+    async def caller(context: ServerRequestContext[Any]) -> KnowledgeBase:
+        folder = await root_folder(context) if asks_client else None
+        return kb.in_project(kb.project_of(folder)) if folder else kb
+
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.definition for tool in TOOLS.values()])
+        asking = await caller(context)
+        return types.ListToolsResult(tools=[tool.definition_for(asking) for tool in TOOLS.values()])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -45,7 +53,8 @@ def server_for(kb: KnowledgeBase) -> Server[Any]:
             message, hint = f"there is no tool {params.name[:80]!r}", f"use {', '.join(TOOLS)}"
             return failure(GitmemError(Code.NOT_FOUND, message, hint))
         call, arguments = TOOLS[params.name].call, params.arguments or {}
-        return await anyio.to_thread.run_sync(call, kb, arguments, limiter=_THREADS)
+        asking = await caller(context)
+        return await anyio.to_thread.run_sync(call, asking, arguments, limiter=_THREADS)
 
     return Server(
         "gitmem",

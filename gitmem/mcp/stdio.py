@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import AsyncIterable, Awaitable, Callable
+from typing import Any
 
 import anyio
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp import types
+from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
@@ -19,12 +21,12 @@ Incoming = SessionMessage | Exception
 _LAST_ANSWERS_SECONDS = 30.0
 
 
-def serve(kb: KnowledgeBase, stop: threading.Event) -> None:
+def serve(kb: KnowledgeBase, stop: threading.Event, *, asks_client: bool = False) -> None:
     """Answer until the client closes the input, or `stop` is set."""
 
     def run() -> None:
         try:
-            anyio.run(_talk, kb)
+            anyio.run(_talk, server_for(kb, asks_client=asks_client))
         except* BrokenPipeError:
             pass
         finally:
@@ -35,8 +37,8 @@ def serve(kb: KnowledgeBase, stop: threading.Event) -> None:
     stop.wait()
 
 
-async def _talk(kb: KnowledgeBase) -> None:
-    server, relay = server_for(kb), _Relay()
+async def _talk(server: Server[Any]) -> None:
+    relay = _Relay()
     to_server, requests = anyio.create_memory_object_stream[Incoming]()
     replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
     # This also points descriptor 1 at stderr, so that no child's output reaches the client.

@@ -13,7 +13,7 @@ from gitmem.features.lessons.signals import VIAS
 from gitmem.features.pages.slugs import SlugPage
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.mcp.catalogue import STRICT_NAMES, tool
+from gitmem.mcp.catalogue import STRICT_NAMES, Scoped, tool
 from gitmem.mcp.reading import Slug
 from gitmem.model.fence import defuse
 from gitmem.model.lessons import KINDS
@@ -54,7 +54,7 @@ def kb_memoize(
         Literal["mine", "shared"] | None,
         Field(description="By default your own source. Shared pages may need approval."),
     ] = None,
-) -> str:
+) -> Scoped:
     """Store what should outlast this conversation: decisions, preferences, how things work. Use
     it whenever you are asked to remember. One subject a page; an existing slug is replaced."""
     stored = Internal(kb).slugs.memoize([_slug_page(page) for page in pages], target)
@@ -62,27 +62,34 @@ def kb_memoize(
         defuse(f"But {path} is not recalled: {successor} supersedes it. Read that.")
         for path, successor in stored.superseded.items()
     ]
-    return " ".join([_outcome(stored.written, "Stored", ", ".join(stored.paths)), *warnings])
+    reply = " ".join([_outcome(stored.written, "Stored", ", ".join(stored.paths)), *warnings])
+    return Scoped(reply, stored.project)
 
 
 @tool("adds")
-def kb_append(kb: KnowledgeBase, slug: Slug, content: Words) -> str:
+def kb_append(kb: KnowledgeBase, slug: Slug, content: Words) -> Scoped:
     """Add lines to the end of a page, of the daily note memory/YYYY-MM-DD, or of journal/agent.
     Use it for logs and lists."""
-    return _outcome(kb.append(Internal(kb).slugs.locate(slug), content), "Appended to")
+    slugs = Internal(kb).slugs
+    written = kb.append(slugs.locate(slug), content)
+    return Scoped(_outcome(written, "Appended to"), slugs.project_of(written.path))
 
 
 @tool("changes")
-def kb_delete_page(kb: KnowledgeBase, slug: Slug, reason: Words) -> str:
+def kb_delete_page(kb: KnowledgeBase, slug: Slug, reason: Words) -> Scoped:
     """Delete a page that is wrong or unwanted. It stays in history."""
-    return _outcome(kb.rm(Internal(kb).slugs.locate(slug), message=reason), "Deleted")
+    slugs = Internal(kb).slugs
+    path = slugs.locate(slug)
+    project = slugs.project_of(path) if slugs.matches(slug) else ""
+    return Scoped(_outcome(kb.rm(path, message=reason), "Deleted"), project)
 
 
 @tool("adds")
-def kb_note(kb: KnowledgeBase, content: Words, title: str = "", project: str = "") -> str:
+def kb_note(kb: KnowledgeBase, content: Words, title: str = "", project: str = "") -> Scoped:
     """Share a finding, such as a gotcha or a convention, with the whole team through its inbox.
     It needs no approval."""
-    return _outcome(kb.note(content, title=title or None, project=project or None), "Stored")
+    reply = _outcome(kb.note(content, title=title or None, project=project or None), "Stored")
+    return Scoped(reply, project or kb.project)
 
 
 @tool("adds")
@@ -92,22 +99,24 @@ def kb_feedback(
     kind: Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})] = "",
     via: Annotated[str, Field(json_schema_extra={"enum": [*VIAS]})] = "explicit",
     everyone: Annotated[bool, Field(description="Propose it for all agents.")] = False,
-) -> str:
+) -> Scoped:
     """Record how the user wants you to work, when they correct you or state a preference. It
     becomes a lesson in later prompts."""
     given = Internal(kb).give_feedback(text, kind=kind or None, via=via, everyone=everyone)
     fate = "in the lessons" if given.is_folded else "for the next `gitmem lessons fold`"
-    return _outcome(given.written, "Stored", f"the feedback {fate}")
+    reply = _outcome(given.written, "Stored", f"the feedback {fate}")
+    return Scoped(reply, kb.project)
 
 
 @tool("changes")
 def kb_fact_set(
     kb: KnowledgeBase, namespace: str, subject: str, predicate: str, value: str, note: str = ""
-) -> str:
+) -> Scoped:
     """Set one value that may change, such as infra, postgres, version, 16. It replaces the
     former value."""
     written = kb.fact.set(namespace, subject, predicate, value, note=note or None)
-    return _outcome(written, "Stored", f"the fact in {written.path}")
+    reply = _outcome(written, "Stored", f"the fact in {written.path}")
+    return Scoped(reply, kb.project)
 
 
 def _slug_page(page: Page) -> SlugPage:
@@ -118,6 +127,11 @@ def _slug_page(page: Page) -> SlugPage:
 
 
 def _outcome(written: Written, verb: str, what: str = "") -> str:
+    warnings = [f"{defuse(notice)} Tell the user." for notice in written.notices]
+    return " ".join([_what_happened(written, verb, what), *warnings])
+
+
+def _what_happened(written: Written, verb: str, what: str) -> str:
     what = defuse(what or written.path)
     if written.proposal:
         return (

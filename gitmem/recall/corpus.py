@@ -177,6 +177,10 @@ class Corpus(CombinedView):
             mask[row] = True
         if filters.status.lower() != ANY:
             mask = mask & (self.status == fields.STATUSES.index(filters.status.lower()))
+        if filters.project:
+            from gitmem.recall.scope import applying_in
+
+            mask = mask & applying_in(self, filters.project)
         if filters.sources:
             mask = mask & self.in_sources(filters.sources)
         for key, value in (*filters.where, *(("tags", tag) for tag in filters.tags)):

@@ -24,6 +24,8 @@ class Filters:
     where: Sequence[tuple[str, str]] = ()
     """Each frontmatter key has, or lists, the value. `a.b` reaches into a mapping."""
     folder: str = ""
+    project: str = ""
+    """It is this project's, or no project's."""
 
     def __post_init__(self) -> None:
         if self.status.lower() not in (*STATUSES, ANY):

@@ -1,4 +1,4 @@
-"""`/mcp`: the tools, for the caller whom the token names."""
+"""`/mcp`: the tools, for the caller whom the token names. `?project=P` works in a project."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ class McpRoute:
     _endpoint: Callable[[KnowledgeBase], ASGIApp] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        kb = admitted(Request(scope), ANYONE)
+        request = Request(scope)
+        kb = admitted(request, ANYONE).in_project(request.query_params.get("project"))
         # The SDK takes seconds to import, and neither start-up nor other requests should wait.
         self._endpoint = self._endpoint or await self.pools.run("slow", _load)
         await self._endpoint(kb)(scope, receive, send)

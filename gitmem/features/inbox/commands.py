@@ -183,6 +183,7 @@ def add_note(
     author: str | None,
 ) -> Written:
     session.refuse_guest("write a note")
+    project = project or session.project
     options = {"title": title, "project": project, "category": category, "tags": names(tags)}
     if supersedes:
         options["supersedes"] = _corrected(session, session.path(supersedes))

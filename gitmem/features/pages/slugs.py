@@ -13,10 +13,11 @@ from gitmem.core.source_map import SHARED
 from gitmem.errors import GitmemError
 from gitmem.features.history import Versions, history
 from gitmem.features.pages.writing import NewPage, memoize_all
-from gitmem.model.paths import is_page, join
+from gitmem.model.page import parse_page
+from gitmem.model.paths import is_page, is_under, join
 
 Target = Literal["mine", "shared"] | None
-"""Where pages go. `None` is the caller's default source."""
+"""Where pages go. `None` is the caller's default source, or in a project that project's folder."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class StoredPages:
     paths: list[str]
     superseded: dict[str, str]
     """Those that no search will find although they were written, each with its successor."""
+    project: str
+    """The project that they were stored for; empty for everywhere."""
 
 
 class Slugs(Feature):
@@ -42,11 +45,21 @@ class Slugs(Feature):
         session = self._session
         moment = session.moment_if_any(at)
         found = (Lookup(session, source, moment).find(slug) for source in self._sources_for(slug))
-        return list(dict.fromkeys(filter(None, found)))
+        paths = list(found)
+        if session.project:
+            lookup = Lookup(session, moment=moment)
+            place = 1 if is_page(slug) else 0
+            paths.insert(place, lookup.find(join(lookup.project_folder, slug)))
+        return list(dict.fromkeys(filter(None, paths)))
 
     def locate(self, slug: str) -> str:
         """The page's full path. If there is none, the slug: using that then says what is near."""
         return next(iter(self.matches(slug)), slug)
+
+    def project_of(self, path: str) -> str:
+        """The project that the page at a full path says it is about; empty for none."""
+        data = Lookup(self._session).read(path)
+        return parse_page(path, data).value("project") if data else ""
 
     def history(self, slug: str, limit: int) -> Versions:
         """A page that was deleted has a history too."""
@@ -64,12 +77,17 @@ class Slugs(Feature):
         with session.base.one_view():
             session.refuse_guest("write")
             source = self._source_of(target)
+            if session.project and target is None:
+                # Every tool and teammate in the project gets it, and not this agent alone.
+                source = session.access.source_of(Lookup(session).project_folder)
             paths = [Lookup(session, source).for_new(page.slug) for page in pages]
             new = [self._new_page(page, path) for page, path in zip(pages, paths, strict=True)]
             written = memoize_all(session, new, source=source, replace=True)
-        if written.proposal:
-            return StoredPages(written, paths, {})
-        return StoredPages(written, paths, self._successors(paths))
+            is_scoped = any(
+                is_under(path, Lookup(session, source).project_folder) for path in paths
+            )
+        successors = {} if written.proposal else self._successors(paths)
+        return StoredPages(written, paths, successors, session.project if is_scoped else "")
 
     def _source_of(self, target: Target) -> str:
         """`mine` is an agent's default source, or a named person's private one."""

@@ -77,6 +77,8 @@ def memoize_all(
         data = plans.stored_form(page.text, keys)
         given = session.path(page.path) if page.path else plans.name_for(data)
         path = _place(lookup, given, replace, if_version)
+        if lookup.project_folder and is_under(path, lookup.project_folder):
+            data = plans.stored_form(data, {"project": session.project})
         if provenance and (keys or session.caller.is_agent):
             data = plans.stored_form(data, _provenance(session, path, data))
         if path in files or path in fields.as_list("supersedes", keys.get("supersedes")):

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 
 from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
-from gitmem.features.lessons.files import read_lessons
+from gitmem.features.lessons.rules import rules_for
 from gitmem.features.recalling.reply import OVER_BUDGET, Reply, cost_of
 from gitmem.model import layout
 from gitmem.model.fence import defuse, fence
 from gitmem.model.paths import cut_bytes, join
 from gitmem.model.sections import close_fence, split_sections
 from gitmem.model.text import one_line
-from gitmem.recall.combined_view import RepoTree
 from gitmem.recall.packing import GAP, size_of
 from gitmem.recall.query import STOP_WORDS, read_query
 from gitmem.recall.selection import LeftOut
@@ -35,6 +34,7 @@ _WITHDRAWN = (
     "These were given earlier, and have since been changed or retracted. They no longer hold:"
 )
 _PINNED_BYTES = 6_000
+_LEFT_FOR_PAGES = 2_500
 _QUOTED_BYTES = 160
 _MOST_QUOTED = 20
 
@@ -84,7 +84,7 @@ def _give(reply: Reply, group: Sequence[Standing]) -> None:
     """Each is given whole or waits for the next turn: half a rule could say the opposite."""
     kept: list[Standing] = []
     for one in group:
-        if cost_of(_stated([*kept, one])) <= reply.room:
+        if cost_of(_stated([*kept, one])) <= reply.room - _LEFT_FOR_PAGES:
             kept.append(one)
         else:
             reply.left_out.append(LeftOut(one.path, OVER_BUDGET))
@@ -135,16 +135,10 @@ def _shortened(body: str, most: int, path: str) -> str:
 
 
 def _rules(session: Session, reply: Reply) -> Iterator[Standing]:
-    for repo in reply.corpus.repos:
-        for owner in dict.fromkeys([None, reply.agent or None]):
-            for lesson in read_lessons(RepoTree(reply.corpus, repo.prefix), owner):
-                path = join(repo.prefix, lesson.path)
-                if (
-                    not repo.is_mount
-                    and not lesson.provisional
-                    and reply.givable_row(path) is not None
-                ):
-                    yield Standing(path, RULE, lesson.text, owner is None)
+    # A person's rules belong to the agent id of their own name.
+    owner = reply.agent or session.caller.name or None
+    for rule in rules_for(reply.corpus, owner, reply.project):
+        yield Standing(rule.path, RULE, rule.text, rule.by_person)
 
 
 def _terms(text: str) -> set[str]:

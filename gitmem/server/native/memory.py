@@ -58,6 +58,7 @@ class Signal(Body):
 
 
 class NewFact(Body):
+    project: str | None = None
     namespace: str
     subject: str
     predicate: str
@@ -172,13 +173,16 @@ def facts(
 @routes.post("/facts", INSIDERS)
 def set_fact(kb: KnowledgeBase, body: NewFact) -> Written:
     """Set a fact."""
-    return kb.fact.set(**dict(body))
+    given = dict(body)
+    return kb.in_project(given.pop("project")).fact.set(**given)
 
 
 @routes.delete("/facts", INSIDERS)
-def rm_fact(kb: KnowledgeBase, namespace: str, subject: str, predicate: str) -> Written:
+def rm_fact(
+    kb: KnowledgeBase, namespace: str, subject: str, predicate: str, project: str | None = None
+) -> Written:
     """Delete a fact."""
-    return kb.fact.rm(namespace, subject, predicate)
+    return kb.in_project(project).fact.rm(namespace, subject, predicate)
 
 
 @routes.post("/episodes", INSIDERS)

@@ -71,6 +71,7 @@ function row(fact) {
     button(`Delete ${predicate}`, () => remove(fact), { icon: "trash", look: "little square" }),
   ];
   const details = [
+    fact.project && `in ${fact.project}`,
     note,
     source && `from ${source}`,
     confidence !== null && `confidence ${confidence}`,
@@ -87,14 +88,15 @@ function row(fact) {
   );
 }
 
-function set({ namespace, subject, predicate, value, source, note, confidence, tags }) {
-  const details = { source: source || null, note: note || null, confidence, tags };
+function set({ namespace, subject, predicate, value, source, note, confidence, tags, project }) {
+  const details = { source: source || null, note: note || null, confidence, tags, project };
   return change("facts", { namespace, subject, predicate, value, ...details }, "Fact set.");
 }
 
 async function remove(fact) {
-  const { namespace, subject, predicate } = fact;
-  const written = await request("DELETE", "facts", { query: { namespace, subject, predicate } });
+  const { namespace, subject, predicate, project } = fact;
+  const query = { namespace, subject, predicate, project };
+  const written = await request("DELETE", "facts", { query });
   toastWritten(written, "Fact deleted.", () => set(fact));
   reload();
 }
