@@ -55,6 +55,7 @@ class Code(StrEnum):
     PAUSED = "paused", 503, "A git operation is under way, or another branch is checked out."
     REMOTE_UNREACHABLE = "remote_unreachable", 503, "The remote did not answer."
     REMOTE_AUTH = "remote_auth", 503, "The remote refused the credentials."
+    SIGNING_FAILED = "signing_failed", 503, "Git's settings ask for a signature, and none came."
     MODEL_FAILED = "model_failed", 503, "The optional model is missing, slow or malformed."
     DISK_FULL = "disk_full", 503, "The disk or quota is full."
     IO_ERROR = "io_error", 503, "The operating system refused a read or write."

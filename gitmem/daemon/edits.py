@@ -12,6 +12,7 @@ from gitmem.config.core import WatchSettings
 from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
+from gitmem.daemon.yielding import wait_for_git
 from gitmem.model import layout
 from gitmem.model.paths import printable
 from gitmem.model.problems import Problem
@@ -129,6 +130,8 @@ class Edits:
     def _commit(self, look: Look) -> None:
         for store in self._base.writable_stores():
             with self.loop.attempt(store.prefix or "shared"):
+                if look:
+                    wait_for_git(self.loop, store)
                 outcome = store.replica.commit_settled_edits(partial(_is_as_in, look, store))
                 if outcome is None:
                     self.loop.wake()

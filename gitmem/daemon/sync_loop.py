@@ -11,6 +11,7 @@ from gitmem.config.core import SyncSettings
 from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
+from gitmem.daemon.yielding import wait_for_git
 from gitmem.errors import GitmemError
 from gitmem.features.sync import exchange
 from gitmem.model.paths import conflict_original, printable
@@ -74,6 +75,7 @@ class SyncLoop:
     def _sync(self, store: Store) -> bool:
         name = store.prefix or "shared"
         with self.loop.attempt(name):
+            wait_for_git(self.loop, store)
             before = store.head()
             try:
                 moved = exchange(self._session, store)

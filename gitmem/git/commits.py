@@ -8,10 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from dulwich import objects
 
 from gitmem.model.text import one_line, unix_lines
+
+if TYPE_CHECKING:
+    from gitmem.git.signing import Signer
 
 ACTOR = "Gitmem-Actor"
 ACTION = "Gitmem-Action"
@@ -128,6 +132,7 @@ def format_commit(
     author: Author,
     message: str,
     trailers: Iterable[tuple[str, str]],
+    signer: Signer | None = None,
 ) -> bytes:
     subject, _, body = unix_lines(message).strip().partition("\n")
     # Indented, so that a search of the log for a trailer finds only real ones.
@@ -141,6 +146,9 @@ def format_commit(
     commit.author_time = commit.commit_time = author.seconds
     commit.author_timezone = commit.commit_timezone = author.zone
     commit.message = ("\n\n".join(filter(None, paragraphs)) + "\n").encode(errors="replace")
+    if signer:
+        commit.committer = signer.committer.identity
+        commit.gpgsig = signer.sign(commit.as_raw_string())
     return commit.as_raw_string()
 
 

@@ -1,18 +1,40 @@
-"""Git's own settings, from the system's, the user's and the repository's files."""
+"""Git's own settings. Git is asked for them where it is installed; else its files are read here."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import re
+import subprocess
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from dulwich.config import ConfigFile, StackedConfig
+from dulwich.config import ConfigFile
 
 from gitmem import disk
 from gitmem.git.wildmatch import translate
+from gitmem.model.paths import decode_path, encode_path
 
 _FALSE = ("", "0", "false", "no", "off")
+_INCLUDE = re.compile(r"include(if\..*)?\.path", re.DOTALL)
+_ASKING_SECONDS = 10
+_MOST_ANSWERS_KEPT = 256
+
+Pair = tuple[str, str]
+"""A key and one of its values. As in git's listing, only a key's subsection has capitals."""
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """What git listed. It holds while the environment and the files stay as they were."""
+
+    pairs: list[Pair]
+    environment: list[str | None]
+    files: dict[str, bytes | None]
+
+
+_answers: dict[Path, _Answer] = {}
 
 
 def common_dir(git_dir: Path) -> Path:
@@ -21,60 +43,196 @@ def common_dir(git_dir: Path) -> Path:
     return git_dir / os.fsdecode(pointer.strip()) if pointer else git_dir
 
 
-def config_files(git_dir: Path) -> list[Path]:
-    """The files that git would read, strongest first, whether or not they exist."""
-    files = [common_dir(git_dir) / "config"]
-    if "GIT_CONFIG_GLOBAL" in os.environ:
-        files.append(Path(os.environ["GIT_CONFIG_GLOBAL"]))
-    else:
-        home = Path(os.path.expanduser("~"))
-        xdg = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-        files += [home / ".gitconfig", xdg / "git" / "config"]
-    if os.environ.get("GIT_CONFIG_NOSYSTEM", "").lower() in _FALSE:
-        files.append(Path(os.environ.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig")))
-    return files
+def user_file(name: str) -> Path:
+    """A file in the user's own git folder, such as `ignore`."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", name)
+
+
+def is_true(value: str | None) -> bool:
+    """False for an absent value, and for any of git's words for no."""
+    return (value or "").lower() not in _FALSE
 
 
 class GitConfig:
-    """A snapshot. A file that cannot be read or parsed counts as empty."""
+    """A snapshot. A key is given whole or in parts: `"remote.origin.url"`, or `"remote", ...`."""
 
     def __init__(self, git_dir: Path) -> None:
-        self._git_dir = git_dir
-        matchers = {
-            "gitdir:": lambda glob: self._is_in(glob, 0),
-            "gitdir/i:": lambda glob: self._is_in(glob, re.IGNORECASE),
-        }
-        files = []
-        for path in config_files(git_dir):
-            with contextlib.suppress(OSError, ValueError):
-                files.append(ConfigFile.from_path(path, condition_matchers=matchers))
-        self.stack = StackedConfig(files)
+        git_dir = git_dir.absolute()
+        asked = _ask_git(git_dir)
+        self.pairs = _read_without_git(git_dir) if asked is None else asked
+        """Weakest first."""
 
-    def text(self, section: str, name: str) -> str | None:
-        try:
-            return os.fsdecode(self.stack.get((section.encode(),), name.encode()))
-        except KeyError:
-            return None
+    def values(self, *key: str) -> list[str]:
+        wanted = _normal(".".join(key))
+        return [value for name, value in self.pairs if name == wanted]
 
-    def flag(self, section: str, name: str) -> bool:
-        """False if the key is absent or holds one of git's words for no."""
-        return (self.text(section, name) or "").lower() not in _FALSE
+    def text(self, *key: str) -> str | None:
+        """The value that wins."""
+        return next(reversed(self.values(*key)), None)
+
+    def flag(self, *key: str) -> bool:
+        return is_true(self.text(*key))
+
+    def subsections(self, section: str, name: str) -> list[Pair]:
+        """Each `SUBSECTION` of a key `section.SUBSECTION.name`, with its value."""
+        shape = re.compile(rf"{section}\.(.*)\.{name.lower()}", re.DOTALL)
+        return [(match[1], value) for key, value in self.pairs if (match := shape.fullmatch(key))]
 
     def rewritten(self, url: str) -> str:
         """The URL after the longest matching `url.BASE.insteadOf` rule."""
-        rules = [
-            (os.fsdecode(start), os.fsdecode(section[1]))
-            for section in self.stack.sections()
-            if len(section) == 2 and section[0].lower() == b"url"
-            for start in self.stack.get_multivar(section, b"insteadOf")
-        ]
-        matching = (rule for rule in rules if url.startswith(rule[0]))
-        start, base = max(matching, key=lambda rule: len(rule[0]), default=("", ""))
+        return self._alias(url, "insteadOf") or url
+
+    def push_urls(self, remote: str) -> list[str]:
+        """Every place to which `git push REMOTE` would send, after all rewriting."""
+        if named := self.values("remote", remote, "pushurl"):
+            return list(map(self.rewritten, named))
+        urls = self.values("remote", remote, "url") or [remote]
+        aliases = [alias for url in urls if (alias := self._alias(url, "pushInsteadOf"))]
+        return aliases or list(map(self.rewritten, urls))
+
+    def _alias(self, url: str, rule: str) -> str | None:
+        matching = [pair for pair in self.subsections("url", rule) if url.startswith(pair[1])]
+        if not matching:
+            return None
+        base, start = max(matching, key=lambda pair: len(pair[1]))
         return base + url.removeprefix(start)
 
-    def _is_in(self, glob: str, flags: int) -> bool:
+
+def _ask_git(git_dir: Path) -> list[Pair] | None:
+    """`None` if there is no git, or it cannot read its settings."""
+    environment = _environment()
+    known = _answers.get(git_dir)
+    if known and known.environment == environment and known.files == _contents(known.files):
+        return known.pairs
+    # Read first, so that a change made while git runs shows at the next look.
+    files = _contents(map(str, [*_files(git_dir), git_dir / "HEAD"]))
+    listing = _listing(git_dir)
+    if listing is None:
+        return None
+    pairs = []
+    origins = set()
+    for origin, record in zip(listing[::2], listing[1::2], strict=False):
+        key, has_value, value = record.partition("\n")
+        pairs.append((key, value if has_value else "true"))
+        file = origin.removeprefix("file:")
+        if file != origin:
+            origins.add(file)
+        if _INCLUDE.fullmatch(key):
+            origins.add(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+    if len(_answers) >= _MOST_ANSWERS_KEPT:
+        _answers.clear()
+    _answers[git_dir] = _Answer(pairs, environment, _contents(origins) | files)
+    return pairs
+
+
+def _listing(git_dir: Path) -> list[str] | None:
+    command = ["git", f"--git-dir={git_dir}", "config", "--list", "--show-origin", "-z"]
+    misleading = ("GIT_CONFIG", "GIT_COMMON_DIR")
+    environment = {name: value for name, value in os.environ.items() if name not in misleading}
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            timeout=_ASKING_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return decode_path(done.stdout).split("\0")
+
+
+def _environment() -> list[str | None]:
+    """The variables that bear on git's answer."""
+    names = ["PATH", "HOME", "XDG_CONFIG_HOME"]
+    names += [f"GIT_CONFIG_{name}" for name in ("GLOBAL", "SYSTEM", "NOSYSTEM", "PARAMETERS")]
+    return [*map(os.environ.get, names), *(part for pair in _from_variables() for part in pair)]
+
+
+def _contents(files: Iterable[str]) -> dict[str, bytes | None]:
+    found: dict[str, bytes | None] = dict.fromkeys(files)
+    for file in found:
+        with contextlib.suppress(OSError):
+            found[file] = disk.read(encode_path(file))
+    return found
+
+
+def _files(git_dir: Path) -> list[Path]:
+    """The files that git reads, weakest first, whether or not they exist."""
+    files = []
+    if not is_true(os.environ.get("GIT_CONFIG_NOSYSTEM")):
+        files.append(Path(os.environ.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig")))
+    if "GIT_CONFIG_GLOBAL" in os.environ:
+        files.append(Path(os.environ["GIT_CONFIG_GLOBAL"]))
+    else:
+        files += [user_file("config"), Path(os.path.expanduser("~/.gitconfig"))]
+    return [*files, common_dir(git_dir) / "config", git_dir / "config.worktree"]
+
+
+def _read_without_git(git_dir: Path) -> list[Pair]:
+    """A file that cannot be read or parsed counts as empty."""
+    conditions = _Conditions(git_dir)
+    matchers = {
+        "gitdir:": lambda glob: conditions.is_in(glob, 0),
+        "gitdir/i:": lambda glob: conditions.is_in(glob, re.IGNORECASE),
+        "onbranch:": conditions.is_on_branch,
+        "hasconfig:remote.*.url:": conditions.has_remote,
+    }
+    pairs: list[Pair] = []
+    for path in _files(git_dir):
+        with contextlib.suppress(OSError, ValueError):
+            pairs += _pairs_of(ConfigFile.from_path(path, condition_matchers=matchers))
+    return pairs + _from_variables()
+
+
+def _pairs_of(file: ConfigFile) -> Iterator[Pair]:
+    for section in file.sections():
+        for name, value in file.items(section):
+            yield _normal(decode_path(b".".join((*section, name)))), decode_path(value)
+
+
+def _from_variables() -> list[Pair]:
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    pairs = []
+    for number in range(int(count) if count.isdecimal() else 0):
+        key = os.environ.get(f"GIT_CONFIG_KEY_{number}")
+        if key is None:
+            break
+        pairs.append((_normal(key), os.environ.get(f"GIT_CONFIG_VALUE_{number}", "")))
+    return pairs
+
+
+def _normal(key: str) -> str:
+    section, _, rest = key.partition(".")
+    subsection, dot, name = rest.rpartition(".")
+    return f"{section.lower()}.{subsection}{dot}{name.lower()}"
+
+
+class _Conditions:
+    """Those of `includeIf`."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self._git_dir = git_dir
+
+    def is_in(self, glob: str, flags: int) -> bool:
         glob = os.path.expanduser(glob)
-        whole = ("" if glob.startswith("/") else "**/") + glob + "**" * glob.endswith("/")
-        regex = re.compile(translate(os.fsencode(whole)), flags)
-        forms = (self._git_dir.absolute(), self._git_dir.resolve())
-        return any(regex.fullmatch(os.fsencode(form)) for form in forms)
+        if not os.path.isabs(glob):
+            glob = "**/" + glob
+        forms = (self._git_dir, self._git_dir.resolve())
+        return any(_matches(glob, form.as_posix(), flags) for form in forms)
+
+    def is_on_branch(self, glob: str) -> bool:
+        head = decode_path(disk.read(self._git_dir / "HEAD") or b"").strip()
+        return _matches(f"ref: refs/heads/{glob}", head)
+
+    def has_remote(self, glob: str) -> bool:
+        own = ConfigFile.from_path(common_dir(self._git_dir) / "config", expand_includes=False)
+        urls = (value for key, value in _pairs_of(own) if re.fullmatch(r"remote\..*\.url", key))
+        return any(_matches(glob, url) for url in urls)
+
+
+def _matches(glob: str, text: str, flags: int = 0) -> bool:
+    if glob.endswith("/"):
+        glob += "**"
+    return bool(re.fullmatch(translate(encode_path(glob)), encode_path(text), flags))

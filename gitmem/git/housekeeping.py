@@ -26,10 +26,13 @@ from gitmem.git.remote.child import environment
 from gitmem.git.remote.packets import is_id
 from gitmem.git.repository import Repository
 from gitmem.lock import locked
+from gitmem.model.limits import MIB
 
 _MOST_LOOSE = 2048
+_MOST_LOOSE_BYTES = 2 * MIB
 _MOST_PACKS = 24
-_SAMPLED = ("17", "5c", "a3", "e8")
+_SAMPLED = [f"{number:02x}" for number in range(3, 256, 4)]
+_MOST_PASSES = 4
 _PAUSE_SECONDS = 20
 _WAIT_SECONDS = 3600
 _ABANDONED_SECONDS = 24 * 3600
@@ -38,12 +41,26 @@ _LOCK = "gitmem-housekeeping"
 
 
 def is_due(git_dir: Path) -> bool:
-    """A few small listings: ids spread evenly, so four folders stand for all 256."""
+    """Whether there is much to pack, and no attempt is under way or has just failed."""
     folder = common_dir(git_dir)
-    loose = sum(len(_listing(folder / "objects" / name)) for name in _SAMPLED)
-    if loose * 256 // len(_SAMPLED) < _MOST_LOOSE and len(_packs(folder / "objects")) < _MOST_PACKS:
+    if not _is_untidy(folder / "objects"):
         return False
     return not 0 <= time.time() - _modified(folder / _LOCK) < _PAUSE_SECONDS
+
+
+def _is_untidy(objects: Path) -> bool:
+    """Ids spread evenly, so a sample of the 256 folders stands for all.
+
+    Bytes count as well as objects: each append to a large page stores all of it again.
+    """
+    sizes = []
+    for folder in (objects / name for name in _SAMPLED):
+        for name in filter(lambda name: not name.startswith("tmp_"), _listing(folder)):
+            with contextlib.suppress(FileNotFoundError):
+                sizes.append(os.stat(f"{folder}/{name}").st_size)
+    scale = 256 // len(_SAMPLED)
+    is_much = len(sizes) * scale >= _MOST_LOOSE or sum(sizes) * scale >= _MOST_LOOSE_BYTES
+    return is_much or len(_packs(objects)) >= _MOST_PACKS
 
 
 def tidy(git_dir: Path, wait: bool) -> None:
@@ -71,20 +88,31 @@ def _tidy(git_dir: Path, seconds: float) -> None:
         if not held:
             return
         _clear_abandoned(objects)
-        loose = _loose(objects)
-        old_packs = {pack: _names_in(pack) for pack in _too_small(_packs(objects), len(loose))}
-        # Newest first, so that the versions read most are stored whole.
-        packed = (name for names in old_packs.values() for name in names)
-        names = list(dict.fromkeys([*loose, *packed]))
-        if not loose and len(old_packs) < 2:
-            return
-        new_packs = _pack_with_git(git_dir, names) or _pack_here(git_dir, names)
-        safe = {name for pack in new_packs for name in _names_in(pack)}
-        for name in safe.intersection(loose):
-            disk.remove(objects / name[:2] / name[2:])
-        for pack, names in old_packs.items():
-            if pack not in new_packs and names and safe.issuperset(names):
-                _remove_pack(pack)
+        # Writes go on meanwhile, and the last of a burst would find this process still running.
+        for _ in range(_MOST_PASSES):
+            _pack(git_dir)
+            if not _is_untidy(objects):
+                with contextlib.suppress(OSError):
+                    os.utime(git_dir / _LOCK, (0, 0))  # It worked, so the next need not pause.
+                return
+
+
+def _pack(git_dir: Path) -> None:
+    objects = git_dir / "objects"
+    loose = _loose(objects)
+    old_packs = {pack: _names_in(pack) for pack in _too_small(_packs(objects), len(loose))}
+    # Newest first, so that the versions read most are stored whole.
+    packed = (name for names in old_packs.values() for name in names)
+    names = list(dict.fromkeys([*loose, *packed]))
+    if not loose and len(old_packs) < 2:
+        return
+    new_packs = _pack_with_git(git_dir, names) or _pack_here(git_dir, names)
+    safe = {name for pack in new_packs for name in _names_in(pack)}
+    for name in safe.intersection(loose):
+        disk.remove(objects / name[:2] / name[2:])
+    for pack, names in old_packs.items():
+        if pack not in new_packs and names and safe.issuperset(names):
+            _remove_pack(pack)
 
 
 def _too_small(packs: Collection[Path], loose: int) -> list[Path]:

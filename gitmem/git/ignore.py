@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from gitmem import disk
-from gitmem.git.gitconfig import GitConfig, common_dir
+from gitmem.git.gitconfig import GitConfig, common_dir, user_file
 from gitmem.git.patterns import AttributeFile, IgnoreFile, Setting
 from gitmem.model.paths import encode_path
 
 _BEGIN = b"# >>> gitmem: this block is rewritten; lines of your own go below it, and win\n"
 _END = b"# <<< gitmem\n"
-_EXCLUDES = rb"""# Dot-paths: .obsidian/, .trash/, .env, and most editors' swap and lock files
+_SCRATCH = rb"""# Dot-paths: .obsidian/, .trash/, .env, and most editors' swap and lock files
 .*
 !.gitignore
 !.gitattributes
@@ -41,7 +41,8 @@ _EXCLUDES = rb"""# Dot-paths: .obsidian/, .trash/, .env, and most editors' swap 
 *___jb_old___
 Thumbs.db
 [Dd]esktop.ini
-# Private sources and mounts, which are repositories of their own
+"""
+_NESTED = rb"""# Private sources and mounts, which are repositories of their own
 /@[Uu][Ss][Ee][Rr]-*
 /@[Kk][Bb]-*
 """
@@ -52,11 +53,14 @@ _PRINTABLE = bytes([8, 9, 10, 12, 13, 27, *range(32, 127), *range(128, 256)])
 File = TypeVar("File")
 
 
-def ensure_excludes(git_dir: Path) -> bool:
-    """Put gitmem's block in `info/exclude`, keeping the other lines. True if that was needed."""
+def ensure_excludes(git_dir: Path, *, among_code: bool = False) -> bool:
+    """Put gitmem's block in `info/exclude`, keeping the other lines. True if that was needed.
+
+    Among source code it hides no dot-path from git, as `.github/` is part of the work there.
+    """
     path = common_dir(git_dir) / "info" / "exclude"
     old = disk.read(path) or b""
-    block = _BEGIN + _EXCLUDES + _END
+    block = _BEGIN + (b"" if among_code else _SCRATCH) + _NESTED + _END
     if block in old:
         return False
     new, count = _BLOCK.subn(lambda _: block, old, count=1)
@@ -65,12 +69,11 @@ def ensure_excludes(git_dir: Path) -> bool:
 
 
 class Rules:
-    """A snapshot of one folder's ignore and attribute files, each read when first needed.
+    """A snapshot of a folder's and its user's ignore and attribute files, read as needed."""
 
-    The user's global files are left out, so that every machine commits the same paths.
-    """
-
-    def __init__(self, root: Path, git_dir: Path) -> None:
+    def __init__(self, root: Path, git_dir: Path, *, among_code: bool = False) -> None:
+        """Among source code, dot-paths and scratch files count as ignored though git sees them."""
+        self._among_code = among_code
         self._root = os.fsencode(root) + b"/"
         self._git_dir = git_dir
         self._ignored_folders: dict[bytes, bool] = {b"": False}
@@ -126,11 +129,15 @@ class Rules:
             verdict = file.verdict(path[start:], is_dir)
             if verdict is not None:
                 return verdict
-        return bool(self._info_exclude.verdict(path, is_dir))
+        verdict = self._info_exclude.verdict(path, is_dir)
+        if verdict is None:
+            verdict = self._user_ignore.verdict(path, is_dir)
+        return bool(verdict)
 
     def _attributes_of(self, path: str) -> dict[bytes, bytes | bool | None]:
         name = encode_path(path)
-        files = [*reversed(self._attributes.above(_folder_of(name))), (0, self._info_attributes)]
+        in_tree = reversed(self._attributes.above(_folder_of(name)))
+        files = [(0, self._user_attributes), *in_tree, (0, self._info_attributes)]
         pending = [each for start, file in files for each in file.settings(name[start:])]
         macros = {b"binary": _BINARY}
         for start, file in files:
@@ -155,11 +162,25 @@ class Rules:
 
     @functools.cached_property
     def _info_exclude(self) -> IgnoreFile:
-        return IgnoreFile(self._in_info("exclude"), self._flags)
+        unlisted = _SCRATCH if self._among_code else b""
+        return IgnoreFile(unlisted + self._in_info("exclude"), self._flags)
+
+    @functools.cached_property
+    def _user_ignore(self) -> IgnoreFile:
+        return IgnoreFile(self._of_user("excludesFile", "ignore"), self._flags)
+
+    @functools.cached_property
+    def _user_attributes(self) -> AttributeFile:
+        return AttributeFile(self._of_user("attributesFile", "attributes"), self._flags)
 
     @functools.cached_property
     def _info_attributes(self) -> AttributeFile:
         return AttributeFile(self._in_info("attributes"), self._flags)
+
+    def _of_user(self, key: str, usual: str) -> bytes:
+        named = self._config.text("core", key)
+        file = user_file(usual) if named is None else os.path.expanduser(named)
+        return self._read(os.path.join(self._root, os.fsencode(file)), os.stat)
 
     def _in_info(self, name: str) -> bytes:
         return self._read(os.fsencode(common_dir(self._git_dir) / "info" / name), os.stat)

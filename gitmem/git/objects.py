@@ -36,8 +36,9 @@ Raw = tuple[int, bytes]
 class Objects:
     """All objects of one repository, and those added since the last `flush`."""
 
-    def __init__(self, store: PackBasedObjectStore, folder: Path) -> None:
+    def __init__(self, store: PackBasedObjectStore, folder: Path, git_dir: Path) -> None:
         self._store = store
+        self._git_dir = git_dir
         self._folder = folder
         self._pending: dict[str, Raw] = {}
         self._pending_size = 0
@@ -46,7 +47,7 @@ class Objects:
         self._writing = threading.RLock()
 
     def get(self, name: str) -> Raw:
-        found = self.find(name)
+        found = self.find(name) or self._fetch(name)
         if found is None:
             raise GitmemError(
                 Code.CORRUPT_REPOSITORY,
@@ -92,6 +93,13 @@ class Objects:
         """Forget what was added since the last flush."""
         with self._writing:
             self._pending, self._pending_size = {}, 0
+
+    def _fetch(self, name: str) -> Raw | None:
+        """In a partial clone an absent object is no damage: its remote has it."""
+        from gitmem.git import partial_clone
+
+        partial_clone.complete(self._git_dir, ["HEAD"], [name])
+        return self.find(name)
 
     def _look(self, name: str) -> Raw | None:
         if found := self._pending.get(name) or self._read_loose(name):

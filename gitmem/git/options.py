@@ -1,10 +1,9 @@
-"""Git's own configuration."""
+"""Reading and changing git's configuration of one repository."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 
 from dulwich.config import Config, ConfigFile
@@ -31,11 +30,15 @@ class Options:
         return _value(self._parsed[1], key)
 
     def inherited(self, key: str) -> str | None:
-        """A value from this repository, else from the user's or the system's files."""
-        return self.get(key) or _value(self._stack, key)
+        """The value that git would use here, wherever it is set."""
+        return self.effective().text(key)
+
+    def effective(self) -> GitConfig:
+        """All that git would use here, as it is now."""
+        return GitConfig(Path(self._repo.controldir()))
 
     def set(self, values: Mapping[str, str | None]) -> None:
-        """Set keys in this repository's file, or remove them where `None`."""
+        """Give keys one value each in this repository's file, or remove them where `None`."""
         config = ConfigFile.from_path(self._file, expand_includes=False)
         for key, value in values.items():
             if value is not None:
@@ -45,10 +48,6 @@ class Options:
         written = io.BytesIO()
         config.write_to_file(written)
         disk.replace(self._file, written.getvalue(), mode=self._file.stat().st_mode & 0o777)
-
-    @cached_property
-    def _stack(self) -> Config:
-        return GitConfig(self._file.parent).stack
 
 
 def _split(key: str) -> tuple[tuple[bytes, ...], bytes]:

@@ -76,8 +76,5 @@ def _from_remote(config: GitConfig, top: Path) -> str:
 
 def _remote_url(config: GitConfig) -> str:
     """That of `origin`, or else of the first remote by name. Like git, it takes the first URL."""
-    remotes = {section for section in config.stack.sections() if section[0].lower() == b"remote"}
-    for section in sorted(remotes, key=lambda section: (section[1:] != (b"origin",), section)):
-        for url in config.stack.get_multivar(section, b"url"):
-            return config.rewritten(os.fsdecode(url))
-    return ""
+    urls = sorted(config.subsections("remote", "url"), key=lambda u: (u[0] != "origin", u[0]))
+    return config.rewritten(urls[0][1]) if urls else ""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import os
 import re
 import threading
+import time
 from pathlib import Path
 
 from dulwich.file import FileLocked
@@ -18,7 +21,10 @@ from gitmem.git.commits import Author
 from gitmem.model.paths import decode_path, encode_path
 
 HEADS = "refs/heads/"
+USUAL_BRANCHES = ("main", "master")
 _ID = re.compile(rb"[0-9a-f]{40}")
+# Git writes these early in a command, and gitmem does not.
+_TRACES = ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "AUTO_MERGE")
 _OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -26,6 +32,13 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+
+
+def require_branch_name(name: str) -> None:
+    is_misleading = name in ("HEAD", "@") or name.startswith(("-", "refs/"))
+    if is_misleading or not check_ref_format(Ref(encode_path(HEADS + name))):
+        message = f"{name[:200]!r} is not a valid branch name"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "give a short name, such as memory")
 
 
 class Refs:
@@ -55,6 +68,11 @@ class Refs:
             f"the ref {decode_path(ref)} is damaged",
             f"copy its last commit id from .git/logs/{decode_path(ref)} into it",
         )
+
+    def names(self, folder: str) -> list[str]:
+        """The refs in a folder such as `refs/heads/`, without that start."""
+        with self._lock:
+            return sorted(map(decode_path, self._refs.keys(Ref(encode_path(folder)))))
 
     def swap(self, name: str, old: str | None, new: str, author: Author, why: str) -> bool:
         """Move a ref if it is still at `old` and not locked, and flush the move."""
@@ -94,6 +112,14 @@ class Refs:
         """The git command that a person has begun here and not yet ended."""
         begun = (name for name in _OPERATIONS if os.path.exists(f"{self._git_dir}/{name}"))
         return _OPERATIONS.get(next(begun, ""))
+
+    def seconds_since_git(self) -> float:
+        """How long ago a person's git last began to commit, merge, pull or reset here."""
+        ages = [math.inf]
+        for name in _TRACES:
+            with contextlib.suppress(OSError):
+                ages.append(abs(time.time() - os.stat(self._git_dir / name).st_mtime))
+        return min(ages)
 
     def moved_from_here(self, commit: str) -> bool:
         """Whether a commit or reset in this folder, rather than a push, last brought HEAD here."""

@@ -38,7 +38,7 @@ class Repository:
         self.git_dir = Path(self._repo.controldir())
         self.common_dir = Path(self._repo.commondir())
         """Where objects and branches are: `git_dir`, except in a linked work tree."""
-        self.objects = Objects(self._repo.object_store, self.common_dir / "objects")
+        self.objects = Objects(self._repo.object_store, self.common_dir / "objects", self.git_dir)
         self.trees = Trees(self.objects)
         self.refs = Refs(self._repo, self.git_dir, self.common_dir)
         self.options = Options(self._repo, self.common_dir / "config")
@@ -109,9 +109,17 @@ class Repository:
         author: Author,
         message: str,
         trailers: Iterable[tuple[str, str]] = (),
+        *,
+        may_sign: bool = True,
     ) -> str:
-        """Like every new object, it lasts only after `objects.flush()`."""
-        return self.objects.add(COMMIT, format_commit(tree, parents, author, message, trailers))
+        """Signed if git would sign it. Like every object, it lasts only after `objects.flush()`."""
+        signer = None
+        if may_sign and (config := self.options.effective()).flag("commit.gpgSign"):
+            from gitmem.git.signing import Signer
+
+            signer = Signer(config, self.root, author)
+        content = format_commit(tree, parents, author, message, trailers, signer)
+        return self.objects.add(COMMIT, content)
 
     def edit(self, commit: str | None, files: Mapping[str, Entry | None]) -> str:
         """The id of the commit's tree with these files set or removed."""

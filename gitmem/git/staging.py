@@ -13,7 +13,7 @@ import os
 import re
 import struct
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from gitmem import disk
@@ -68,15 +68,19 @@ class Staging:
         record = self._record(path)
         return bool(record and record[60] & _EXTENDED and record[62] & _SKIP_WORKTREE)
 
-    def update(self, files: Mapping[str, Staged | None]) -> None:
-        """Set or remove entries. The caller holds `index.lock`."""
+    def update(self, files: Mapping[str, Staged | None], left_out: Collection[str] = ()) -> None:
+        """Set or remove entries. The caller holds `index.lock`.
+
+        `left_out` are those that a sparse checkout keeps off the disk, before and after.
+        """
         records, done = [], 0
+        sparse = set(map(encode_path, left_out))
         for name, staged in sorted((encode_path(path), item) for path, item in files.items()):
             at = bisect_left(self._records, name, done, key=_name)
             records += self._records[done:at]
             done = at + (at < len(self._records) and _name(self._records[at]) == name)
             if staged:
-                records.append(_format(name, *staged))
+                records.append(_format(name, *staged, is_left_out=name in sparse))
         records += self._records[done:]
         # Extensions are left out: they are caches, which git rebuilds.
         data = b"".join([struct.pack(">4sII", b"DIRC", self._version, len(records)), *records])
@@ -143,7 +147,7 @@ def _entry(record: bytes) -> Entry:
     return Entry(record[40:60].hex(), int.from_bytes(record[24:28]))
 
 
-def _format(name: bytes, entry: Entry, stat: os.stat_result | None) -> bytes:
+def _format(name: bytes, entry: Entry, stat: os.stat_result | None, *, is_left_out: bool) -> bytes:
     stat = stat or _NO_STAT
     numbers = (
         *divmod(stat.st_ctime_ns, 10**9),
@@ -151,5 +155,8 @@ def _format(name: bytes, entry: Entry, stat: os.stat_result | None) -> bytes:
         *(stat.st_dev, stat.st_ino, entry.mode, stat.st_uid, stat.st_gid, stat.st_size),
     )
     fixed = struct.pack(">10I", *(number & 0xFFFFFFFF for number in numbers))
-    record = fixed + bytes.fromhex(entry.blob) + min(len(name), 0xFFF).to_bytes(2) + name
+    flags = min(len(name), 0xFFF).to_bytes(2)
+    if is_left_out:
+        flags = bytes([flags[0] | _EXTENDED, flags[1], _SKIP_WORKTREE, 0])
+    record = fixed + bytes.fromhex(entry.blob) + flags + name
     return record + bytes(8 - len(record) % 8)

@@ -44,6 +44,14 @@ def admit(
     origins = {new: old for old, new in change.moves.items()}
     for path, data in change.files.items():
         _refuse_if_held(working_copy, snapshot, path)
+        if not snapshot.scanner.takes(path):
+            raise GitmemError(
+                Code.INVALID_PATH,
+                f"{printable(path)} is not a page, and gitmem changes only pages in a repository "
+                "of source code; nothing was written",
+                "commit it with git; if this is no code repository, "
+                "run `gitmem config sync.files all`",
+            )
         current = snapshot.entry(path)
         if data is not None and (problems := refusals(path, data, working_copy.settings())):
             raise refusal(problems[0])
@@ -100,5 +108,5 @@ def _refuse_if_unplaceable(
         raise GitmemError(
             Code.PATH_IGNORED,
             f"git ignores {printable(path)}, so it would never sync; nothing was written",
-            "choose a path with no leading dots, or change .gitignore",
+            "choose a path with no leading dots; `git check-ignore -v PATH` names the rule",
         )

@@ -39,6 +39,8 @@ class BranchUpdater:
             if update.added or update.dropped:
                 working_copy.seen.record(update, old)
             return
+        if new == old and self._note_only(new, update):
+            return
         working_copy.repository.objects.flush()
         taken = {path: mark and mark.entry for path, mark in update.marks.items()}
         intent = Intent(HEADS + working_copy.branch, old, new, taken, by_sync)
@@ -64,8 +66,11 @@ class BranchUpdater:
         is_cut_short = self._intent_file.exists() or self._index_lock.is_ours()
         return is_cut_short or self._working_copy.seen.head() != (self._working_copy.head() or "")
 
-    def recover(self) -> bool:
-        """Bring the folder to the branch, or refuse to go on. Returns whether it was behind."""
+    def recover(self, *, insist: bool = False) -> bool:
+        """Bring the folder to the branch, or refuse to go on. Returns whether it was behind.
+
+        Git's lock is taken only where files must change, or to `insist` on a turn.
+        """
         working_copy = self._working_copy
         self._index_lock.release()
         if intent := self._intent_file.read():
@@ -74,25 +79,20 @@ class BranchUpdater:
             raise pause
         has_staging = self._load_staging()
         if is_behind := self.needs_recovery() or bool(working_copy.head() and not has_staging):
-            with self.git_kept_out():
-                recovery.catch_up(working_copy, intent)
-                self._intent_file.clear()
+            is_routine = has_staging and not insist and not self._intent_file.exists()
+            if not (is_routine and recovery.follow_git(working_copy, self._require_idle_git)):
+                with self.git_kept_out():
+                    recovery.catch_up(working_copy, intent)
+                    self._intent_file.clear()
         working_copy.record_branch()
         return is_behind
 
     @contextmanager
     def git_kept_out(self) -> Iterator[None]:
-        working_copy = self._working_copy
         if not self._index_lock.acquire():
             raise RacedError
         try:
-            # If git has been at the files meanwhile, what was read from them may be its doing.
-            if (
-                working_copy.staging.has_changed()
-                or working_copy.pause()
-                or self._is_branch_locked()
-            ):
-                raise RacedError
+            self._require_idle_git()
             yield
         finally:
             self._index_lock.release()
@@ -101,6 +101,25 @@ class BranchUpdater:
         """The error for a step that kept being raced."""
         branch_lock = self._refs.lock_path(HEADS + self._working_copy.branch)
         return git_is_busy(branch_lock if self._is_branch_locked() else self._index_lock.file)
+
+    def _note_only(self, head: str, update: Update) -> bool:
+        """Record files that turned out to be as committed, with no lock to trip a person's git."""
+        entry = self._working_copy.repository.entry
+        if any((mark and mark.entry) != entry(head, path) for path, mark in update.marks.items()):
+            return False
+        self._require_idle_git()
+        intent = Intent(HEADS + self._working_copy.branch, head, head)
+        recovery.finish(self._working_copy, intent, update)
+        return True
+
+    def _require_idle_git(self) -> None:
+        """If git has been at the files meanwhile, what was read from them may be its doing."""
+        working_copy = self._working_copy
+        is_running = self._index_lock.file.exists() and not self._index_lock.is_ours()
+        if is_running or self._is_branch_locked():
+            raise RacedError
+        if working_copy.staging.has_changed() or working_copy.pause():
+            raise RacedError
 
     def _is_branch_locked(self) -> bool:
         return self._refs.lock_path(HEADS + self._working_copy.branch).exists()

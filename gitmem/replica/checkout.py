@@ -61,7 +61,15 @@ class Checkout:
             if known or not os.path.lexists(self._working_copy.folder.locate(path)):
                 self._skip(path, "links and submodules are never made on disk; `git rm` it")
             return known is not None
+        if wanted and self._is_left_out(path):
+            self._update.marks[path] = Mark(wanted, UNKNOWN)
+            return False
         return (known.entry if known else None) != wanted
+
+    def _is_left_out(self, path: str) -> bool:
+        """Whether a sparse checkout keeps the file off the disk, where it then stays."""
+        is_marked = self._working_copy.staging.is_left_out(path)
+        return is_marked and not os.path.lexists(self._working_copy.folder.locate(path))
 
     def _prepare(self, entry: Entry, is_bulk: bool) -> bytes | None:
         if not entry.is_file:
@@ -141,7 +149,7 @@ class Checkout:
             if staging.entry(path) == old != new and not path_refusals(path)
         }
         if files:
-            staging.update(files)
+            staging.update(files, list(filter(self._is_left_out, files)))
 
     def _staged(self, path: str, entry: Entry) -> Staged:
         return staged(self._working_copy, path, entry, self._known(path))

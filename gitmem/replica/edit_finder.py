@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from gitmem.checks.admission import refusals
 from gitmem.config.core import WatchSettings
+from gitmem.errors import GitmemError
+from gitmem.git.staging import Staging
 from gitmem.model.paths import is_page
 from gitmem.replica.snapshot import is_loss, why_hold
 from gitmem.replica.working_copy import WorkingCopy
@@ -28,6 +30,8 @@ class EditFinder:
     def __init__(self, working_copy: WorkingCopy) -> None:
         self._working_copy = working_copy
         self._lock = threading.Lock()
+        # Not the writer's, which only the holder of its lock may load.
+        self._staging = Staging(working_copy.root, working_copy.repository.git_dir)
         self._scans = 0
         self._is_large = False
         self._watcher: Watcher | None = None
@@ -78,6 +82,8 @@ class EditFinder:
         working_copy, scanner = self._working_copy, self._working_copy.scanner()
         found = filter(None, map(scanner.edit, paths))
         edits = [edit for edit in found if is_page(edit.path) and not edit.obstacle]
+        left_out = self._left_out([edit.path for edit in edits if edit.after is None])
+        edits = [edit for edit in edits if edit.path not in left_out]
         if scanner.unchanged:
             with contextlib.suppress(OSError):
                 working_copy.seen.refresh(scanner.unchanged)
@@ -95,6 +101,14 @@ class EditFinder:
             if self._watcher:
                 self._watcher.close()
             self._watcher, self._scans = None, 0
+
+    def _left_out(self, missing: list[str]) -> set[str]:
+        """Those that a sparse checkout keeps off the disk. They are not deleted."""
+        if missing:
+            with self._lock, contextlib.suppress(GitmemError):
+                self._staging.load()
+                return set(filter(self._staging.is_left_out, missing))
+        return set()
 
 
 def _lost(edits: list[Edit]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from gitmem.checks.admission import path_refusals
 from gitmem.git.ancestry import is_ancestor
@@ -29,7 +29,24 @@ def catch_up(working_copy: WorkingCopy, intent: Intent | None) -> None:
     if intent:
         finish(working_copy, intent)
     if (seen := working_copy.seen.head() or None) != head:
-        _follow_head(working_copy, seen, head)
+        update, changes = _plan_following(working_copy, seen, head)
+        Checkout(working_copy, update).run(head, changes)
+
+
+def follow_git(working_copy: WorkingCopy, require_idle_git: Callable[[], None]) -> bool:
+    """Take note of a commit, pull or reset that git has completed, if that is all there is to do.
+
+    Only `seen` changes, so this needs no `index.lock`, on which git's next command would fail.
+    """
+    repository, seen, head = working_copy.repository, working_copy.seen.head(), working_copy.head()
+    if not seen or not repository.has_commit(seen):
+        return False
+    update, changes = _plan_following(working_copy, seen, head)
+    if any(working_copy.staging.entry(path) != new for path, _, new in changes):
+        return False
+    require_idle_git()
+    Checkout(working_copy, update).run(head, changes)
+    return True
 
 
 def finish(working_copy: WorkingCopy, intent: Intent, update: Update | None = None) -> None:
@@ -65,7 +82,7 @@ def _rebuild_seen(working_copy: WorkingCopy, head: str | None) -> None:
     scanner, stale = working_copy.scanner(), []
     for path in sorted(update.marks.keys() | scanner.suspects(EVERYTHING)):
         found, wanted = scanner.look(path, update.marks.get(path)), files.get(path)
-        if found.obstacle or working_copy.staging.is_left_out(path):
+        if found.obstacle or working_copy.staging.is_left_out(path) or not scanner.takes(path):
             continue
         is_old = (
             found.after and head and working_copy.history.ever_held(head, path, found.after.blob)
@@ -77,8 +94,10 @@ def _rebuild_seen(working_copy: WorkingCopy, head: str | None) -> None:
     Checkout(working_copy, update).run(head, stale)
 
 
-def _follow_head(working_copy: WorkingCopy, old: str | None, new: str | None) -> None:
-    """Catch up with a branch that something else has moved."""
+def _plan_following(
+    working_copy: WorkingCopy, old: str | None, new: str | None
+) -> tuple[Update, list[Change]]:
+    """What a checkout needs to catch up with a branch that something else has moved."""
     repository, scanner, update = working_copy.repository, working_copy.scanner(), Update()
     from_here = new is not None and repository.refs.moved_from_here(new)
     is_rewind = is_ancestor(repository, new, old)
@@ -91,16 +110,14 @@ def _follow_head(working_copy: WorkingCopy, old: str | None, new: str | None) ->
         update.marks[path] = (
             Mark(after, UNKNOWN) if after and _belongs_on_disk(path, after) else None
         )
-        if is_rewind or not before or not before.is_file:
+        if is_rewind or not before or not before.is_file or not scanner.takes(path):
             continue
         # A commit lacks our change if the file never got it, or if git staged from before it.
         known = working_copy.seen.get(path)
         if path in behind or scanner.look(path, known).after == before:
             base = (known and known.entry) if path in behind else after
             update.added.append(Dropped(path, 0, before.blob, base.blob if base else ""))
-    Checkout(working_copy, update).run(
-        new, [Change(p, n if from_here else o, n) for p, o, n in changes]
-    )
+    return update, [Change(p, n if from_here else o, n) for p, o, n in changes]
 
 
 def retry_behind(working_copy: WorkingCopy, head: str | None) -> None:

@@ -26,6 +26,9 @@ __all__ = ["Outcome", "Plan", "Replica", "ReportingPlan"]
 
 T = TypeVar("T")
 
+_YIELDING_SECONDS = 0.1
+"""For so long a writer gives way to a run of git commands, before it competes for their lock."""
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -114,7 +117,8 @@ class Replica:
             first_race = None
             while True:
                 try:
-                    self._recover()
+                    waited = time.monotonic() - first_race if first_race else 0
+                    self._recover(insist=waited > _YIELDING_SECONDS)
                     return attempt()
                 except (RacedError, SeenLostError):
                     now = time.monotonic()
@@ -201,8 +205,8 @@ class Replica:
         author = messages.author(self.working_copy, actor)
         return self.repository.add_commit(tree, parents, author, message, trailers)
 
-    def _recover(self) -> None:
-        if self._updater.recover():
+    def _recover(self, *, insist: bool) -> None:
+        if self._updater.recover(insist=insist):
             self.edit_finder.doubt()
         if found := lost_edits.due(self.working_copy):
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)

@@ -12,10 +12,13 @@ from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.history import History
 from gitmem.git.ignore import Rules, ensure_excludes
-from gitmem.git.refs import HEADS
+from gitmem.git.refs import HEADS, USUAL_BRANCHES
 from gitmem.git.repository import Repository
 from gitmem.git.staging import Staging
+from gitmem.model import layout
+from gitmem.model.changes import Entry
 from gitmem.model.paths import decode_path, encode_path
+from gitmem.replica.code_repository import began_as_code, is_memory
 from gitmem.worktree.folder import Folder
 from gitmem.worktree.scan import Scanner
 from gitmem.worktree.seen import Seen
@@ -40,15 +43,31 @@ class WorkingCopy:
         self.seen = Seen(self.cache / "seen.sqlite")
         self.staging = Staging(self.root, repository.git_dir)
         self.history = History(repository, self.cache / "history.sqlite")
+        self._origin: bytes | None = None
 
     def scanner(self) -> Scanner:
         has_modes = (self.repository.options.get("core.filemode") or "").lower() != "false"
-        rules = Rules(self.root, self.repository.git_dir)
-        return Scanner(self.folder, self.seen, rules, has_modes=has_modes)
+        only_pages = self.takes_only_pages
+        rules = Rules(self.root, self.repository.git_dir, among_code=only_pages)
+        return Scanner(
+            self.folder,
+            self.seen,
+            rules,
+            has_modes=has_modes,
+            takes=is_memory if only_pages else None,
+            is_in_lfs=self._is_in_lfs,
+        )
 
-    def exclude_private_files(self) -> None:
-        """Keep private sources, dot-files and editors' scratch files from a person's git too."""
-        ensure_excludes(self.repository.git_dir)
+    def exclude_private_files(self) -> bool:
+        """Keep private sources and scratch files from a person's git too. True if that was due."""
+        return ensure_excludes(self.repository.git_dir, among_code=self.takes_only_pages)
+
+    @property
+    def takes_only_pages(self) -> bool:
+        """Whether the other files here are source code, which gitmem leaves to people."""
+        if layout.is_nested_source(self.root.name):
+            return False
+        return self._began_as_code()
 
     @property
     def is_new(self) -> bool:
@@ -62,7 +81,7 @@ class WorkingCopy:
         current = refs.checked_out()
         if recorded and (recorded == current or refs.read(HEADS + recorded)):
             return recorded
-        usual = (name for name in ("main", "master") if refs.read(HEADS + name))
+        usual = (name for name in USUAL_BRANCHES if refs.read(HEADS + name))
         return current or next(usual, "main")
 
     def record_branch(self) -> None:
@@ -92,6 +111,24 @@ class WorkingCopy:
         else:
             return None
         return GitmemError(Code.PAUSED, f"{cause}, so gitmem writes nothing for now", hint)
+
+    def _began_as_code(self) -> bool:
+        """The answer is kept, since finding it may take a walk through all of history."""
+        if self._origin is None and (head := self.head()):
+            file = self.cache / "began-as"
+            with contextlib.suppress(OSError):
+                self._origin = disk.read(file)
+            if self._origin not in (b"code", b"base"):
+                self._origin = b"code" if began_as_code(self.repository, head) else b"base"
+                with contextlib.suppress(OSError):
+                    disk.replace(file, self._origin, flush=False)
+        return self._origin == b"code"
+
+    def _is_in_lfs(self, path: str, committed: Entry, size: int) -> bool:
+        from gitmem.git import lfs
+
+        pointer = self.repository.objects.find(committed.blob)
+        return pointer is not None and lfs.points_to(pointer[1], self.folder.locate(path), size)
 
     def _recorded_branch(self) -> str | None:
         return decode_path(disk.read(self.local / "branch") or b"").strip() or None

@@ -1,4 +1,4 @@
-"""Merge commits. Each is a function of its two parents alone."""
+"""Merge commits. Each is a function of its two parents alone, but for a signature."""
 
 from __future__ import annotations
 
@@ -18,17 +18,18 @@ from gitmem.model.yaml_read import YamlError
 from gitmem.replica import messages
 
 
-def merge_commit(repository: Repository, ours: str, theirs: str) -> str:
+def merge_commit(repository: Repository, ours: str, theirs: str, *, may_sign: bool = True) -> str:
     """Add the commit that merges two. Histories with nothing in common merge from an empty base."""
-    # Sorted, and signed by no one at the later parent's time, so that two machines merging the
-    # same pair make the same commit. Otherwise each would merge the other's merge for ever.
+    # Sorted, and by no one at the later parent's time, so that two machines merging the same pair
+    # make the same commit. Where they sign, only the tree is the same: the second to push then
+    # merges the two merges, once, and the first fast-forwards to that.
     parents = sorted([ours, theirs])
     base = _one_base(repository, diverge(repository, *parents).bases)
     tree, revived = merged_tree(repository, base, *parents)
     seconds = max(repository.commit(parent).seconds for parent in parents)
     author = Author("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
     trailers = messages.trailers("gitmem", "merge", {}) + messages.revivals(revived)
-    return repository.add_commit(tree, parents, author, "Merge", trailers)
+    return repository.add_commit(tree, parents, author, "Merge", trailers, may_sign=may_sign)
 
 
 def merged_tree(
@@ -61,5 +62,5 @@ def _one_base(repository: Repository, bases: Sequence[str]) -> str | None:
     """Several best ancestors are merged into one, as git does."""
     base = bases[0] if bases else None
     for other in bases[1:]:
-        base = merge_commit(repository, base or other, other)
+        base = merge_commit(repository, base or other, other, may_sign=False)
     return base

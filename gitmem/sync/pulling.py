@@ -13,12 +13,14 @@ from gitmem.merge.renames import find_renames
 from gitmem.model import layout
 from gitmem.model.changes import Entry
 from gitmem.model.paths import is_page
+from gitmem.model.quoting import counted
 from gitmem.replica import messages
 from gitmem.replica.path_events import Revived
 from gitmem.replica.replica import Replica
 from gitmem.replica.snapshot import why_hold
 from gitmem.sync.gate import own_changes
 from gitmem.sync.merging import merge_commit, merged_tree, settings_at
+from gitmem.sync.source_code import refuse_to_pull_over_code
 from gitmem.worktree.seen import PathEvent, Update
 
 Decision = Literal["join", "adopt", "republish", "squash", "confirm", "restore"]
@@ -51,16 +53,19 @@ class Pull:
         apart = diverge(repository, ours, self.theirs)
         # An answer counts only where there is a question: one sync covers several repositories.
         refusal = self._refusal(ours, apart)
-        if refusal and self.decision == "republish":
+        if self.decision == "republish" and self._may_republish(ours, apart):
             return 0
         require_known_format(settings_at(repository, self.theirs).shared, "the remote")
         if refusal and ours and self.theirs and self.decision == "adopt":
+            refuse_to_pull_over_code(self.replica.working_copy, ours, ours, self.theirs)
             self.replica.set_ref(_BEFORE_ADOPTING, ours)
             self.replica.advance(ours, self._replayed(ours, self.theirs))
             return len(apart.behind)
         if refusal and self.decision != "join":
             raise refusal
         if self.theirs and apart.behind:
+            base = next(iter(apart.bases), None)
+            refuse_to_pull_over_code(self.replica.working_copy, base, ours, self.theirs)
             new = (
                 merge_commit(repository, ours, self.theirs) if ours and apart.ahead else self.theirs
             )
@@ -72,13 +77,21 @@ class Pull:
         return len(apart.behind)
 
     def _refusal(self, ours: str | None, apart: Divergence) -> GitmemError | None:
-        if self._holds_dropped_commits(ours):
+        if self._has_dropped(self.theirs, kept_by=ours):
             return GitmemError(
                 Code.REMOTE_REWRITTEN,
                 "the remote was force-pushed or replaced, so sync has stopped; "
                 "the pages here are intact",
                 "`gitmem sync --adopt` takes the remote's history and replays unpushed work on it; "
                 "`gitmem sync --republish` puts this history back; `--join` merges the two",
+            )
+        if apart.ahead and self._has_dropped(ours, kept_by=self.theirs):
+            return GitmemError(
+                Code.HELD,
+                "the history here was rewritten after it was synced, so sync has stopped; "
+                "a merge would bring back what was removed",
+                "`gitmem sync --republish` forces this history onto the remote; "
+                "`gitmem sync --join` merges the two",
             )
         if ours and self.theirs and not apart.bases:
             return GitmemError(
@@ -88,13 +101,31 @@ class Pull:
             )
         return None
 
-    def _holds_dropped_commits(self, ours: str | None) -> bool:
-        """Whether a merge would bring back commits that the remote had, and has no more."""
+    def _has_dropped(self, side: str | None, *, kept_by: str | None) -> bool:
+        """Whether a merge would bring back synced commits that one side had, and has no more."""
         repository = self.replica.repository
-        if is_ancestor(repository, self.last, self.theirs):
+        if is_ancestor(repository, self.last, side):
             return False
-        shared = diverge(repository, ours, self.last).bases
-        return not all(is_ancestor(repository, commit, self.theirs) for commit in shared)
+        shared = diverge(repository, kept_by, self.last).bases
+        return not all(is_ancestor(repository, commit, side) for commit in shared)
+
+    def _may_republish(self, ours: str | None, apart: Divergence) -> bool:
+        """Whether our history is to replace the remote's. False if neither was rewritten."""
+        # With no record of the last sync a rewrite cannot be told, so the person is believed.
+        if self.last is None or self._has_dropped(self.theirs, kept_by=ours):
+            return ours is not None
+        if not self._has_dropped(ours, kept_by=self.theirs):
+            return bool(ours and self.theirs and not apart.bases)
+        if news := diverge(self.replica.repository, self.theirs, self.last).ahead:
+            span = f"{self.last[:12]}..{(self.theirs or '')[:12]}"
+            raise GitmemError(
+                Code.HELD,
+                f"nothing was republished: the remote has gained {counted(len(news), 'commit')} "
+                "since the last sync, which would be lost",
+                f"`git log {span}` shows what; take what should stay with `git cherry-pick`, "
+                "then run `git push --force-with-lease`",
+            )
+        return True
 
     def _replayed(self, ours: str | None, theirs: str) -> str:
         repository = self.replica.repository

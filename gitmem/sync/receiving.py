@@ -9,6 +9,7 @@ from gitmem import clock
 from gitmem.config.settings import Settings, require_known_format
 from gitmem.errors import Code, GitmemError
 from gitmem.git.ancestry import is_ancestor
+from gitmem.git.refs import HEADS
 from gitmem.git.remote.transport import Remote
 from gitmem.git.repository import Repository
 from gitmem.replica.replica import Replica
@@ -45,7 +46,7 @@ def push_to_base(sender: Replica, folder: Path, old: str | None, new: str, timeo
         with closing(
             Remote(str(sender.working_copy.root), receiver.repository.git_dir, timeout)
         ) as remote:
-            remote.fetch(sender.working_copy.branch)
+            remote.fetch(HEADS + sender.working_copy.branch)
         return receive(receiver, old, new)
 
 

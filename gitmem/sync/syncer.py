@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from gitmem.config.core import SyncSettings
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import diverge, is_ancestor
+from gitmem.git.refs import HEADS, require_branch_name
 from gitmem.model.dates import iso
-from gitmem.model.problems import cause_and_fix
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.replica import Replica
 from gitmem.sync.gate import leaks
@@ -53,6 +53,8 @@ class Syncer:
                 closing(self.remote()) as remote,
             ):
                 exchange = self._rounds(remote, settings.attempts, decision)
+                if exchange.pulled or self.upstream.report().error:
+                    self._bring_large_files()
         except GitmemError as error:
             vanishing = error.paths if isinstance(error, MassDeletionError) else []
             self.upstream.keep(Report(self.upstream.report().synced_at, error.to_dict(), vanishing))
@@ -60,19 +62,29 @@ class Syncer:
         self.upstream.keep(Report(iso(self._working_copy.clock())))
         return exchange
 
-    def start_from(self, url: str) -> None:
-        """Fill a new repository from a remote, taking its branch's name too."""
+    def start_from(self, url: str, branch: str | None = None) -> None:
+        """Fill a new repository from a remote's branch, by default its main one, and name it so."""
+        if branch is not None:
+            require_branch_name(branch)
         self.upstream.set_url(url)
         with closing(self.remote()) as remote:
-            fetched = remote.fetch(None)
+            fetched = remote.fetch(branch and HEADS + branch)
         self._replica.repository.refs.point_head_at(fetched.branch)
         self._replica.transact(lambda: None)
+        if branch:
+            self.upstream.choose_branch(branch)
         if fetched.head is None:
             self.upstream.expect_strangers()
             return
         self.upstream.follow(fetched.branch)
         self.upstream.note_fetched(fetched.head)
         self.merge(fetched.head)
+        try:
+            self._bring_large_files()
+        except GitmemError as error:
+            # The pages are here. `status` shows this, and the next sync tries again.
+            self.upstream.keep(Report(None, error.to_dict()))
+            return
         self.upstream.keep(Report(iso(self._working_copy.clock())))
 
     def remote(self) -> Remote:
@@ -82,14 +94,26 @@ class Syncer:
         if not (url := self.upstream.url):
             raise GitmemError(Code.NO_REMOTE, "no remote is set", "run `gitmem remote URL`")
         timeout = self._working_copy.settings().of(SyncSettings).timeout
-        return Remote(url, self._replica.repository.git_dir, timeout)
+        return Remote(
+            url,
+            self._replica.repository.git_dir,
+            timeout,
+            name=self.upstream.name,
+            sets_default=not self.upstream.is_branch_chosen,
+        )
 
     def fetch(self, remote: Remote) -> str | None:
         """The remote's head, whose objects are now here."""
+        from gitmem.git import partial_clone
+
+        repository, head = self._replica.repository, self._working_copy.head()
         known = None if self.upstream.merged() else self.upstream.fetched()
-        if known and is_ancestor(self._replica.repository, known, self._working_copy.head()):
+        # Before the fetch, whose objects may come as edits of old ones.
+        heads = [commit for commit in (head, self.upstream.fetched()) if commit]
+        partial_clone.complete(repository.git_dir, heads)
+        fetched = self.upstream.fetch(remote)
+        if known and is_ancestor(repository, known, head):
             self.upstream.note_merged(known)  # Plain git cloned this base.
-        fetched = remote.fetch(self.upstream.branch)
         if fetched.head:
             self.upstream.follow(fetched.branch)
             self.upstream.note_fetched(fetched.head)
@@ -109,34 +133,22 @@ class Syncer:
 
     def push(self, remote: Remote, theirs: str | None, *, force: bool = False) -> int | None:
         """Returns how many commits went, or `None` if the remote must be merged again first."""
-        repository, head = self._replica.repository, self._working_copy.head()
-        if head is None or head == theirs:
+        from gitmem.sync.pushing import Pusher
+
+        head = self._working_copy.head()
+        if head is None:
             return 0
-        apart = diverge(repository, head, theirs)
-        if apart.behind and not force:
+        if not force and not is_ancestor(self._replica.repository, theirs, head):
             return None  # A person's git has moved the branch back since the merge.
-        ahead = apart.ahead
-        if leak := next(leaks(repository, ahead, self._working_copy.settings()), None):
-            cause, fix = cause_and_fix(leak.message)
-            raise GitmemError(
-                Code(leak.code),
-                f"nothing was pushed: {leak.path}:{leak.line}: {cause}",
-                f"{fix}. Once it is gone, `gitmem sync --squash` drops it from unpushed history",
-            )
-        branch = self.upstream.branch or self._working_copy.branch
-        if not self._send(remote, branch, theirs, head):
-            return None
-        self.upstream.follow(branch)
-        self.upstream.note_fetched(head)
-        self.upstream.note_merged(head)
-        return len(ahead)
+        return Pusher(self._replica, self.upstream, remote, head, force).run(theirs)
 
     def _rounds(self, remote: Remote, attempts: int, decision: Decision | None) -> Exchange:
         pulled = 0
         for attempt in range(attempts):
             theirs = self.fetch(remote)
             pulled += self.merge(theirs, decision)
-            force = decision == "republish" and self.upstream.merged() != theirs
+            is_merged = is_ancestor(self._replica.repository, theirs, self._working_copy.head())
+            force = decision == "republish" and not is_merged
             if (pushed := self.push(remote, theirs, force=force)) is not None:
                 return Exchange(pulled, pushed)
             decision = decision if decision == "republish" else None
@@ -155,15 +167,12 @@ class Syncer:
         was_refused = (self.upstream.report().error or {}).get("code") == Code.PUSH_REJECTED
         return was_refused or any(leaks(repository, ahead, self._working_copy.settings()))
 
-    def _send(self, remote: Remote, branch: str, theirs: str | None, head: str) -> bool:
-        from gitmem.git.remote.transport import local_path
-        from gitmem.sync.receiving import push_to_base
+    def _bring_large_files(self) -> None:
+        """Put files under Git LFS in place of their pointers, as a checkout by git would."""
+        from gitmem.git import lfs
 
-        folder = local_path(self.upstream.url or "")
-        folder = folder and self._working_copy.root / (
-            folder.parent if folder.name == ".git" else folder
-        )
-        if folder and (folder / ".git").exists():
+        repository = self._replica.repository
+        if lfs.is_used(repository, self._working_copy.head()) and lfs.is_set_up(repository):
             timeout = self._working_copy.settings().of(SyncSettings).timeout
-            return push_to_base(self._replica, folder, theirs, head, timeout)
-        return remote.push(branch, theirs, head)
+            lfs.download(repository, self.upstream.name, timeout)
+            self._replica.transact(lambda: lfs.check_out(repository, timeout))

@@ -6,14 +6,20 @@ import contextlib
 import json
 import os
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
-from gitmem.git.refs import HEADS
+from gitmem.git.refs import HEADS, USUAL_BRANCHES, require_branch_name
 from gitmem.git.remote.addresses import local_path
 from gitmem.replica.replica import Replica
 
+if TYPE_CHECKING:
+    from gitmem.git.remote.transport import Fetched, Remote
+
 _JOINS = "gitmem.clonedEmpty"
+_CHOSEN = "gitmemChosen"
+_MERGED = "refs/gitmem/merged/"
 
 
 @dataclass(frozen=True)
@@ -37,37 +43,101 @@ class Upstream:
 
     @property
     def name(self) -> str:
-        named = self._options.get(f"branch.{self._replica.working_copy.branch}.remote")
+        named = self._options.get(f"{self._section}.remote")
         return named if named and named != "." else "origin"
 
     @property
     def url(self) -> str | None:
-        return self._options.get(f"remote.{self.name}.url")
+        """Where to fetch from: as in git, the first if there are several."""
+        return next(iter(self._options.effective().values("remote", self.name, "url")), None)
+
+    @property
+    def push_name(self) -> str:
+        """The remote that `git push` would choose."""
+        config = self._options.effective()
+        named = config.text(self._section, "pushRemote") or config.text("remote.pushDefault")
+        return named or self.name
+
+    def push_urls(self) -> list[str]:
+        """Where `git push` would send to, with git's rewriting rules applied."""
+        return list(dict.fromkeys(self._options.effective().push_urls(self.push_name)))
 
     @property
     def branch(self) -> str | None:
-        """The remote's branch. Unknown until first contact."""
-        merged = self._options.get(f"branch.{self._replica.working_copy.branch}.merge")
+        """The remote's branch. Unknown until first contact, unless it was chosen."""
+        merged = self._options.get(f"{self._section}.merge")
         return merged.removeprefix(HEADS) if merged else None
 
+    @property
+    def is_branch_chosen(self) -> bool:
+        """Whether a person named the remote's branch, with `--branch`."""
+        return self._options.get(f"{self._section}.{_CHOSEN}") == "true"
+
+    def fetch(self, remote: Remote) -> Fetched:
+        """Bring in the branch that this one syncs with. No ref moves."""
+        ours, theirs = self._replica.working_copy.branch, self.branch
+        is_settled = theirs and (theirs == ours or self.is_branch_chosen or self._has_synced())
+        if is_settled or not self._is_side_branch():
+            return remote.fetch(theirs and HEADS + theirs)
+        if theirs is None and (fetched := remote.fetch(HEADS + ours)).head:
+            return fetched
+        # Plain `git push` refuses here too. Otherwise a draft would become everyone's memory.
+        raise GitmemError(
+            Code.HELD,
+            f"nothing was synced: the branch {ours} does not follow one of that name on the remote",
+            f"`gitmem remote --branch {ours}` syncs it as a branch of its own; "
+            "to share its pages with everyone, merge it with git into the branch that they use",
+        )
+
     def set_url(self, url: str | None) -> None:
+        """A branch that was chosen stays so for the new remote. `None` forgets that too."""
         url = url and absolute_url(url)
         with self._replica.locked():
             if url == self.url:
                 return
-            for ref in filter(None, (self._tracking, self._merged)):
-                self._refs.delete(ref)
-            name, ours = self.name, f"branch.{self._replica.working_copy.branch}"
-            self._options.set(
-                {
-                    f"remote.{name}.url": url,
-                    f"remote.{name}.fetch": url and f"+refs/heads/*:refs/remotes/{name}/*",
-                    f"{ours}.remote": None,
-                    f"{ours}.merge": None,
-                    _JOINS: None,
-                }
+            chosen = self.branch if url and self.is_branch_chosen else None
+            self._forget_contact()
+            if self._tracking:
+                self._refs.delete(self._tracking)
+            remote = f"remote.{self.name}"
+            values = {
+                f"{remote}.url": url,
+                f"{remote}.fetch": url and f"+refs/heads/*:refs/remotes/{self.name}/*",
+                f"{self._section}.remote": None,
+                f"{self._section}.merge": None,
+                f"{self._section}.{_CHOSEN}": None,
+            }
+            if url is None:
+                values |= {f"{remote}.pushurl": None, f"{remote}.push": None}
+            self._options.set(values)
+            if chosen:
+                self.choose_branch(chosen)
+
+    def check_branch(self, branch: str) -> None:
+        """Raises unless this base may sync with a branch of that name."""
+        require_branch_name(branch)
+        working_copy = self._replica.working_copy
+        if branch != working_copy.branch and working_copy.takes_only_pages:
+            raise GitmemError(
+                Code.INVALID_ARGUMENT,
+                f"this base shares the branch {working_copy.branch} with source code, "
+                f"which would go to {branch} with it; nothing was changed",
+                f"make a base of its own, with `gitmem clone URL DIR --branch {branch}`",
             )
-            disk.remove(self._report)
+
+    def choose_branch(self, branch: str) -> None:
+        """Sync with this branch of the remote and no other. The first push makes it if need be."""
+        ours = self._replica.working_copy.branch
+        with self._replica.locked():
+            if branch != self.branch:
+                self._forget_contact()
+            self.follow(branch)
+            values = {f"{self._section}.{_CHOSEN}": "true"}
+            if not set(self._refs.names(HEADS)) - {ours}:
+                # So that plain git, too, leaves the remote's other branches alone.
+                values[f"remote.{self.name}.fetch"] = f"+{HEADS}{branch}:{self._tracking}"
+                values[f"remote.{self.name}.push"] = f"{HEADS}{ours}:{HEADS}{branch}"
+            self._options.set(values)
 
     def expect_strangers(self) -> None:
         """Each clone of an empty remote starts a history of its own, and they belong together."""
@@ -79,7 +149,7 @@ class Upstream:
 
     def follow(self, branch: str) -> None:
         if self.branch != branch:
-            ours = f"branch.{self._replica.working_copy.branch}"
+            ours = self._section
             with self._replica.locked():
                 self._options.set({f"{ours}.remote": self.name, f"{ours}.merge": HEADS + branch})
 
@@ -109,10 +179,41 @@ class Upstream:
         with contextlib.suppress(OSError):
             disk.replace(self._report, json.dumps(asdict(report)).encode(), flush=False)
 
+    def _has_synced(self) -> bool:
+        """Under its present name, or under one that `git branch --move` has taken from it."""
+        if self.merged():
+            return True
+        is_renamed = set(self._refs.names(_MERGED)) - set(self._refs.names(HEADS))
+        return bool(is_renamed) and not self._is_linked
+
+    @property
+    def _is_linked(self) -> bool:
+        return self._replica.repository.git_dir != self._replica.repository.common_dir
+
+    def _is_side_branch(self) -> bool:
+        """Whether the branch was made beside another, and so is not the remote's main one."""
+        ours = self._replica.working_copy.branch
+        if self._is_linked:
+            return True
+        if ours in USUAL_BRANCHES:
+            return False
+        signs = [f"refs/remotes/{self.name}/HEAD", *(HEADS + name for name in USUAL_BRANCHES)]
+        return bool(self._refs.names(_MERGED)) or any(map(self._refs.read, signs))
+
+    def _forget_contact(self) -> None:
+        """What was known of one remote branch says nothing about the next."""
+        self._refs.delete(self._merged)
+        self._options.set({_JOINS: None})
+        disk.remove(self._report)
+
+    @property
+    def _section(self) -> str:
+        return f"branch.{self._replica.working_copy.branch}"
+
     @property
     def _merged(self) -> str:
         # By branch, as linked work trees share their refs.
-        return f"refs/gitmem/merged/{self._replica.working_copy.branch}"
+        return _MERGED + self._replica.working_copy.branch
 
     @property
     def _tracking(self) -> str | None:

@@ -107,5 +107,6 @@ def _snapshot(replica: Replica, files: dict[str, Entry], time: datetime) -> bool
     author = Author("gitmem", "mount@gitmem.invalid", time)
     trailers = messages.trailers("gitmem", "mount", {})
     parents = [head] if head else []
-    replica.advance(head, repository.add_commit(tree, parents, author, "Refresh", trailers))
+    commit = repository.add_commit(tree, parents, author, "Refresh", trailers, may_sign=False)
+    replica.advance(head, commit)
     return True

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,7 +14,7 @@ from gitmem.model import layout
 from gitmem.model.changes import EXECUTABLE, REGULAR, Entry, blob_id
 from gitmem.model.paths import decode_path, encode_path, printable
 from gitmem.model.problems import Problem
-from gitmem.worktree.folder import UNKNOWN, Folder, signature
+from gitmem.worktree.folder import UNKNOWN, Folder, lasting_signature, signature
 from gitmem.worktree.listings import Lister, RememberingLister
 from gitmem.worktree.seen import Mark, Seen
 
@@ -44,7 +45,21 @@ class Edit:
 class Scanner:
     """One look at the folder. Make a new one for the next, as the rules may have changed."""
 
-    def __init__(self, folder: Folder, seen: Seen, rules: Rules, *, has_modes: bool) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        seen: Seen,
+        rules: Rules,
+        *,
+        has_modes: bool,
+        takes: Callable[[str], bool] | None,
+        is_in_lfs: Callable[[str, Entry, int], bool],
+    ) -> None:
+        """`takes` picks the files whose edits count, if not all do. `is_in_lfs` tells whether a
+        file of that size is the one that an entry points to.
+        """
+        self._takes = takes
+        self._is_in_lfs = is_in_lfs
         self._folder = folder
         self._seen = seen
         self.rules = rules
@@ -58,14 +73,18 @@ class Scanner:
         for path in scope:
             if not layout.is_nested_source(path):
                 found.update(self._suspects_under(path, Lister(self._folder.root)))
-        return sorted(map(decode_path, found))
+        return self._taken(found)
 
     def glance(self) -> list[str]:
         """The suspects in the whole folder, trusting that an untouched folder has no new names."""
         lister = RememberingLister(self._folder.root, self._seen)
-        found = sorted(map(decode_path, set(self._suspects_under("", lister))))
+        found = self._taken(set(self._suspects_under("", lister)))
         lister.keep()
         return found
+
+    def takes(self, path: str) -> bool:
+        """Whether an edit to this file is gitmem's to commit."""
+        return self._takes is None or self._takes(path)
 
     def edit(self, path: str) -> Edit | None:
         """How the file differs from what was seen, if it does."""
@@ -86,12 +105,24 @@ class Scanner:
                 return Edit(path, before)
             if known and known.signature == signature(status):
                 return Edit(path, before, before, signature=known.signature)
+            if before and (lasting := self._signature_in_lfs(path, before, status)) is not None:
+                return Edit(path, before, before, signature=lasting)
             if problem := self._refusal(path, status):
                 return Edit(path, before, obstacle=problem)
             return Edit(path, before) if stat.S_ISDIR(status.st_mode) else self._read(path, before)
         except OSError as error:
             why = f"it cannot be read ({error.strerror}); check its permissions"
             return Edit(path, before, obstacle=Problem(printable(path), 1, "unreadable", why))
+
+    def _taken(self, names: set[bytes]) -> list[str]:
+        return sorted(filter(self.takes, map(decode_path, names)))
+
+    def _signature_in_lfs(self, path: str, before: Entry, status: os.stat_result) -> int | None:
+        """`None` unless the file is under Git LFS, and is the one that its pointer names."""
+        if not stat.S_ISREG(status.st_mode) or self.rules.filter_of(path) != "lfs":
+            return None
+        lasting = lasting_signature(status, time.time_ns())
+        return lasting if self._is_in_lfs(path, before, status.st_size) else None
 
     def _read(self, path: str, before: Entry | None) -> Edit:
         if not (read := self._folder.read(path)):

@@ -65,7 +65,9 @@ class ObjectRecovery:
             url = str(self._working_copy.root / folder)
         timeout = self._working_copy.settings().of(SyncSettings).timeout
         try:
-            with closing(Remote(url, self._scratch.git_dir, timeout)) as remote:
+            with closing(
+                Remote(url, self._scratch.git_dir, timeout, name=self._upstream.name)
+            ) as remote:
                 remote.fetch(self._upstream.branch)
         except GitmemError as error:
             self.remote_failure = f"; {error.message}"

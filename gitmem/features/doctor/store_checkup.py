@@ -11,9 +11,8 @@ from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.features.doctor.findings import Finding
 from gitmem.features.doctor.object_recovery import ObjectRecovery
-from gitmem.git import housekeeping, soundness
+from gitmem.git import housekeeping, partial_clone, soundness
 from gitmem.git.ancestry import diverge, is_ancestor
-from gitmem.git.ignore import ensure_excludes
 from gitmem.git.remote.transport import shown_url
 from gitmem.git.repository import Repository
 from gitmem.model.changes import Progress
@@ -47,7 +46,9 @@ class StoreCheckup:
         ]
 
     def _repository(self) -> Iterator[Finding]:
-        faults = [*self._refs(), *self._objects()]
+        faults = [*self._refs(), *self._partial_clone()]
+        if all(fault.status == "repaired" for fault in faults):
+            faults += self._objects()
         scope = "every version of every file" if self._thorough else "every current file"
         yield from faults or [Finding("repository", "ok", f"every commit and {scope} is sound")]
 
@@ -60,6 +61,18 @@ class StoreCheckup:
             else:
                 hint = f"`git fsck --lost-found` lists commits; write the last one into .git/{ref}"
                 raise GitmemError(Code.CORRUPT_REPOSITORY, f"the ref {ref} is damaged", hint)
+
+    def _partial_clone(self) -> Iterator[Finding]:
+        git_dir, head = self._working_copy.repository.git_dir, self._store.head()
+        if head is None or not partial_clone.promisor_of(git_dir):
+            return
+        if not self._offline:
+            if fetched := partial_clone.complete(git_dir, [head]):
+                message = f"this partial clone lacked {counted(fetched, 'object')}, now fetched"
+                yield Finding("repository", "repaired", message)
+        elif lacking := partial_clone.missing(git_dir, [head]):
+            message = f"this partial clone lacks {counted(len(lacking), 'object')} of its history"
+            yield Finding("repository", "warning", message, "`gitmem sync` fetches them")
 
     def _objects(self) -> Iterator[Finding]:
         if (head := self._store.head()) is None:
@@ -85,7 +98,7 @@ class StoreCheckup:
 
     def _files(self) -> Iterator[Finding]:
         working_copy = self._working_copy
-        if ensure_excludes(working_copy.repository.git_dir):
+        if working_copy.exclude_private_files():
             message = "gitmem's lines in .git/info/exclude were put back"
             yield Finding("files", "repaired", message)
         if pause := working_copy.pause():
@@ -102,7 +115,10 @@ class StoreCheckup:
             paths = self._named([change.path for change in pending.changes])
             yield Finding("files", "ok", f"not yet committed: {paths}", "run `gitmem commit`")
         else:
-            yield Finding("files", "ok", "all are committed")
+            what = "all"
+            if working_copy.takes_only_pages:
+                what = "this is a repository of source code, in which all pages"
+            yield Finding("files", "ok", f"{what} are committed")
 
     def _named(self, paths: list[str]) -> str:
         """The names of a person's private pages are not the operator's to read."""
@@ -166,7 +182,7 @@ class StoreCheckup:
         merged = upstream.merged()
         ours = self._store.head()
         with closing(syncer.remote()) as remote:
-            theirs = remote.fetch(upstream.branch).head
+            theirs = upstream.fetch(remote).head
         apart = diverge(repository, ours, theirs)
         last_error = upstream.report().error or {}
         if not is_ancestor(repository, merged, theirs):

@@ -1,4 +1,4 @@
-"""Running ssh and git so that they can neither prompt, nor hang us, nor outlive a failure."""
+"""Running ssh, git and hooks so that they neither prompt, nor hang us, nor outlive a failure."""
 
 from __future__ import annotations
 
@@ -9,8 +9,12 @@ import selectors
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Self, cast
+
+from gitmem.git.remote.addresses import quoted
 
 _CHUNK = 1 << 16
 _GRACE = 1.0
@@ -27,10 +31,11 @@ _REPOSITORY_VARIABLES = (
     "GIT_QUARANTINE_PATH",
     "GIT_WORK_TREE",
 )
+# `GIT_ASKPASS` stays: it is how scripts and CI hand git a token.
 _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
-    "GIT_ASKPASS": "",
     "GIT_TERMINAL_PROMPT": "0",
+    "SSH_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
 }
 
@@ -40,10 +45,50 @@ def environment() -> dict[str, str]:
     return kept | _NO_PROMPTS
 
 
+@dataclass(frozen=True)
+class Finished:
+    failed: bool
+    output: bytes
+    said: str
+    """Its stderr, fit for an error's message."""
+
+    @property
+    def printed(self) -> str:
+        """Its stdout, fit for an error's message."""
+        return quoted(self.output)
+
+
+def run(
+    command: Sequence[str],
+    timeout: float,
+    *,
+    given: bytes = b"",
+    folder: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> Finished:
+    """Run a program to its end. Raises `TimeoutError` after `timeout` s of silence."""
+    with Child(command, timeout, folder=folder, variables=variables) as child:
+        with contextlib.suppress(BrokenPipeError):
+            child.write(given)
+        child.wait(0)
+        output = b"".join(iter(child.read, b""))
+        code = child.wait(timeout)
+        if code is None:
+            raise TimeoutError
+        return Finished(code != 0, output, quoted(child.complaints()))
+
+
 class Child:
     """A program's pipes. A read or write raises `TimeoutError` after `timeout` s of silence."""
 
-    def __init__(self, command: Sequence[str], timeout: float) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        timeout: float,
+        *,
+        folder: Path | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
         self._timeout = timeout
         # A file, since a pipe that nobody drains would stall the program.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
@@ -55,7 +100,8 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
-                env=environment(),
+                cwd=folder,
+                env={**environment(), **(variables or {})},
                 start_new_session=True,
             )
         except BaseException:
@@ -101,14 +147,21 @@ class Child:
     def complaints(self) -> bytes:
         """The end of what the program printed on stderr."""
         self.wait(_GRACE)
-        size = os.fstat(self._errors.fileno()).st_size
+        size = self._complained()
         return os.pread(self._errors.fileno(), _CHUNK, max(0, size - _CHUNK))
 
     def _await(self, pipe: IO[bytes], event: int) -> None:
         with selectors.DefaultSelector() as selector:
             selector.register(pipe, event)
-            if not selector.select(self._timeout):
-                raise TimeoutError
+            complained = self._complained()
+            while not selector.select(self._timeout):
+                # A progress meter is no silence.
+                if self._complained() == complained:
+                    raise TimeoutError
+                complained = self._complained()
+
+    def _complained(self) -> int:
+        return os.fstat(self._errors.fileno()).st_size
 
     def _end_session(self) -> None:
         # SIGTERM first, on which git removes its lock files.

@@ -20,7 +20,7 @@ class Credential:
 
 
 class Helpers:
-    """The helpers that git is set up with. With no git there are none; nobody is ever asked."""
+    """Git's credential helpers and its `GIT_ASKPASS` program. With no git there are none."""
 
     def __init__(self, git_dir: Path, timeout: float) -> None:
         self._git_dir = git_dir

@@ -26,6 +26,7 @@ from gitmem.git.remote.local_hub import (
 from gitmem.git.remote.reachable import Incomplete
 from gitmem.git.remote.wire_remote import Offer, WireRemote
 from gitmem.git.repository import Repository
+from gitmem.model.paths import decode_path
 
 
 class FolderRemote:
@@ -60,13 +61,17 @@ class FolderRemote:
                 Branch(hub, default).recover()
             yield Offer(commits, default and HEADS + default, take)
 
+    def head(self, branch: str) -> str | None:
+        with open_hub(self._path, self._url, self._timeout) as hub, self._hub_faults():
+            return hub.refs.read(HEADS + branch)
+
     def push(self, local: Repository, branch: str, expected: str | None, new: str) -> bool:
         with open_hub(self._path, self._url, self._timeout) as hub, self._hub_faults():
             target = Branch(hub, branch)
             target.recover()
             if (head := target.head()) != expected or head == new:
                 return head == new
-            if not hub.is_bare and hub.refs.checked_out() == branch:
+            if branch in _checked_out(hub):
                 hint = "sync through a bare repository, made with `git init --bare`"
                 raise rejected(self._url, f"{branch} is checked out there", hint)
             if git := self._git_for(hub):
@@ -79,12 +84,17 @@ class FolderRemote:
                 moved = through_git.push(local, branch, expected, new)
             else:
                 moved = self._push_directly(local, hub, target, expected, new)
-            default = hub.refs.checked_out()
-            if moved and hub.is_bare and default and not hub.refs.read(HEADS + default):
-                # Otherwise `git clone` would check nothing out.
-                with suppress(OSError):
-                    hub.refs.point_head_at(branch)
+            is_shared = GitConfig(hub.git_dir).flag("core.sharedRepository")
+            if not is_shared and housekeeping.is_due(hub.git_dir):
+                housekeeping.tidy(hub.git_dir, wait=False)
             return moved
+
+    def offer_as_default(self, branch: str) -> None:
+        """Point a new hub's HEAD at a branch, or `git clone` would check nothing out."""
+        with open_hub(self._path, self._url, self._timeout) as hub, suppress(OSError):
+            default = hub.refs.checked_out()
+            if hub.is_bare and default and not hub.refs.read(HEADS + default):
+                hub.refs.point_head_at(branch)
 
     def _git_for(self, hub: Repository) -> str | None:
         """Git itself, if the hub has hooks or rules for it to apply."""
@@ -110,8 +120,6 @@ class FolderRemote:
             raise unreachable(self._url, "its branch stays locked", hint) from None
         if config.flag("core", "sharedRepository"):
             share_like_folder(hub)
-        elif housekeeping.is_due(hub.git_dir):
-            housekeeping.tidy(hub.git_dir, wait=False)
         return moved
 
     @contextmanager
@@ -125,3 +133,12 @@ class FolderRemote:
             if error.code is not Code.CORRUPT_REPOSITORY:
                 raise
             raise unreachable(self._url, error.message, "run `git fsck` there") from None
+
+
+def _checked_out(hub: Repository) -> list[str]:
+    """The branches that the hub's work trees are on."""
+    heads = list(hub.common_dir.glob("worktrees/*/HEAD"))
+    if not hub.is_bare:
+        heads.append(hub.common_dir / "HEAD")
+    contents = (decode_path(disk.read(head) or b"").strip() for head in heads)
+    return [content.removeprefix(f"ref: {HEADS}") for content in contents]

@@ -1,18 +1,17 @@
-"""Reaching a git service over smart HTTP."""
+"""gitmem's own client of smart HTTP. It keeps connections open, and needs no git."""
 
 from __future__ import annotations
 
 import base64
-import os
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 from urllib.parse import unquote, urljoin, urlsplit
 
 import urllib3
-from dulwich.client import default_urllib3_manager
 from urllib3 import BaseHTTPResponse, exceptions
 
 from gitmem.errors import Code, GitmemError
@@ -20,23 +19,29 @@ from gitmem.git.gitconfig import GitConfig
 from gitmem.git.remote.addresses import bad_url, quoted, rejected, shown_url, silent, unreachable
 from gitmem.git.remote.channels import Channel
 from gitmem.git.remote.credentials import Credential, Helpers
+from gitmem.git.remote.http_options import HttpOptions
 from gitmem.git.remote.packets import Reader
 from gitmem.model.limits import MIB
 from gitmem.model.paths import encode_path
 
 _REDIRECTS = 5
 _CHUNK = 1 << 16
+# Some hosts serve the smart protocol only to a name that begins so.
+_USER_AGENT = "git/gitmem"
 
 
 class HttpHost:
     """One repository's URL. It keeps connections, and a credential that worked, between uses."""
 
-    def __init__(self, url: str, git_dir: Path, timeout: float) -> None:
+    def __init__(self, url: str, name: str | None, git_dir: Path, timeout: float) -> None:
         self._url = url
+        self._name = name
         self._git_dir = git_dir
         self._timeout = timeout
         self._helpers = Helpers(git_dir, timeout)
         self._base, self._given = _without_credentials(url)
+        self._scope = url
+        """The URL by which git's settings are chosen."""
         self._credential = self._given if self._given and self._given.password else None
         self._pool: urllib3.PoolManager | None = None
 
@@ -111,7 +116,8 @@ class HttpHost:
             return response
         # Asked again each time, since a token that worked before may have been renewed.
         username = self._given.username if self._given else ""
-        self._credential = self._helpers.fill(self._base, username) or self._given
+        found = self._helpers.fill(self._base, username) or self._options().login()
+        self._credential = found or self._given
         if self._credential is None:
             return response
         _finish(response)
@@ -139,20 +145,35 @@ class HttpHost:
             retries=False,
         )
 
+    def _options(self) -> HttpOptions:
+        return HttpOptions(self._scope, GitConfig(self._git_dir), self._name)
+
     def _new_pool(self) -> urllib3.PoolManager:
+        options = self._options()
+        if setting := options.needs_git:
+            message = f"only git can reach {shown_url(self._url)} with {setting}"
+            raise GitmemError(Code.MISSING_DEPENDENCY, message, "install git, or use SSH")
+        if not options.verifies:
+            warnings.simplefilter("ignore", exceptions.InsecureRequestWarning)
+        common: dict[str, Any] = {
+            "headers": {"User-Agent": _USER_AGENT, **options.headers},
+            "timeout": self._timeout,
+            "cert_reqs": "CERT_REQUIRED" if options.verifies else "CERT_NONE",
+            "ca_certs": options.path("sslcainfo"),
+            "ca_cert_dir": options.path("sslcapath"),
+        }
+        if not (proxy := options.proxy):
+            return urllib3.PoolManager(**common)
         try:
-            config = GitConfig(self._git_dir).stack
-            made = default_urllib3_manager(config, base_url=self._base, timeout=self._timeout)
-        except (ValueError, NotImplementedError):
+            address, login = _without_credentials(proxy)
+            headers = {"Proxy-Authorization": f"Basic {_basic(login)}"} if login else {}
+            return urllib3.ProxyManager(address, proxy_headers=headers, **common)
+        except (ValueError, GitmemError):
             raise unreachable(
                 self._url,
-                "the proxy or git's http settings are malformed or not supported",
-                "check `git config --get-regexp http` and the variable https_proxy",
+                "the address of its proxy is malformed",
+                "check `git config --get-regexp proxy` and the variable https_proxy",
             ) from None
-        pool = cast(urllib3.PoolManager, made)
-        if authorities := os.environ.get("GIT_SSL_CAINFO") or pool.connection_pool_kw["ca_certs"]:
-            pool.connection_pool_kw["ca_certs"] = os.path.expanduser(authorities)
-        return pool
 
     def _move_to(self, target: str, tail: str) -> None:
         old, new = urlsplit(self._base), urlsplit(target)
@@ -164,6 +185,7 @@ class HttpHost:
             # Credentials, and headers from git's settings, are for the host they were given for.
             self.close()
             self._credential = self._given = self._pool = None
+            self._scope = self._base
 
     def _explain(self, error: BaseException) -> GitmemError:
         cause = error

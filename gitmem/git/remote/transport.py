@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from dulwich.refs import Ref, check_ref_format
-
-from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.errors import os_errors
 from gitmem.git.gitconfig import GitConfig, common_dir
-from gitmem.git.refs import HEADS
+from gitmem.git.refs import HEADS, USUAL_BRANCHES, require_branch_name
 from gitmem.git.remote.addresses import (
     is_http,
     local_path,
@@ -21,14 +20,12 @@ from gitmem.git.remote.addresses import (
 )
 from gitmem.git.remote.channels import ssh_command, through_program
 from gitmem.git.remote.folder_remote import FolderRemote
+from gitmem.git.remote.git_http import GitHttpRemote
 from gitmem.git.remote.reachable import Incomplete
 from gitmem.git.remote.wire_remote import WireRemote
 from gitmem.git.repository import Repository
-from gitmem.model.paths import encode_path
 
 __all__ = ["Fetched", "Remote", "local_path", "shown_url"]
-
-_USUAL_BRANCHES = ("main", "master")
 
 
 @dataclass(frozen=True)
@@ -41,38 +38,62 @@ class Fetched:
 class Remote:
     """Moves objects, and the remote's branch. Local refs are the caller's to move."""
 
-    def __init__(self, url: str, git_dir: Path, timeout: float) -> None:
+    def __init__(
+        self,
+        url: str,
+        git_dir: Path,
+        timeout: float,
+        *,
+        name: str | None = None,
+        is_rewritten: bool = False,
+        sets_default: bool = True,
+    ) -> None:
+        """`name` is the remote's in git's settings. `is_rewritten` if `insteadOf` was applied.
+
+        With `sets_default`, a folder hub that has no default branch gets the first that is pushed.
+        """
+        self._sets_default = sets_default
+        self.url = url if is_rewritten else GitConfig(git_dir).rewritten(url)
         self._git_dir = git_dir
-        config = GitConfig(git_dir)
-        self._end = _reach(config.rewritten(url), git_dir, timeout)
+        self._end = _reach(self.url, name, git_dir, timeout)
 
     def fetch(self, branch: str | None) -> Fetched:
-        """Bring in a branch, a tag or a commit; for `None`, the remote's default branch."""
+        """Bring in a branch, a tag or a commit; for `None`, the remote's default branch.
+
+        A full name, as in `refs/heads/main`, is never taken for a tag's or a commit's.
+        """
         with self._local() as local, self._end.offer(local) as offer:
             if branch is None:
                 branch = _default_branch(offer.commits, offer.default)
             for ref in (HEADS + branch, f"refs/tags/{branch}", branch):
                 if head := offer.commits.get(ref):
                     offer.take([ref])
-                    return Fetched(head, branch)
+                    return Fetched(head, branch.removeprefix(HEADS))
             if not re.fullmatch("[0-9a-f]{7,40}", branch):
-                return Fetched(None, branch)
+                return Fetched(None, branch.removeprefix(HEADS))
             if not local.resolve(branch, None):
                 offer.take([ref for ref in offer.commits if ref.startswith((HEADS, "refs/tags/"))])
             return Fetched(local.resolve(branch, None), branch)
+
+    def head(self, branch: str) -> str | None:
+        """Where a push would find the branch. Nothing is fetched."""
+        with os_errors():
+            return self._end.head(branch)
 
     def push(self, branch: str, expected: str | None, new: str) -> bool:
         """Move the remote's branch from `expected` to `new`. False if it is somewhere else.
 
         Whether `new` descends from `expected` is the caller's to decide.
         """
-        if not check_ref_format(Ref(encode_path(HEADS + branch))):
-            raise GitmemError(Code.INVALID_ARGUMENT, f"{branch!r} is not a valid branch name")
+        require_branch_name(branch)
         with self._local() as local:
             try:
-                return self._end.push(local, branch, expected, new)
+                moved = self._end.push(local, branch, expected, new)
             except Incomplete as error:
                 raise error.as_error() from None
+            if moved and self._sets_default and isinstance(self._end, FolderRemote):
+                self._end.offer_as_default(branch)
+            return moved
 
     def close(self) -> None:
         """Drop any connection that was kept for the next call."""
@@ -85,15 +106,21 @@ class Remote:
             yield repository
 
 
-def _reach(url: str, git_dir: Path, timeout: float) -> FolderRemote | WireRemote:
+def _reach(
+    url: str, name: str | None, git_dir: Path, timeout: float
+) -> FolderRemote | WireRemote | GitHttpRemote:
     if path := local_path(url):
-        # As in git, a relative path starts from the top of the work tree.
-        top = git_dir.parent if git_dir.name == ".git" else git_dir
-        return FolderRemote(url, top.absolute() / path, timeout)
+        # A relative path starts from the top of the main work tree.
+        shared = common_dir(git_dir).resolve()
+        top = shared.parent if shared.name == ".git" else shared
+        return FolderRemote(url, top / path, timeout)
     if is_http(url):
         from gitmem.git.remote.http_channel import HttpHost
+        from gitmem.git.remote.http_options import HttpOptions
 
-        host = HttpHost(url, git_dir, timeout)
+        host = HttpHost(url, name, git_dir, timeout)
+        if shutil.which("git") and not HttpOptions(url, GitConfig(git_dir), name).is_plain:
+            return GitHttpRemote(url, name, git_dir, timeout)
         return WireRemote(url, host.connect, timeout, host.close)
     address = ssh_address(url)
     return WireRemote(
@@ -109,5 +136,5 @@ def _default_branch(commits: Mapping[str, str], named: str | None) -> str:
     if named and named.removeprefix(HEADS) in branches:
         return named.removeprefix(HEADS)
     likely = [name for name, head in branches.items() if head == commits.get("HEAD")] or branches
-    usual = (name for name in _USUAL_BRANCHES if name in likely)
-    return next(usual, min(likely, default=_USUAL_BRANCHES[0]))
+    usual = (name for name in USUAL_BRANCHES if name in likely)
+    return next(usual, min(likely, default=USUAL_BRANCHES[0]))

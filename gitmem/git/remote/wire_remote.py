@@ -73,23 +73,13 @@ class WireRemote:
             commits = graph.between([new], list(filter(local.has_commit, known)))
             pack = graph.pack(commits, deltas="ofs-delta" in greeting.capabilities)
             refusal = wire.send_update(channel, greeting, (head, new, ref), pack, self._patience)
-        return refusal is None or self._after(refusal, ref, expected, new)
+        if refusal is None:
+            return True
+        return after_refusal(self._url, refusal, lambda: self.head(branch), expected, new)
 
-    def _after(self, refusal: wire.Refusal, ref: str, expected: str | None, new: str) -> bool:
-        """Hosts word a lost race in many ways, so only a second look tells it from a refusal."""
-        locked = _LOCKED.search(refusal.reason)
-        # The winner may still hold the branch's lock.
-        for pause in (0, 0.2, 1) if locked else (0,):
-            time.sleep(pause)
-            with self._talk("receive-pack") as (_, greeting):
-                if (head := greeting.refs.get(ref)) != expected:
-                    return head == new
-        repeats = refusal.said.startswith(refusal.reason)
-        reason = refusal.said if repeats else f"{refusal.reason}\n{refusal.said}".strip()
-        if locked:
-            hint = "local commits are safe; sync again, and if this lasts, look at the remote"
-            raise unreachable(self._url, f"its branch cannot be moved now: {reason}", hint)
-        raise rejected(self._url, reason)
+    def head(self, branch: str) -> str | None:
+        with self._talk("receive-pack") as (_, greeting):
+            return greeting.refs.get(HEADS + branch)
 
     @contextmanager
     def _talk(self, service: str) -> Iterator[tuple[Channel, wire.Greeting]]:
@@ -100,6 +90,24 @@ class WireRemote:
                 yield channel, wire.read_greeting(channel)
         except ProtocolError as error:
             raise unreachable(self._url, quote(str(error))) from None
+
+
+def after_refusal(
+    url: str, refusal: wire.Refusal, look: Callable[[], str | None], expected: str | None, new: str
+) -> bool:
+    """Hosts word a lost race in many ways, so only a second `look` tells it from a refusal."""
+    locked = _LOCKED.search(refusal.reason)
+    # The winner may still hold the branch's lock.
+    for pause in (0, 0.2, 1) if locked else (0,):
+        time.sleep(pause)
+        if (head := look()) != expected:
+            return head == new
+    repeats = refusal.said.startswith(refusal.reason)
+    reason = refusal.said if repeats else f"{refusal.reason}\n{refusal.said}".strip()
+    if locked:
+        hint = "local commits are safe; sync again, and if this lasts, look at the remote"
+        raise unreachable(url, f"its branch cannot be moved now: {reason}", hint)
+    raise rejected(url, reason)
 
 
 def _haves(local: Repository) -> list[str]:
