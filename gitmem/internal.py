@@ -10,16 +10,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from datetime import datetime
 
     from gitmem.config.settings import Settings
+    from gitmem.core.base import Base
     from gitmem.core.callers import Caller
+    from gitmem.core.store import Store
     from gitmem.features.compatible.memory_files import MemoryFiles
     from gitmem.features.compatible.records import Records
     from gitmem.features.compatible.stamps import Stamps
     from gitmem.features.hub import Hub
     from gitmem.features.lessons.feedback import Feedback
     from gitmem.features.link_targets import LinkTargets
+    from gitmem.features.memory_tool import ToolFolder
     from gitmem.features.pages.slugs import Slugs
     from gitmem.features.tokens import Token
     from gitmem.knowledge_base import KnowledgeBase
@@ -53,6 +57,23 @@ class Internal:
     def left_out(self) -> list[Problem]:
         """The files that `KnowledgeBase.init` did not copy in."""
         return list(self._kb._left_out)
+
+    # For the daemon
+
+    def base_for_daemon(self) -> Base:
+        """The repositories themselves, which the daemon watches. They check nobody's rights."""
+        self._session.require_operator("run the daemon")
+        return self._session.base
+
+    def sync_store(self, store: Store) -> tuple[int, int]:
+        from gitmem.features.sync import exchange
+
+        return exchange(self._session, store)
+
+    def embed_pending(self, should_stop: Callable[[], bool]) -> None:
+        from gitmem.features.search import embed_pending
+
+        embed_pending(self._session, should_stop)
 
     # For the server
 
@@ -103,6 +124,12 @@ class Internal:
         from gitmem.features.pages.slugs import Slugs
 
         return Slugs(self._session)
+
+    @property
+    def tool_folder(self) -> ToolFolder:
+        from gitmem.features.memory_tool import ToolFolder
+
+        return ToolFolder(self._session)
 
     def give_feedback(self, text: str, *, kind: str | None, via: str, everyone: bool) -> Feedback:
         from gitmem.features.lessons.feedback import give_feedback

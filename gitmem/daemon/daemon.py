@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from gitmem.daemon.loop import Loop
 from gitmem.daemon.workers import Workers
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.lock import Lock
 
@@ -25,9 +26,8 @@ class Daemon:
         interval: float | None = None,
         standby: bool = False,
     ) -> None:
-        kb._session.require_operator("run the daemon")
         self._kb = kb
-        self._base = kb._session.base
+        self._base = Internal(kb).base_for_daemon()
         self._command = command
         self._interval = interval
         self._standby = standby

@@ -13,11 +13,11 @@ from gitmem.daemon.hook_server import HookServer
 from gitmem.daemon.loop import Loop, log
 from gitmem.daemon.sync_loop import SyncLoop
 from gitmem.features import mounts
-from gitmem.features.search import embed_pending
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 
 _JOB_SECONDS = 60.0
-_UPKEEP_SECONDS = 600.0
+_CACHE_SECONDS = 600.0
 # Writes come in bursts, and one round serves them all.
 _BURST_SECONDS = 0.5
 _LAST_COMMIT_SECONDS = 60.0
@@ -27,7 +27,7 @@ _STOP_SECONDS = 3.0
 class Workers:
     def __init__(self, kb: KnowledgeBase, interval: float | None) -> None:
         self._kb = kb
-        self._base = kb._session.base
+        self._base = Internal(kb).base_for_daemon()
         self._is_warm = False
         self.sync_loop = SyncLoop(kb._session, interval)
         self._edits = Edits(kb._session, self._on_commit).loop
@@ -64,19 +64,23 @@ class Workers:
             # So that the first prompt's hook does not pay for loading the code and the index.
             self._kb.acting_as("agent:default").search("memory", mode="keyword")
             self._is_warm = True
-        embed_pending(self._kb._session, self._caches.stopping.is_set)
+        Internal(self._kb).embed_pending(self._caches.stopping.is_set)
         self._caches.pause(_BURST_SECONDS)
-        return _UPKEEP_SECONDS
+        return _CACHE_SECONDS
 
     def _run_jobs(self) -> float:
+        if not self._base.shared.working_copy.pause():
+            self._run_due_jobs()
+        self._jobs.pause(_BURST_SECONDS)
+        return _JOB_SECONDS
+
+    def _run_due_jobs(self) -> None:
         # A job that fails is reported, and waits long before its next try.
-        for run in [] if self._base.shared.working_copy.pause() else self._kb.jobs.run_due():
+        for run in self._kb.jobs.run_due():
             if run.error:
                 log.warning("the %s job failed in %s: %s", run.name, run.source, run.error)
             elif run.commit:
                 log.info("the %s job committed %s in %s", run.name, run.commit[:8], run.source)
-        self._jobs.pause(_BURST_SECONDS)
-        return _JOB_SECONDS
 
     def _refresh_mounts(self) -> float:
         with self._mounts.attempt("refresh"):

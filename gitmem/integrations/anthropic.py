@@ -6,12 +6,12 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.integrations._memory_files import MemoryFiles
+from gitmem.core.session import Written
+from gitmem.errors import GitmemError, os_errors
+from gitmem.features.memory_tool import ToolFiles
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.model import layout
 from gitmem.model.changes import ChangeSet
-from gitmem.model.paths import join
 
 try:
     from anthropic.lib.tools import BetaAbstractMemoryTool, ToolError
@@ -51,20 +51,15 @@ class MemoryTool(BetaAbstractMemoryTool):
         self, kb: KnowledgeBase, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None
     ) -> None:
         super().__init__(cache_control=cache_control)
-        caller = kb._session.caller
+        caller = Internal(kb).caller
         if caller.is_operator:
             user = caller.user if caller.in_private else None
             kb = kb.acting_as("agent:default", user=user, thread=caller.thread)
-        elif not caller.is_agent:
-            message, hint = f"{caller.actor} has no agent's memory", 'open it with actor="agent:ID"'
-            raise GitmemError(Code.FORBIDDEN, message, hint)
-        self._session = kb._session
-        self._home = self._session.caller.home
-        self._folder = join(layout.AGENTS, self._session.caller.name)
+        self._folder = Internal(kb).tool_folder
 
     @_tool_errors()
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
-        path, files = _text(command, "path"), self._saved()
+        path, files = _text(command, "path"), self._folder.saved()
         if files.is_folder(path):
             heading = f"Here're the files and directories up to 2 levels deep in {path}"
             rows = (f"{_size(size)}\t{name}" for name, size in files.sizes(path).items())
@@ -87,17 +82,18 @@ class MemoryTool(BetaAbstractMemoryTool):
         old = _text(command, "old_str")
         is_deletion = getattr(command, "new_str", None) is None
         new = "" if is_deletion else _text(command, "new_str")
-        snippets = []
 
-        def plan(files: MemoryFiles) -> ChangeSet:
+        def plan(files: ToolFiles) -> tuple[ChangeSet, str]:
             text = files.text(path)
-            line, edited = _only_line_with(old, text, path), text.replace(old, new)
-            snippets.append(_numbered(edited.split("\n"), max(line - 3, 0), line + 2))
-            return files.plan_edit(path, edited)
+            line = _only_line_with(old, text, path)
+            edited = text.replace(old, new)
+            snippet = _numbered(edited.split("\n"), max(line - 3, 0), line + 2)
+            return files.plan_edit(path, edited), snippet
 
-        self._commit(plan)
+        written, snippet = self._folder.write(plan)
+        _require_stored(written)
         heading = "Here is the snippet showing the change (with line numbers):"
-        return f"The memory file has been edited. {heading}\n{snippets[-1]}"
+        return f"The memory file has been edited. {heading}\n{snippet}"
 
     @_tool_errors()
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
@@ -121,21 +117,19 @@ class MemoryTool(BetaAbstractMemoryTool):
     @_tool_errors()
     def clear_all_memory(self) -> str:
         """Delete all of `/memories`. It stays in history."""
-        self._commit(MemoryFiles.plan_clear)
+        self._commit(ToolFiles.plan_clear)
         return "All memory cleared"
 
-    def _saved(self) -> MemoryFiles:
-        return MemoryFiles(self._session.tree(self._home), self._folder)
+    def _commit(self, plan: Callable[[ToolFiles], ChangeSet]) -> None:
+        written, _ = self._folder.write(lambda files: (plan(files), None))
+        _require_stored(written)
 
-    def _commit(self, plan: Callable[[MemoryFiles], ChangeSet]) -> None:
-        """The plan reads under the writer's lock, so that no other edit slips in between."""
-        written = self._session.write(
-            lambda tree: plan(MemoryFiles(tree, self._folder)), self._home
+
+def _require_stored(written: Written) -> None:
+    if written.proposal:
+        raise ToolError(
+            f"This change is not yet stored: it awaits approval as proposal {written.proposal}."
         )
-        if written.proposal:
-            raise ToolError(
-                f"This change is not yet stored: it awaits approval as proposal {written.proposal}."
-            )
 
 
 def _text(command: object, name: str) -> str:

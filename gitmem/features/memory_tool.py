@@ -1,21 +1,27 @@
-"""The memory tool's commands, as plans over one folder of a tree."""
+"""The commands of Anthropic's memory tool, as plans over an agent's own folder."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
+from gitmem.core.session import Session, Written
 from gitmem.errors import Code, GitmemError
+from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.paths import ancestors, clean_path, is_hidden, is_under, join, nfc, printable
 from gitmem.model.text import decode, to_utf8
+
+T = TypeVar("T")
 
 ROOT = "/memories"
 _LISTED_LEVELS = 2
 
 
 @dataclass(frozen=True)
-class MemoryFiles:
+class ToolFiles:
     """`folder` is what the model knows as `/memories`. Paths come as the model gave them."""
 
     tree: Tree
@@ -110,6 +116,28 @@ class MemoryFiles:
         if not self._files(path):
             raise _refusal(f"The path {given} does not exist")
         return path
+
+
+class ToolFolder:
+    """The folder of the session's agent, in its private source if it is in private."""
+
+    def __init__(self, session: Session) -> None:
+        caller = session.caller
+        if not caller.is_agent:
+            message = f"{caller.actor} has no agent's memory"
+            raise GitmemError(Code.FORBIDDEN, message, 'open it with actor="agent:ID"')
+        self._session = session
+        self._home = caller.home
+        self._folder = join(layout.AGENTS, caller.name)
+
+    def saved(self) -> ToolFiles:
+        return ToolFiles(self._session.tree(self._home), self._folder)
+
+    def write(self, plan: Callable[[ToolFiles], tuple[ChangeSet, T]]) -> tuple[Written, T]:
+        """The plan reads under the writer's lock, so that no other edit slips in between."""
+        return self._session.write_reporting(
+            lambda tree: plan(ToolFiles(tree, self._folder)), self._home
+        )
 
 
 def _refusal(message: str) -> GitmemError:
