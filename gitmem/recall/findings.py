@@ -6,7 +6,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from gitmem.index.document import Field, label_code
+from gitmem.index.document import Field, Flag, label_code
 from gitmem.index.segment import Array
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE
@@ -33,6 +33,14 @@ def units_repeating(corpus: Corpus, row: int, findings: set[int]) -> set[int]:
     return {
         unit for span in spans for unit in units[slice(*(bisect_left(starts, at) for at in span))]
     }
+
+
+def units_said_elsewhere(corpus: Corpus, row: int) -> set[int]:
+    """The passages that repeat a finding with a page of its own, which has its status and scope."""
+    if not corpus.flagged(Flag.QUOTES)[row]:
+        return set()
+    filed = corpus.keep("filed findings", lambda: findings_of(corpus, corpus.recalled))
+    return units_repeating(corpus, row, filed)
 
 
 def standing_text(corpus: Corpus, row: int) -> str:

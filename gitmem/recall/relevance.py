@@ -1,51 +1,222 @@
-"""Whether a page bears on a prompt."""
+"""Whether a page bears on a prompt: it is named, it covers enough, or it quotes a pasted line.
+
+`docs/recall.md` gives the rules in words, and what they were measured on.
+"""
 
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gitmem.index.document import Field
 from gitmem.index.segment import Array
-from gitmem.index.terms import spaced_words
-from gitmem.model.limits import QUERY_BYTES
-from gitmem.model.paths import cut_bytes
+from gitmem.index.terms import stem, words_of
+from gitmem.recall.backlinks import neighbours
 from gitmem.recall.corpus import Corpus
-from gitmem.recall.query import STOP_WORDS, read_query
-from gitmem.recall.ranking import Ranking
-from gitmem.recall.semantic_score import Similarity
+from gitmem.recall.coverage import Coverage, coverage_of
+from gitmem.recall.everyday_words import FAMILIAR, weight_of
+from gitmem.recall.findings import units_said_elsewhere
+from gitmem.recall.naming import Naming, named_in_pasted, named_in_typed
+from gitmem.recall.prompt_parts import read_prompt
+from gitmem.recall.quoting import PastedLines
+from gitmem.recall.ranking import Match, Ranking
+from gitmem.recall.scope import is_given_elsewhere
+from gitmem.recall.semantic_score import SemanticScore, Similarity
+from gitmem.recall.topics import Topics, topics_of
 
-_CANDIDATES = 12
-_ENOUGH = 0.5
+_CANDIDATES = 8
+_LOWEST_BAR = 3.2
+_HIGHEST_BAR = 8.5
+_BAR_BASE = 0.0
+# What a page needs beside one that has passed: of the bar, and of the best evidence and score.
+_FOLLOWER_BAR = 0.7
+_FOLLOWER_SHARE = 0.5
+_NEAR_MISS = 0.3
+_ON_TITLE = 0.6
+_MOST_QUOTING = 3
+_MEANING_WEIGHT = 12.0
+_MEANING_FLOOR = 0.32
 
 
 @dataclass(frozen=True)
 class Verdict:
     row: int
-    unit: int | None
-    """The page's best passage, if it has any."""
     is_relevant: bool
     why: str
-    terms: frozenset[str]
+    """Why it is relevant, or else why it is not."""
+    unit: int | None = None
+    """The passage to show, if one matched."""
+    words: tuple[str, ...] = ()
+    """Those of the prompt that it covers."""
+    is_named: bool = False
+    is_aside: bool = False
+    """It is worth a line and its path, and no more."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    match: Match
+    coverage: Coverage
+    evidence: float
 
 
 def judge(
-    corpus: Corpus, prompt: str, allowed: Array, similarity: Similarity | None = None
+    corpus: Corpus, text: str, pools: Sequence[Array], similarity: Similarity | None = None
 ) -> list[Verdict]:
-    """The pages that bear on the prompt, best first, and those that nearly do."""
-    text = cut_bytes(prompt.encode(errors="replace").decode(), QUERY_BYTES)
-    query = read_query(text, operators=False)
-    if STOP_WORDS.issuperset(query.words.values()):
+    """The pages that bear on a prompt, best first, and then those that nearly do.
+
+    `pools` are masks of the pages that may be given. Each is searched by itself, so that a large
+    one cannot drown a small one. All other pages are judged last, for the record of near misses.
+    """
+    prompt = read_prompt(text)
+    wanted = np.logical_or.reduce(pools)
+    pools = [pool for pool in (*pools, corpus.recalled & ~wanted) if pool.any()]
+    namings = named_in_typed(corpus, prompt.typed, wanted)
+    namings += named_in_pasted(corpus, "\n".join(prompt.errors + prompt.pasted), wanted)
+    namings = [naming for naming in namings if _is_page(corpus, naming.row)]
+    named = _Named(corpus, [naming for naming in namings if wanted[naming.row]])
+    covering: list[Verdict] = []
+    asks = prompt.asks
+    for ask in asks:
+        is_whole = ask == prompt.typed
+        # Each further sentence is a further chance to match by accident.
+        handicap = 0 if is_whole else math.log(len(asks))
+        topics = topics_of(corpus, ask)
+        meaning = None
+        if similarity and is_whole and topics.topics:
+            meaning = similarity(corpus, ask, corpus.recalled)
+        for pool in pools:
+            candidates = _candidates(corpus, topics, pool, meaning)
+            covering += _weigh(corpus, candidates, _bar(corpus, pool) + handicap, named)
+    quoting = [*_quoting(corpus, prompt.errors, pools), *_quoting(corpus, prompt.pasted, pools)]
+    verdicts = [*(_as_named(naming, covering) for naming in namings), *quoting, *covering]
+    best: dict[int, Verdict] = {}
+    for verdict in sorted(verdicts, key=lambda each: (not each.is_relevant, each.is_aside)):
+        best.setdefault(int(corpus.life.entry[verdict.row]), verdict)
+    return list(best.values())
+
+
+class _Named:
+    """What the pages that a prompt names mean for the other pages."""
+
+    def __init__(self, corpus: Corpus, namings: list[Naming]) -> None:
+        self.words = {word for naming in namings for word in words_of(naming.name)}
+        self.linked = {
+            row: corpus.path(naming.row)
+            for naming in namings[:_CANDIDATES]
+            for row in neighbours(corpus, naming.row)
+        }
+
+    def is_only_mentioned(self, coverage: Coverage) -> bool:
+        telling = {word for word in coverage.words if weight_of(word) >= FAMILIAR}
+        return bool(telling) and telling <= self.words and not coverage.in_title
+
+
+def _as_named(naming: Naming, covering: list[Verdict]) -> Verdict:
+    covered = (verdict for verdict in covering if verdict.row == naming.row)
+    verdict = next(covered, Verdict(naming.row, True, ""))
+    why = f"named as '{naming.name}'"
+    words = (*verdict.words, naming.name)
+    return Verdict(naming.row, True, why, naming.unit or verdict.unit, words, is_named=True)
+
+
+def _candidates(
+    corpus: Corpus, topics: Topics, pool: Array, meaning: SemanticScore | None
+) -> list[_Candidate]:
+    candidates = []
+    for match in best_matches(corpus, topics, pool, meaning):
+        coverage = coverage_of(corpus, topics, match.row)
+        evidence = coverage.evidence
+        if meaning and meaning.known[match.row]:
+            evidence += _MEANING_WEIGHT * (float(meaning.rows[match.row]) - _MEANING_FLOOR)
+        candidates.append(_Candidate(match, coverage, evidence))
+    return candidates
+
+
+def best_matches(
+    corpus: Corpus, topics: Topics, pool: Array, meaning: SemanticScore | None = None
+) -> list[Match]:
+    """The best pages of a pool, as search ranks them."""
+    if not meaning and not any(pool[topic.term.rows].any() for topic in topics.topics):
         return []
-    ranking = Ranking(corpus, query, allowed, similarity=similarity)
-    terms, verdicts = frozenset(ranking.term_texts), []
-    for row, _, unit in itertools.islice(ranking.matches(), _CANDIDATES):
-        name = corpus.view.units(row)[Field.NAME]
-        held = [term for term in ranking.query_terms.terms if {unit, name} & {*term.units.tolist()}]
-        share = sum(term.weight for term in held) / ranking.query_terms.weight
-        if spaced_words(corpus.view.record(row).title) in spaced_words(text):
-            verdicts.append(Verdict(row, unit, True, "the prompt names it", terms))
-        elif share >= _ENOUGH / 2:
-            why = f"covers {share:.0%} of the prompt"
-            verdicts.append(Verdict(row, unit, share >= _ENOUGH, why, terms))
-    return verdicts
+    similarity: Similarity | None = (lambda *_: meaning) if meaning else None
+    ranking = Ranking(corpus, topics.query, pool, similarity=similarity)
+    pages = (match for match in ranking.matches() if _is_page(corpus, match.row))
+    return list(itertools.islice(pages, _CANDIDATES))
+
+
+def _is_page(corpus: Corpus, row: int) -> bool:
+    return not is_given_elsewhere(corpus.view.path(row))
+
+
+def _bar(corpus: Corpus, pool: Array) -> float:
+    """The evidence that is enough. Among more passages, more is met by chance."""
+    passages = int((corpus.view.unit_counts[pool] - Field.BODY).clip(1).sum())
+    return min(max(_BAR_BASE + math.log(passages), _LOWEST_BAR), _HIGHEST_BAR)
+
+
+def _weigh(
+    corpus: Corpus, candidates: list[_Candidate], bar: float, named: _Named
+) -> Iterator[Verdict]:
+    """Once one page has passed the bar the prompt is about this pool, and its peers need less."""
+    if not candidates:
+        return
+    most = max(candidate.evidence for candidate in candidates)
+    least_score = _FOLLOWER_SHARE * candidates[0].match.score
+    least = bar if most < bar else max(_FOLLOWER_BAR * bar, _FOLLOWER_SHARE * most)
+    for candidate in candidates:
+        row, score, unit = candidate.match
+        coverage = candidate.coverage
+        covers = _described(coverage)
+        verdict = Verdict(row, True, covers, coverage.unit or unit, tuple(coverage.words))
+        is_ranked = score >= least_score or candidate.evidence == most
+        is_enough = candidate.evidence >= least and is_ranked
+        if named.is_only_mentioned(coverage) and row not in named.linked:
+            yield replace(verdict, is_relevant=False, why="only mentions a page that is named")
+        elif is_enough or _is_on_title(corpus, row, coverage):
+            yield verdict
+        elif row in named.linked and is_ranked:
+            yield replace(verdict, why=f"linked with {named.linked[row]}", is_aside=True)
+        elif candidate.evidence >= _NEAR_MISS * bar:
+            yield replace(verdict, is_relevant=False, why=f"too little coverage ({covers})")
+
+
+def _is_on_title(corpus: Corpus, row: int, coverage: Coverage) -> bool:
+    """Whether prompt and title say the same, as "how do I test?" and "Testing" do."""
+    if coverage.share < _ON_TITLE or sum(map(weight_of, coverage.in_title)) < FAMILIAR:
+        return False
+    title = {stem(word) for word in words_of(corpus.view.record(row).title) if weight_of(word)}
+    return title <= set(map(stem, coverage.in_title))
+
+
+def _described(coverage: Coverage) -> str:
+    if not coverage.words:
+        return "close in meaning"
+    return f"covers {coverage.share:.0%}: {', '.join(coverage.words[:6])}"
+
+
+def _quoting(corpus: Corpus, lines: list[str], pools: Sequence[Array]) -> Iterator[Verdict]:
+    pasted = PastedLines(lines)
+    topics = topics_of(corpus, "\n".join(lines))
+    for pool in pools:
+        matches = best_matches(corpus, topics, pool)
+        quotes = [pasted.quoted_by(_passage(corpus, match)) for match in matches]
+        counts = Counter(quotes)
+        for match, quote in zip(matches, quotes, strict=True):
+            # What many pages quote is boilerplate.
+            if quote and counts[quote] <= _MOST_QUOTING:
+                why = f"quotes '{quote[:80]}'"
+                yield Verdict(match.row, True, why, match.unit, tuple(words_of(quote)))
+
+
+def _passage(corpus: Corpus, match: Match) -> str:
+    title = corpus.view.record(match.row).title
+    if match.unit is None or match.unit in units_said_elsewhere(corpus, match.row):
+        return title
+    start, end, _ = corpus.view.passage(match.unit)
+    return f"{title}\n{corpus.content(match.row)[start:end]}"

@@ -7,6 +7,8 @@ import numpy as np
 from gitmem.index.document import Flag, label_code
 from gitmem.index.segment import Array
 from gitmem.model import layout, projects
+from gitmem.model.paths import conflict_original
+from gitmem.model.rules import holds_rules
 from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE
@@ -34,3 +36,8 @@ def givable(corpus: Corpus, project: str, agent: str) -> Array:
     is_live = corpus.recalled & (corpus.status == ACTIVE)
     mask: Array = is_live & is_ours & is_safe & applying_in(corpus, project)
     return mask
+
+
+def is_given_elsewhere(path: str) -> bool:
+    """Whether it holds notices, rules or lessons, which are not given as pages."""
+    return (conflict_original(path) or path) == layout.PINNED or holds_rules(path)

@@ -14,10 +14,10 @@ from gitmem.model import layout, projects
 from gitmem.model.fence import fence
 from gitmem.model.paths import cut_bytes, join
 from gitmem.model.text import one_line
-from gitmem.recall.context import _is_given_elsewhere, by_date
+from gitmem.recall.context import by_date
 from gitmem.recall.items import Item, item_of
 from gitmem.recall.packing import size_of
-from gitmem.recall.scope import of_project
+from gitmem.recall.scope import is_given_elsewhere, of_project
 from gitmem.recall.telemetry import Given
 
 _CORE_BYTES = 1_500
@@ -87,7 +87,7 @@ def _newest(reply: Reply, among: Array, recent: Iterable[str], most: int) -> lis
         return []
     rows: dict[int, None] = {}
     for row in itertools.chain(map(corpus.row, recent), by_date(corpus, among), every):
-        if row is not None and among[row] and not _is_given_elsewhere(corpus.view.path(row)):
+        if row is not None and among[row] and not is_given_elsewhere(corpus.view.path(row)):
             rows[row] = None
         if len(rows) == min(most, len(every)):
             break

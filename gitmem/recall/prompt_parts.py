@@ -1,0 +1,104 @@
+"""Telling what a person typed in a prompt from the logs and code that they pasted into it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+# Of a longer prompt the start and the end are read, as that is where people put their question.
+_READ_CHARS = 24_000
+_TYPED_CHARS = 4_000
+_PASTED_CHARS = 4_000
+_LINE_CHARS = 400
+_MOST_SENTENCES = 6
+_LEAST_PASTED_LINES = 3
+
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_CODE_SPAN = re.compile(r"`[^`]{1,200}`")
+_PLAIN_WORD = re.compile(r"[(\"'“¿¡]?[^\W\d_]++(?:['’-][^\W\d_]++)*+[)\"'”]?[.,;:!?]*+")
+_UNSPACED_PROSE = re.compile("[\u0e00-\u0eff\u3040-\u9fff]{4}")
+_MACHINE_START = re.compile(
+    r"\t| {2}(?! *[-*] )|[\[{}<$#@+/|]|\d[\d:./T-]{4}|[A-Z][a-z]{2} +\d+ \d\d:"
+    r"|(?:E|TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FAILED|PASSED|Traceback)\b"
+    r"|[\w.]*(?:Error|Exception|Warning)\b:|(?:error|warning|fatal|panic|hint|note)[:\[]"
+    r"|npm (?:ERR|WARN|error|warn)|(?:def|class|import|from|const|func|fn|package) [^?]*$"
+)
+_TROUBLE = re.compile(
+    r"err(?:or|!|no)|exception|fail|fatal|panic|denied|refused|cannot|can't|unable|not found"
+    r"|no such|timed out|invalid|missing|killed|abort|segfault|warn",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n")
+_NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    typed: str
+    errors: list[str]
+    """The pasted lines that report trouble, last first."""
+    pasted: list[str]
+    """The other pasted lines, last first."""
+
+    @property
+    def asks(self) -> list[str]:
+        """Each text that may be what the prompt is about: all that was typed, or one sentence."""
+        sentences = list(filter(None, map(str.strip, _SENTENCE_END.split(self.typed))))
+        half = _MOST_SENTENCES // 2
+        questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
+        likeliest = dict.fromkeys([*questions[-half:], *sentences[-half:], *sentences[:half]])
+        return list(dict.fromkeys([self.typed, *list(likeliest)[:_MOST_SENTENCES]]))
+
+
+def read_prompt(text: str) -> Prompt:
+    """Each part is bounded, so the work that follows does not grow with the prompt."""
+    text = _ends(text, _READ_CHARS).encode(errors="replace").decode()
+    lines = [line for line in text.splitlines() if line.strip()]
+    typed, pasted = _split(lines)
+    # Lines that differ only in their numbers say the same.
+    distinct = {_NUMBER.sub("", line): line[:_LINE_CHARS] for line in reversed(pasted)}
+    errors = [line for line in distinct.values() if _TROUBLE.search(line)]
+    others = [line for line in distinct.values() if not _TROUBLE.search(line)]
+    return Prompt(_ends("\n".join(typed), _TYPED_CHARS).strip(), _first(errors), _first(others))
+
+
+def _split(lines: list[str]) -> tuple[list[str], list[str]]:
+    """The typed lines and the pasted ones. A few lines are read both ways."""
+    is_pasted = []
+    is_fenced = False
+    for line in lines:
+        is_fence = _FENCE.match(line) is not None
+        is_fenced ^= is_fence
+        is_pasted.append(is_fence or is_fenced or not _is_prose(line))
+    if sum(is_pasted) < _LEAST_PASTED_LINES:
+        return lines, [line for line in lines if _TROUBLE.search(line)]
+    # Logs and comments hold prose too. Between pasted lines, only a question is taken as typed.
+    for at in range(is_pasted.index(True), len(lines) - is_pasted[::-1].index(True)):
+        is_pasted[at] |= not lines[at].rstrip().endswith(("?", "？"))
+    typed = [line for line, pasted in zip(lines, is_pasted, strict=True) if not pasted]
+    rest = [line for line, pasted in zip(lines, is_pasted, strict=True) if pasted]
+    return typed, rest
+
+
+def _is_prose(line: str) -> bool:
+    if _MACHINE_START.match(line):
+        return False
+    words = _CODE_SPAN.sub("code", line[:_LINE_CHARS]).split()
+    plain = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
+    return plain >= 0.6 * len(words) or _UNSPACED_PROSE.search(line) is not None
+
+
+def _ends(text: str, size: int) -> str:
+    if len(text) <= size:
+        return text
+    return f"{text[: size // 2]}\n{text[-size // 2 :]}"
+
+
+def _first(lines: list[str]) -> list[str]:
+    """As many as are worth a search."""
+    room = _PASTED_CHARS
+    for count, line in enumerate(lines):
+        room -= len(line)
+        if room < 0:
+            return lines[:count]
+    return lines
