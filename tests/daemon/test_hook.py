@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -6,16 +7,19 @@ import stat
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 
 import pytest
 
 from gitmem import KnowledgeBase
 from gitmem.cli import entry
+from gitmem.clients import hook_json
 from gitmem.daemon import hook_socket
 from gitmem.model import events
 from tests.bases import command_line, eventually, save
 from tests.daemon.daemons import watching
 from tests.mcp.clients import outside_fences
+from tests.programs import git
 
 PROMPT = "UserPromptSubmit"
 ASKED = json.dumps({"hook_event_name": PROMPT, "prompt": "what do zebras eat?"}).encode()
@@ -187,3 +191,64 @@ def test_the_socket_is_made_again_and_never_where_others_can_reach(
         os.unlink(hook_socket.address(zoo.root))
         eventually(lambda: "not this user's alone" in caplog.text)
         assert os.listdir(hook_socket.folder()) == []
+
+
+def conversation_in(cli, kb, folder, name):
+    """What each step of one conversation is told."""
+
+    def step(hook, **fields):
+        given = {"session_id": name, "cwd": str(folder), "prompt": "what do zebras eat?", **fields}
+        output = cli("-C", kb.root, "hook", hook, stdin=json.dumps(given).encode()).out
+        context = context_in(output, hook) if output else ""
+        return [word for word in ("nine", "grass", "bark", "oats") if word in context]
+
+    return [
+        step("SessionStart", source="startup"),
+        step(PROMPT),
+        step(PROMPT),
+        step("SubagentStart", agent_id="a1"),
+        step("SessionStart", source="resume"),
+        step("SessionStart", source="compact"),
+        step(PROMPT, cwd="/"),
+        step("SessionStart", source="clear"),
+        step("PostCompact"),
+        step(PROMPT),
+    ]
+
+
+def test_a_conversation_goes_the_same_with_and_without_a_daemon(zoo, cli, tmp_path):
+    git(tmp_path, "init", "work")
+    git(tmp_path / "work", "remote", "add", "origin", "git@example.invalid:acme/barn.git")
+    zoo.memoize("b.md", "Zebras eat bark.", meta={"project": "barn"})
+    zoo.memoize("o.md", "Zebras eat oats.", meta={"project": "acme/mill"})
+    start, pages = ["nine"], ["grass", "bark"]
+    expected = [start, pages, [], start, [], start, pages, start, [], start + pages]
+    assert conversation_in(cli, zoo, tmp_path / "work", "alone") == expected
+    with watching(zoo):
+        answering(zoo)
+        assert conversation_in(cli, zoo, tmp_path / "work", "served") == expected
+        assert hook_socket.ask(str(zoo.root), replace(QUESTION, conversation="alone")).context == ""
+
+
+def test_endless_input_is_read_only_so_far():
+    class Endless(io.RawIOBase):
+        start, count = b'{"session_id": "c", "prompt": "zebras ', 0
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            piece = self.start or (b"\\u00e9" * 1000)[: len(buffer) // 6 * 6] or b" "
+            buffer[: len(piece)] = piece
+            self.start, self.count = b"", self.count + len(piece)
+            return len(piece)
+
+    source = Endless()
+    event = hook_json.event_of(PROMPT, hook_json.read_fields(io.BufferedReader(source)))
+    assert event.conversation == "c" and event.prompt.startswith("zebras éé")
+    assert source.count < 2 * hook_json.MOST_INPUT_BYTES
+
+
+def test_a_question_after_a_long_paste_is_kept():
+    event = hook_json.event_of(PROMPT, {"prompt": "log line\n" * 50_000 + "why?"})
+    assert event.prompt.endswith("why?") and len(event.prompt) <= 65_536
