@@ -54,14 +54,21 @@ def languages_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def detect(text: str, *, best_effort: bool) -> list[str]:
-    """The languages with a stemmer that make up a fair part of a text, the largest first."""
+def detect(text: str, *, best_effort: bool, least_score: int = 0) -> list[str]:
+    """The languages with a stemmer that make up a fair part of a text, the largest first.
+
+    Text that is typical of its language scores about 1,000.
+    """
     import pycld2
 
     # The detector refuses control characters, and takes no notice of punctuation.
     letters = " ".join(spelled_words(text))
     _, _, guesses = pycld2.detect(letters, isPlainText=True, bestEffort=best_effort)
-    codes = [language_named(code) for _, code, percent, _ in guesses if percent >= _LEAST_PERCENT]
+    codes = [
+        language_named(code)
+        for _, code, percent, score in guesses
+        if percent >= _LEAST_PERCENT and score >= least_score
+    ]
     return [code for code in codes if code]
 
 

@@ -34,7 +34,7 @@ _COMPOUND = re.compile(
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")
-_THOUSANDS_MARK = re.compile(r"[,'’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_THOUSANDS_MARK = re.compile(r"[,’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _QUANTITY = re.compile(r"(\d++)([a-z]{2,5})")
 _DIGITS = re.compile(r"(\d+)")
@@ -83,6 +83,8 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
         words = _WORD.findall(compound)
         if sign and len(compound) < LONGEST:
             terms.append(sign + compound.casefold())
+        if sign in (".", "$") and words[0] != compound and not query:
+            terms.append(sign + words[0].casefold()[:LONGEST])
         if words[0] != compound:
             terms += _wholes(compound.casefold(), query)
         for word in words:

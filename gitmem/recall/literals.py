@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.document import Field
-from gitmem.index.terms import chunks_of
 from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.query import LONGEST_TYPED, distil
 from gitmem.recall.scoring import Term, look_up, term_in
@@ -39,7 +38,7 @@ def literals_in(pages: CombinedView, text: str) -> Iterator[Literal]:
     wanted = [token for token in tokens if len(token) <= _LONGEST and _PUNCTUATED.search(token)]
     for token in list(dict.fromkeys(wanted))[:_MOST_LITERALS]:
         parts = list(distil(token, frozenset()))
-        if chunks_of(token) != [token.encode()] and (term := _find(pages, token, parts)).pages:
+        if token not in parts and (term := _find(pages, token, parts)).pages:
             yield Literal(term, parts)
 
 

@@ -18,7 +18,7 @@ _MOST_GUESSES = 4
 _MOST_WORDS_TO_RESPELL = 32
 # Together, and only where some page has the identifier whole: that page must beat one that merely
 # repeats the parts.
-_PARTS_WEIGHT = 0.5
+_PARTS_WEIGHT = 0.3
 # BM25's k3: a word that the query repeats without end counts for this many words, plus one.
 _K3 = 20
 # `search.terms` are kept for each stretch of this many characters, of the first few.

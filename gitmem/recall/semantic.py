@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import numpy as np
 
 from gitmem.index.document import Field
 from gitmem.index.folder import FORMAT
+from gitmem.index.passages import SIZE, cut_passages
 from gitmem.index.segment import Array, Segment
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.encoder import encoder_for
+from gitmem.recall.query import line_families
 from gitmem.recall.semantic_score import SemanticScore
 from gitmem.recall.snippets import passage_text
 from gitmem.recall.vectors import VectorCache, content_id
@@ -22,6 +25,8 @@ from gitmem.recall.vectors import VectorCache, content_id
 _PASSAGES_IN_A_SEARCH = 200
 _BATCH = 1024
 _SAVE_EVERY = 64
+# Of a long query, so many pieces are embedded from its start and from its end.
+_FIRST_PIECES, _LAST_PIECES = 3, 5
 
 
 class _Table:
@@ -45,11 +50,34 @@ class _Table:
             self.done[row] = True
 
     def cosines(self, query: Array) -> Array:
+        """For each passage, that with the nearest of the query's vectors."""
         # Sums of products of bytes are exact in float32, so every machine gets the same.
         starts = range(0, len(self.vectors), _BATCH)
-        dots = [self.vectors[at : at + _BATCH].astype(np.float32) @ query for at in starts]
-        cosines: Array = np.concatenate(dots) * self.scales
-        return cosines / (np.sqrt((query.astype(float) ** 2).sum()) or 1)
+        dots = [self.vectors[at : at + _BATCH].astype(np.float32) @ query.T for at in starts]
+        lengths = np.sqrt((query.astype(float) ** 2).sum(axis=1)).clip(1)
+        cosines: Array = (np.concatenate(dots) / lengths).max(axis=1) * self.scales
+        return cosines
+
+
+def pieces_of(query: str) -> list[str]:
+    """The texts that stand for a query. The model reads 256 tokens, and averages over them.
+
+    A question is most often the first or last line around what was pasted, so each stands alone.
+    """
+    if len(query) <= SIZE:
+        return [query]
+    lines = [family[0] for family in line_families(query) if family[0].strip()] or [""]
+    middle = "\n".join(lines[1:-1])
+    pieces = [
+        text[start:end]
+        for text in (lines[0], middle, lines[-1])
+        for start, end in cut_passages(text, 0, len(text))
+    ]
+    last = re.split(r"(?<=[.!?]) ", lines[-1].strip()[-SIZE:])[-1]
+    questions = [last] if last.endswith("?") else []
+    return list(
+        dict.fromkeys([query, *pieces[:_FIRST_PIECES], *pieces[-_LAST_PIECES:], *questions])
+    )
 
 
 class Semantic:
@@ -65,7 +93,7 @@ class Semantic:
         for row, total in zip(pending, np.cumsum(sizes), strict=True):
             if total <= _PASSAGES_IN_A_SEARCH:
                 self._embed(corpus, row)
-        query = self._encoder.encode(text).astype(np.float32)
+        query = np.array([self._encoder.encode(piece) for piece in pieces_of(text)], np.float32)
         tables = list(map(self._table, corpus.view.segments))
         known = np.concatenate([np.zeros(0, bool), *(table.done for table in tables)])
         cosines = [table.cosines(query) for table in tables]

@@ -18,9 +18,11 @@ _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
 _FOREIGN = re.compile(r"[^\x00-\xa9\u2000-\u206f]")
+# As in `wi-fi`, where the start of the term `wifi` is not to be seen.
+_EARLY_GAP = re.compile(r"[-_](?:(?<=\b\w.)|(?<=\b\w\w.))")
 _MARKS = "\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u200c\u200d"
 _CHUNK = re.compile(
-    rf"(?:(?<![\w.-])(?:--?|[.$#]))?[\w@](?:[\w./@+#&{_MARKS}-]|,(?<=\d,)(?=\d{{3}}))*(?<![./&-])"
+    rf"(?:(?<![\w.-])(?:--?|[.$#]))?[\w@](?:[\w./@+#&{_MARKS}-]|[,’](?<=\d.)(?=\d{{3}}))*(?<![./&-])"
     rf"|[{EMOJI}]"
 )
 _page_terms = functools.lru_cache(maxsize=1 << 14)(chunk_terms)
@@ -81,6 +83,7 @@ def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
         while at >= 0:
             places.add(lower.rfind(" ", 0, at) + 1)
             at = lower.find(start, at + len(start))
+    places.update(lower.rfind(" ", 0, match.start()) + 1 for match in _EARLY_GAP.finditer(lower))
     for at in sorted(places):
         yield from _CHUNK.finditer(text, at, lower.find(" ", at))
 

@@ -15,6 +15,7 @@ from gitmem.recall.word_forms import languages_in, written_in
 _COMPLETIONS, _COMPLETIONS_WEIGHED = 3, 40
 _SHORTEST = 4
 _SHORT = 5
+_TELLING_SCORE = 400
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _TWO_SLIPS_FROM = 8
 
@@ -69,11 +70,13 @@ def _may_mean(word: str, language: str | None, other: str, languages: set[str]) 
     if language != ENGLISH and language not in languages:
         return False
     # One word is little to tell a language by. In doubt, only what fingers do counts as a slip.
-    seems_native = not languages.isdisjoint(detect(word, best_effort=True))
+    detected = detect(word, best_effort=True, least_score=_TELLING_SCORE)
+    seems_native = not languages.isdisjoint(detected)
+    if len(word) >= _TWO_SLIPS_FROM and not detected:
+        seems_native = True
     if seems_native and len(word) > _SHORT and word[0] == other[0]:
         return True
-    is_gap_enough = seems_native or len(word) > _SHORT
-    return _is_typing_slip(word, other, gap=is_gap_enough)
+    return _is_typing_slip(word, other, gap=seems_native or len(word) > _SHORT)
 
 
 def _is_typing_slip(typed: str, meant: str, *, gap: bool) -> bool:

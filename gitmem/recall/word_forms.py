@@ -82,16 +82,19 @@ class Wording:
         return look_up_forms(self._pages, text, forms, self._rows_without(barred, spelled))
 
     def language_of(self, word: str) -> str | None:
-        """The query's language, or `None` if only the word's accents say it is not English."""
-        is_accented = not self._spelled.get(word, word).isascii()
-        return None if is_accented and self.language == ENGLISH else self.language
+        """The one whose stop words the query has. Else English, or `None` for a word not ASCII."""
+        if self.language != ENGLISH and self._stop_words(self.language):
+            return self.language
+        return ENGLISH if self._spelled.get(word, word).isascii() else None
 
     def _forms_in(self, language: str, spelled: str) -> dict[str, float]:
         if (term := stem_term(spelled, language)) is None:
             return {}
         related = self._pages.keep("related", lambda: Memo(4096))
         others = related.get(term, lambda: _related(self._pages, term))
-        return dict.fromkeys(others, _RELATED) | {term: 1.0}
+        # A stemmer may cut a bare word shorter than it cuts its inflections.
+        unstemmed = f"{language}{MARK}{folded(spelled)}"
+        return dict.fromkeys([*others, unstemmed], _RELATED) | {term: 1.0}
 
     def _rows_without(self, languages: list[str], spelled: str) -> Array:
         """The rows in which a stop word of these languages is a word like any other."""
@@ -119,7 +122,7 @@ class Wording:
                 voted += [code for code in known if written_in(self._pages, code)[rows].any()]
             for code in set(voted):
                 votes[code] += 1
-        return max(votes, key=votes.__getitem__)
+        return max(votes, key=votes.__getitem__) if any(votes.values()) else ENGLISH
 
 
 def _related(pages: CombinedView, term: str) -> list[str]:
@@ -128,7 +131,21 @@ def _related(pages: CombinedView, term: str) -> list[str]:
     # Segments also hold the words of deleted and private pages.
     in_order = sorted(found, key=lambda other: (len(other), other))
     present = (other for other in in_order if look_up(pages, other).pages)
-    return list(itertools.islice(present, _MOST_RELATED))
+    return list(itertools.islice(present, _MOST_RELATED)) + _parts_of(pages, term)
+
+
+def _parts_of(pages: CombinedView, term: str) -> list[str]:
+    """Of a compound that no page has: the longest last part that one has, and the part before."""
+    language, _, root = term.partition(MARK)
+    if language not in _COMPOUNDING or look_up(pages, term).pages:
+        return []
+    for cut in range(_SHORTEST_PART, len(root) - _SHORTEST_PART + 1):
+        last = f"{language}{MARK}{root[cut:]}"
+        if look_up(pages, last).pages:
+            # An "s" often joins the two.
+            first = stem_term(root[:cut].removesuffix("s"), language)
+            return [last, first] if first else [last]
+    return []
 
 
 def _related_in_segments(pages: CombinedView, term: str) -> Iterator[str]:

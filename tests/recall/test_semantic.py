@@ -102,3 +102,12 @@ def test_one_title_is_not_crowded_out_by_stubs(base, tmp_path):
     semantic = Semantic(tmp_path, MODEL)
     semantic.complete(corpus)
     assert search(corpus, KILN_QUESTION, similarity=semantic).hits[0].path == "patterns/kiln.md"
+
+
+@pytest.mark.parametrize("shape", ["{log}\nAre the vehicle's wheels fine?", "{line} Wheels fine?"])
+def test_a_question_after_a_pasted_log_is_embedded(base, tmp_path, shape):
+    lines = [f"{n} worker {chr(97 + n % 26) * n} closed its socket." for n in range(80)]
+    query = shape.format(log="\n".join(lines), line=" ".join(lines)).replace("Wheels", "Car wheels")
+    similarity = Semantic(tmp_path / "vectors", MODEL)
+    hits = search(base.commit(PAGES).corpus(), query, similarity=similarity).hits
+    assert hits[0].path == "car.md"
