@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import time
+from contextlib import AsyncExitStack
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -13,8 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gitmem.config.server import ServerSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.internal import Internal
-from gitmem.model.limits import REQUEST_BYTES, human_size
 from gitmem.server.auth import SIGNATURE
+from gitmem.server.bodies import Bodies
 from gitmem.server.replies import as_error
 from gitmem.server.state import State
 
@@ -33,6 +34,7 @@ class Gate:
     def __init__(self, app: ASGIApp, state: State) -> None:
         self._app = app
         self._state = state
+        self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
@@ -50,17 +52,19 @@ class Gate:
                     headers.setdefault(name, value)
             await send(message)
 
-        try:
-            await self._app(scope, await self._admit(Request(scope, receive), area), sending)
-        except ClientDisconnect:
-            return
-        except Exception as error:
-            reply = _refusal(error, area)
-            if not status:
-                await reply(scope, receive, sending)
+        async with AsyncExitStack() as until_answered:
+            try:
+                request = Request(scope, receive)
+                await self._app(scope, await self._admit(request, area, until_answered), sending)
+            except ClientDisconnect:
+                return
+            except Exception as error:
+                reply = _refusal(error, area)
+                if not status:
+                    await reply(scope, receive, sending)
         self._record(scope, area, status, time.perf_counter() - started)
 
-    async def _admit(self, request: Request, area: str) -> Receive:
+    async def _admit(self, request: Request, area: str, until_answered: AsyncExitStack) -> Receive:
         state, headers, scope = self._state, request.headers, request.scope
         listed = Internal(state.kb).settings.of(ServerSettings).hosts
         state.hosts.require_ours(headers.get("host", ""), headers.get("origin"), listed)
@@ -72,7 +76,7 @@ class Gate:
             scope["state"]["kb"] = state.auth.caller(headers, takes_basic=area == "git")
         if scope["path"] == "/git/git-receive-pack":
             return request.receive
-        body = await _bounded_body(request)
+        body = await self._bodies.read(request, until_answered)
         if is_webhook:
             state.auth.require_signed(headers[SIGNATURE], body)
             scope["state"]["is_webhook"] = True
@@ -90,26 +94,6 @@ class Gate:
             kb, (client, _) = scope["state"].get("kb"), scope.get("client") or ("-", 0)
             facts = (scope["method"], route, status, seconds * 1e3, kb.actor if kb else "-", client)
             log.info("%s %s %d %.0f ms %s %s", *facts)
-
-
-async def _bounded_body(request: Request) -> bytes:
-    _require_small(_declared_size(request.headers))
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        _require_small(len(body))
-    return bytes(body)
-
-
-def _declared_size(headers: Headers) -> int:
-    # The HTTP parser has refused any value that is not a number.
-    return int(headers.get("content-length", "0"))
-
-
-def _require_small(size: int) -> None:
-    if size > REQUEST_BYTES:
-        message = f"the request is past the limit of {human_size(REQUEST_BYTES)} for a body"
-        raise GitmemError(Code.TOO_LARGE, f"{message}; nothing was written", "send it in parts")
 
 
 def _replayed(body: bytes, receive: Receive) -> Receive:
