@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.cli.frame import Run, command
-from gitmem.cli.output import count, print_table, say, style
+from gitmem.cli.output import advice, count, print_table, say, style
 
 if TYPE_CHECKING:
     from gitmem.features.doctor.findings import Diagnosis
@@ -39,7 +39,9 @@ def _print_diagnosis(diagnosis: Diagnosis) -> None:
         rows.append((status, f"{finding.folder} {finding.check}".strip(), first))
         rows += [("", "", line) for line in rest]
         if finding.hint:
-            rows.append(("", "", style(f"hint: {finding.hint}", dim=finding.status == "ok")))
+            rows.append(
+                ("", "", style(f"hint: {advice(finding.hint)}", dim=finding.status == "ok"))
+            )
     print_table(rows)
     statuses = [finding.status for finding in diagnosis.checks]
     nouns = {"error": "error", "warning": "warning", "repaired": "repair"}

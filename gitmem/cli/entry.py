@@ -63,6 +63,7 @@ def _run(arguments: list[str], *, as_json: bool) -> int:
     from gitmem.cli import output
     from gitmem.cli.root import root
 
+    output.named_base.set(None)
     try:
         return int(root.main(arguments, "gitmem", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -100,6 +100,8 @@ def shared_options(*, hidden: bool) -> list[click.Parameter]:
     def keep(context: click.Context, option: click.Parameter, value: Any) -> None:
         if value:
             setattr(context.ensure_object(Run), (option.name or "").removeprefix("run_"), value)
+        if value and option.name == "run_folder":
+            output.named_base.set(value)
 
     def option(flag: str, field: str, **details: Any) -> click.Option:
         return click.Option([flag, f"run_{field}"], expose_value=False, callback=keep, **details)

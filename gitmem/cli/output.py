@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +25,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MOST_PROBLEMS_SHOWN = 10
 _MOST_ALIKE_SHOWN = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+# Not those that make a base, which take their folder as an argument.
+_ADVISED = re.compile(r"`gitmem (?!init|clone|setup)(?=[a-z])")
+
+named_base: ContextVar[str | None] = ContextVar("named_base", default=None)
+"""What `-C` was given. A command that is advised needs it too, or it would act on another base."""
 
 
 class Styled(str):
@@ -100,7 +107,7 @@ def print_problems(heading: str, problems: Sequence[Problem]) -> None:
     groups = _alike(problems)
     for problem, *others in groups[:_MOST_PROBLEMS_SHOWN]:
         code = style(f"{problem.code}:", "red" if problem.severity == "error" else "yellow")
-        say(f"  {problem.path}:{problem.line}:", code, problem.message)
+        say(f"  {problem.path}:{problem.line}:", code, advice(problem.message))
         if others:
             folder = os.path.commonpath([os.path.dirname(p.path.lstrip("/")) for p in others])
             where = f" in {folder}/" if folder else ""
@@ -113,7 +120,7 @@ def _alike(problems: Sequence[Problem]) -> list[list[Problem]]:
     """Many that say the same form one group, so that they cannot crowd out the one that differs."""
     groups: dict[tuple[str, str], list[Problem]] = {}
     for problem in problems:
-        groups.setdefault((problem.code, problem.message), []).append(problem)
+        groups.setdefault((problem.code, advice(problem.message)), []).append(problem)
     return [
         group
         for same in groups.values()
@@ -125,8 +132,16 @@ def local_time(time: str) -> str:
     return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
+def advice(text: str) -> str:
+    """gitmem's own words, with each command in them ready to be pasted."""
+    folder = named_base.get()
+    if folder is None:
+        return text
+    return _ADVISED.sub(lambda _: f"`gitmem -C {shlex.quote(folder)} ", text)
+
+
 def hint(text: str) -> None:
-    say(style("hint:", dim=True), text, err=True)
+    say(style("hint:", dim=True), advice(text), err=True)
 
 
 def count(number: int, noun: str) -> str:
@@ -135,7 +150,7 @@ def count(number: int, noun: str) -> str:
 
 def fail(error: GitmemError, *, as_json: bool) -> None:
     if as_json:
-        print_json({"error": error.to_dict()})
+        print_json({"error": {**error.to_dict(), "hint": advice(error.hint)}})
         return
     say(style("error:", "red", bold=True), error.message, err=True)
     if error.hint:

@@ -15,7 +15,7 @@ def test_a_mass_deletion_is_one_line_and_hides_no_other_hold(cli, kb):
     shutil.rmtree(kb.root / "Clips")
     save(kb, "z.md", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n")
     shown = cli("-C", kb.root, "status").out
-    assert shown.count("mass_deletion") == 1 and "the same for 29 more in Clips/" in shown
+    assert shown.count("mass_deletion:") == 1 and "the same for 29 more in Clips/" in shown
     assert "z.md:1: conflict_markers" in shown
 
 
@@ -58,3 +58,11 @@ def test_a_stale_save_is_logged_with_its_way_out(machines, caplog):
     save(one, "list.md", "Ten eggs.\n\nFlour.\n")
     with watching(one):
         eventually(lambda: "`gitmem hold restore list.md`" in caplog.text)
+
+
+def test_a_hint_repeats_the_base_that_was_named(cli, tmp_path, monkeypatch):
+    folder = tmp_path / "my kb"
+    cli("init", folder)
+    assert f"`gitmem -C '{folder}' ls`" in cli("-C", folder, "get", "absent").err
+    monkeypatch.chdir(folder)
+    assert "`gitmem ls`" in cli("get", "absent").err
