@@ -54,6 +54,9 @@ class Edits:
             self._watch(settings)
             self._doubt()
             self._next_rescan = time.monotonic() + settings.rescan
+        if self._watcher and self._watcher.is_partial:
+            log.warning("the system has no watches left, so this folder is scanned on a timer")
+            self._watcher = None
         has_moved = self._notice_commits()
         look = self._settle(settings.debounce)
         if look is not None and (look or self._settled or has_moved or is_rescan or self._waits()):

@@ -50,6 +50,10 @@ class EditFinder:
 
         with self._lock, contextlib.suppress(OSError):
             self._working_copy.cache.mkdir(exist_ok=True)
+            if self._watcher and self._watcher.is_partial:
+                # Watches may have come free since.
+                self._watcher.close()
+                self._watcher = None
             self._watcher = self._watcher or Watcher(
                 self._working_copy.root, self._working_copy.repository.git_dir
             )

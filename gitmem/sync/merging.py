@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -13,9 +12,8 @@ from gitmem.git.ancestry import diverge
 from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
 from gitmem.merge.trees import merge_trees
-from gitmem.model import layout
-from gitmem.model.yaml_read import YamlError
 from gitmem.replica import messages
+from gitmem.replica.committed_settings import last_usable_settings
 
 
 def merge_commit(repository: Repository, ours: str, theirs: str, *, may_sign: bool = True) -> str:
@@ -53,9 +51,7 @@ def merged_tree(
 
 def settings_at(repository: Repository, commit: str | None) -> Settings:
     """The shared settings that a commit holds, untouched by this machine's."""
-    with contextlib.suppress(YamlError):
-        return Settings(parse_settings(repository.read(commit, layout.CONFIG)))
-    return Settings()
+    return Settings(parse_settings(last_usable_settings(repository, commit)))
 
 
 def _one_base(repository: Repository, bases: Sequence[str]) -> str | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable
@@ -45,6 +45,8 @@ class Watcher(events.FileSystemEventHandler):
         self._process = os.getpid()
         self.listener: Callable[[str], None] = lambda path: None
         """Told of each path that changes, on the watcher's own thread."""
+        self.is_partial = False
+        """The system ran out of watches, so some folder sends no events."""
         self._is_closed = self._has_new_folder = False
         self._observer = self._observe()
 
@@ -55,7 +57,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def hints(self) -> tuple[list[str], int]:
         """The paths that cover every change made before this call, and a mark for `clear`."""
-        is_current = self._catch_up()
+        is_current = not self.is_partial and self._catch_up()
         with self._changed:
             is_whole = not is_current or "" in self._hints or len(self._hints) > _MOST_HINTS
             return [""] if is_whole else list(self._hints), self._count
@@ -95,7 +97,12 @@ class Watcher(events.FileSystemEventHandler):
                 self.listener(path)
 
     def _observe(self) -> BaseObserver:
-        observer = Observer()
+        if sys.platform == "linux":
+            from gitmem.worktree.inotify import inotify_observer
+
+            observer = inotify_observer(self._on_shortage)
+        else:
+            observer = Observer()
         observer.schedule(self, self._root[:-1], recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
         try:
             observer.start()
@@ -104,12 +111,18 @@ class Watcher(events.FileSystemEventHandler):
             raise
         return observer
 
+    def _on_shortage(self) -> None:
+        self.is_partial = True
+        self._note("")
+
     def _watch_again(self) -> None:
         """watchdog takes a folder that moves into a brand-new one for deleted, and drops it."""
         self._has_new_folder = False
         self._observer.stop()
-        with contextlib.suppress(OSError):
+        try:
             self._observer = self._observe()
+        except OSError:
+            self._on_shortage()
         if self._is_closed:
             self._observer.stop()
         with self._changed:

@@ -1,13 +1,17 @@
 """In a large base a watcher narrows each scan, and must never make one miss an edit."""
 
 import ctypes
+import errno
+import os
 import shutil
+import sys
 
 import pytest
 
 from gitmem import KnowledgeBase
+from gitmem.daemon.daemon import Daemon
 from gitmem.replica import edit_finder
-from tests.bases import hits, save
+from tests.bases import eventually, hits, save
 from tests.programs import git
 from tests.replicas import assert_at_rest, committed, saved, store
 
@@ -105,3 +109,39 @@ def test_an_edit_stays_visible_until_it_is_committed(watched):
     save(watched, "b.md", "A walrus.\n")
     assert hits(watched, "walrus") == hits(watched, "walrus") == watched.commit().paths == ["b.md"]
     assert committed(watched) == saved(watched)
+
+
+@pytest.fixture
+def watches(monkeypatch):
+    """The folders that were asked for. One named `late` is refused, as when watches run out."""
+    if sys.platform != "linux":
+        pytest.skip("only inotify needs a watch for each folder")
+    from watchdog.observers.inotify_c import InotifyFD
+
+    asked, add = [], InotifyFD.add_callback
+
+    def add_unless_late(self, path, *rest):
+        if path.endswith(b"/late"):
+            raise OSError(errno.ENOSPC, "inotify watch limit reached")
+        asked.append(os.fsdecode(path))
+        return add(self, path, *rest)
+
+    monkeypatch.setattr(InotifyFD, "add_callback", add_unless_late)
+    return asked
+
+
+def test_gits_objects_take_no_watches(watches, watched):
+    watched.memoize("c.md", "Third.\n")
+    watched.commit()
+    assert str(watched.root / "folder") in watches
+    assert [path for path in watches if "/.git/objects" in path] == []
+
+
+def test_a_folder_that_gets_no_watch_is_scanned(watches, kb, monkeypatch):
+    monkeypatch.setattr(edit_finder, "SMALL", 0)
+    monkeypatch.setattr("gitmem.daemon.edits._POLL_SECONDS", 0.05)
+    with Daemon(kb).running():
+        eventually(lambda: watches)
+        for name in ("late/a.md", "late/b.md"):
+            save(kb, name, "Text.\n")
+            eventually(lambda name=name: name in committed(kb), seconds=20)
