@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from gitmem.features.sync import Committed, RemoteInfo, Synced
     from gitmem.features.today import Today
     from gitmem.features.tokens import Tokens
+    from gitmem.features.verbs.replies import Forgotten, Remembered
     from gitmem.model.problems import Problem
     from gitmem.recall.context import Context
     from gitmem.recall.graph import Graph
@@ -210,6 +211,42 @@ class KnowledgeBase:
         trace: TracebackType | None,
     ) -> None:
         self.close()
+
+    # Remembering and forgetting
+
+    def remember(
+        self,
+        text: str,
+        *,
+        rule: bool = False,
+        everywhere: bool = False,
+        replaces: PagePath | None = None,
+        agent: str | None = None,
+        project: str | None = None,
+    ) -> Remembered:
+        """Store a finding, or a `rule`, with no path or title. The same again stores nothing.
+
+        It holds in the project, or `everywhere`. A rule is the caller's, or that of `agent`, and
+        replaces the rules that it contradicts. The reply's `similar` is for you to judge.
+        """
+        from gitmem.features.verbs.remembering import remember
+
+        session = self._session.in_project(project or self.project)
+        return remember(
+            session, text, rule=rule, everywhere=everywhere, replaces=replaces, agent=agent
+        )
+
+    def forget(
+        self, path_or_text: PagePath, *, project: str | None = None, message: str = ""
+    ) -> Forgotten:
+        """Take a page, note, fact or rule out of recall. `restore` undoes it.
+
+        Text that fits several changes nothing: the reply lists them as `matches`.
+        """
+        from gitmem.features.verbs.forgetting import forget
+
+        session = self._session.in_project(project or self.project)
+        return forget(session, path_or_text, message=message)
 
     # Writing pages
 

@@ -74,6 +74,9 @@ if TYPE_CHECKING:
     from gitmem.features.tokens import NewToken as NewToken
     from gitmem.features.tokens import Token as Token
     from gitmem.features.tokens import TokenList as TokenList
+    from gitmem.features.verbs.replies import Forgotten as Forgotten
+    from gitmem.features.verbs.replies import Remembered as Remembered
+    from gitmem.features.verbs.replies import Similar as Similar
     from gitmem.model.problems import Problem as Problem
     from gitmem.recall.context import Context as Context
     from gitmem.recall.corpus import Card as Card

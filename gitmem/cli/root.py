@@ -10,7 +10,8 @@ from gitmem.cli.frame import Run, shared_options
 
 # By heading, then by module.
 COMMANDS: dict[str, dict[str, str]] = {
-    "Everyday": {"recalling": "recall", "setup": "init", "write": "memoize append"}
+    "Start here": {"verbs": "remember forget", "recalling": "recall"},
+    "Everyday": {"setup": "init", "write": "memoize append"}
     | {"recall": "search", "read": "get", "sync": "sync status"},
     "Pages": {"recall": "ls graph", "write": "edit mv rm", "setup": "import", "sync": "commit"},
     "Recall": {"recall": "think context reindex", "memory": "pinned"},

@@ -58,8 +58,9 @@ class Access:
     def is_own_signal(self, path: str) -> bool:
         """An agent reads no signals, but it may add one for its own lessons."""
         caller = self.caller
-        folder = join(caller.home, layout.SIGNALS, layout.AGENTS, caller.name, "pending")
-        return caller.is_agent and is_under(path, folder)
+        own = join(caller.home, layout.SIGNALS, layout.AGENTS, caller.name)
+        folders = (join(own, "pending"), join(own, "projects/pending"))
+        return caller.is_agent and any(is_under(path, folder) for folder in folders)
 
     def require_writable(self, path: str) -> None:
         """Refuse what not even an approval could allow. It never tells whether a page exists."""

@@ -12,9 +12,10 @@ from gitmem.config.settings import Settings
 from gitmem.core import proposal_files
 from gitmem.core.access import Access
 from gitmem.core.proposal_files import ProposedChange
+from gitmem.core.retractions import FORGET, REMEMBER, UNFORGET
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
-from gitmem.model import frontmatter, layout
+from gitmem.model import forgotten, frontmatter, layout, rules
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.limits import MESSAGE_BYTES, human_size
 from gitmem.model.links import target_of
@@ -24,7 +25,7 @@ from gitmem.model.problems import Problem
 from gitmem.model.text import to_utf8
 from gitmem.replica.admission import refusal
 
-_KEEPS_FAULTS = ("revert", "restore")
+_KEEPS_FAULTS = ("revert", "restore", UNFORGET)
 """Actions that bring back what an author wrote, valid or not."""
 
 SET_FACT = "fact-set"
@@ -77,7 +78,8 @@ class Guard:
             for path in files
             if not self._is_direct(change.action, path, before[path], files[path])
         ]
-        if retired or (waiting and not self._is_granted(waiting, files)):
+        must_wait = bool(retired or (files and change.needs_approval))
+        if must_wait or (waiting and not self._is_granted(waiting, files)):
             return self._proposed(change, before)
         return change
 
@@ -135,6 +137,19 @@ class Guard:
             return False
         trust = layout.trust_of(parse_page(path, old or b""))
         return self.prefix == caller.home and layout.trust_rank(trust) <= layout.trust_rank("agent")
+
+    def _corrects_agents_memory(self, action: str, path: str) -> bool:
+        """Where an agent may only add, it may also withdraw. The plan has checked who wrote it."""
+        caller = self.access.caller
+        if not caller.is_agent or self.prefix != caller.home:
+            return False
+        is_own_lessons = rules.is_lessons(path) and rules.agent_of(path) == caller.name
+        if action == REMEMBER:
+            return is_own_lessons
+        own_forgotten = join(rules.policies_of(caller.name), forgotten.FOLDER)
+        places = (layout.FACTS, layout.INBOX, layout.EPISODES, own_forgotten)
+        is_open = is_own_lessons or any(is_under(path, place) for place in places)
+        return action in (FORGET, UNFORGET) and is_open
 
     def _require_valid(self, page: Page, old: Page | None, action: str) -> None:
         """A page that was invalid may still be changed, unless its frontmatter is written anew."""
@@ -218,6 +233,8 @@ class Guard:
 
     def _is_direct(self, action: str, path: str, old: bytes | None, new: bytes | None) -> bool:
         if self._adds_own_signal(action, path) or self._sets_open_fact(action, path, old):
+            return True
+        if self._corrects_agents_memory(action, path):
             return True
         full = join(self.prefix, path)
         return self.access.writes_directly(full, is_new=old is None, is_deletion=new is None)

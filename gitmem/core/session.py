@@ -207,12 +207,15 @@ class Session:
     ) -> tuple[Written, T]:
         """As `write`, for a plan that returns a report beside its change set."""
         from gitmem.core.guard import Guard
+        from gitmem.core.retractions import require_nothing_revived
 
         def guarded(tree: Tree) -> tuple[ChangeSet, tuple[T, ProposedChange | None]]:
             change, report = plan(tree)
             change = self._with_links_mended(change, tree, prefix)
             guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
             verdict = guard.check(change, confirmed=confirmed)
+            if self.caller.is_agent:
+                require_nothing_revived(self, prefix, tree, change)
             if isinstance(verdict, ProposedChange):
                 return dataclasses.replace(change, files={}, moves={}), (report, verdict)
             return verdict, (report, None)

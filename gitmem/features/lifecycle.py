@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from gitmem.core.arguments import PagePath, When
 from gitmem.core.lookup import Lookup
+from gitmem.core.retractions import FORGET, UNFORGET, is_by_agent, is_retracted, retraction_of
 from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.features.history import Past
 from gitmem.features.pages.plans import existing, plan_keys
-from gitmem.model import fields, frontmatter, layout
+from gitmem.model import fields, forgotten, frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import try_end
+from gitmem.model.draft import Draft
 from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import clean_path, is_under, join
+from gitmem.model.quoting import inline
 
 _PINNED_CONFIDENCE = 0.9
+_WITHDRAWN = ("retracted", "expired")
 
 
 @in_one_view
@@ -68,13 +73,23 @@ def restore(
     if is_under(split(found)[1], layout.SWEPT):
         return _unsweep(session, found, message)
 
-    def keys_for(page: Page) -> dict[str, Any]:
-        keys = _revival(page, session.now())
-        if not keys:
-            _refuse_if_superseded(session, found)
-        return keys
+    prefix, inner = split(found)
+    if entry := _forgotten_entry(session, found):
+        return _put_entry_back(session, prefix, entry, message)
 
-    return _set_keys(session, found, "restore", keys_for, message)
+    def plan(tree: Tree) -> ChangeSet:
+        data = existing(tree, inner)
+        revived = _as_before(past, found, data)
+        keys = _revival(parse_page(inner, revived), session.now())
+        if revived == data and not keys:
+            _refuse_if_superseded(session, found)
+        files = {inner: frontmatter.update(revived, keys) if keys else revived}
+        change = ChangeSet("restore", message or f"Restore {inner}", files)
+        if is_retracted(parse_page(inner, data)):
+            return _undoing_retraction(session, found, change)
+        return change
+
+    return session.write(plan, prefix, path=inner)
 
 
 @in_one_view
@@ -102,6 +117,68 @@ def _revival(page: Page, now: datetime) -> dict[str, Any]:
     if end and end < now:
         keys["valid_to"] = None
     return keys
+
+
+def _as_before(past: Past, path: str, data: bytes) -> bytes:
+    """A retracted or expired page with the `status` that it had before, such as `accepted`.
+
+    If nothing else has changed since, these are exactly the bytes that it had.
+    """
+    if parse_page(path, data).value("status") not in _WITHDRAWN:
+        return data
+    marks = {"status": None, "swept": None}
+    for version in past.of(path):
+        earlier = past.data(path, version.version) if version.version else b""
+        status = parse_page(path, earlier).value("status")
+        if status in _WITHDRAWN:
+            continue
+        withdrawn = {"status": "retracted", "swept": None}
+        if frontmatter.update(earlier, withdrawn) == frontmatter.update(data, withdrawn):
+            return earlier
+        return frontmatter.update(data, marks | {"status": status or None})
+    return frontmatter.update(data, marks)
+
+
+def _undoing_retraction(session: Session, path: str, change: ChangeSet) -> ChangeSet:
+    """An agent may undo an agent's retraction, and can only ask for a person's to be undone."""
+    if not session.caller.is_agent:
+        return change
+    retraction = retraction_of(session, path)
+    if not retraction or not is_by_agent(retraction):
+        return replace(change, needs_approval=True)
+    if retraction.action == FORGET:
+        return replace(change, action=UNFORGET)
+    return change
+
+
+def _forgotten_entry(session: Session, path: str) -> forgotten.PageEntry | None:
+    """The fact or lesson that this page holds since it was forgotten, or that last left it."""
+    prefix, inner = split(path)
+    tree = session.tree(prefix)
+    page = parse_page(inner, existing(tree, inner))
+    if page.value("status") in _WITHDRAWN:
+        return forgotten.entry_in(page)
+    store = session.base.make_store(prefix)
+    last = store.working_copy.history.last(store.head(), inner)
+    if not last or last.action != FORGET:
+        return None
+    parent = next(iter(store.repository.commit(last.commit).parents), None)
+    before = parse_page(inner, store.repository.read(parent, inner) or b"")
+    gone = (entry for entry in forgotten.entries_of(before) if tree.read(entry.forgotten_path))
+    return next(gone, None)
+
+
+def _put_entry_back(
+    session: Session, prefix: str, entry: forgotten.PageEntry, message: str
+) -> Written:
+    def plan(tree: Tree) -> ChangeSet:
+        existing(tree, entry.forgotten_path)
+        draft = Draft(tree)
+        forgotten.put_back(draft, entry)
+        change = draft.changes("restore", message or f"Restore: {inline(entry.text, 60)}")
+        return _undoing_retraction(session, join(prefix, entry.forgotten_path), change)
+
+    return session.write(plan, prefix, path=entry.path)
 
 
 def _refuse_if_superseded(session: Session, path: str) -> None:

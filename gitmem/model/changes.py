@@ -67,5 +67,7 @@ class ChangeSet:
     files: Mapping[str, bytes | None] = field(default_factory=dict)
     moves: Mapping[str, str] = field(default_factory=dict)
     """Old path to new, for the renames among `files`, so that history follows them."""
+    needs_approval: bool = False
+    """Its plan found that a person must agree, even where the caller may write directly."""
     unmended: Sequence[str] = ()
     """The pages, by full path, whose links `moves` breaks and that may not be rewritten."""

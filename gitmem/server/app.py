@@ -18,12 +18,12 @@ from gitmem.server import dashboard, git_routes, rendering
 from gitmem.server.compatible import aitne, minions, openclaw
 from gitmem.server.gate import Gate
 from gitmem.server.mcp_route import McpRoute
-from gitmem.server.native import machine, memory, pages, recall, review, versions
+from gitmem.server.native import machine, memory, pages, recall, review, verbs, versions
 from gitmem.server.replies import as_error
 from gitmem.server.routing import Operation, add_operation
 from gitmem.server.state import State
 
-_NATIVE = (recall, pages, versions, memory, review, machine, rendering, git_routes)
+_NATIVE = (verbs, recall, pages, versions, memory, review, machine, rendering, git_routes)
 OPERATIONS: list[Operation] = [
     operation for module in (*_NATIVE, minions, openclaw, aitne) for operation in module.routes
 ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import JobSettings, LessonSettings
 from gitmem.core.callers import checked_name
@@ -15,7 +15,7 @@ from gitmem.features.lessons.files import Lesson, read_lessons, stores
 from gitmem.features.lessons.folding import plan_lesson
 from gitmem.features.lessons.jobs import run_fold
 from gitmem.features.lessons.signals import new_signal, plan_signal
-from gitmem.model import layout
+from gitmem.model import rules
 from gitmem.model.problems import Problem
 
 
@@ -31,6 +31,8 @@ class LessonsFolded:
     signals: int
     pruned: list[str]
     problems: list[Problem]
+    replaced: list[str] = field(default_factory=list)
+    """The lessons and rules that a later lesson contradicted."""
 
 
 class Lessons(Feature):
@@ -49,18 +51,25 @@ class Lessons(Feature):
         A person's signal is for all agents unless it names one. An agent's is for itself; with
         `everyone` it proposes a lesson for all. A retry with the same `key` counts once.
         """
-        session, caller = self._session, self._session.caller
+        session = self._session
+        caller = session.caller
         session.refuse_guest("give feedback")
         settings = self._enabled()
         name = f"{caller.actor}\n{key}" if key else uuid.uuid4().hex
-        signal = new_signal(text, kind, via, self._store(agent, everyone), session.now(), key=name)
+        owner = self._owner(agent, everyone)
+        signal = new_signal(
+            text, kind, via, owner, session.now(), key=name, project=session.project
+        )
         if caller.is_agent and everyone:
+            path = rules.lessons_path(None, signal.project)
             return session.write(
-                lambda tree: plan_lesson(tree, signal, settings), caller.home, path=layout.LESSONS
+                lambda tree: plan_lesson(tree, signal, settings), caller.home, path=path
             )
         trust = "agent" if caller.is_agent else "human"
         return session.write(
-            lambda tree: plan_signal(tree, signal, trust), caller.home, path=signal.pending_path
+            lambda tree: plan_signal(tree, signal, trust, ordered=not key),
+            caller.home,
+            path=signal.pending_path,
         )
 
     def fold(self) -> LessonsFolded:
@@ -69,16 +78,18 @@ class Lessons(Feature):
         self._enabled()
         runs = {store: run_fold(JobRunner(self._session, store)) for store in repositories}
         commit = next((done.commit for done in runs.values() if done.commit), None)
+        reports = [done.report for done in runs.values()]
         return LessonsFolded(
-            commit,
-            bool(commit),
-            sum(done.report.signals for done in runs.values()),
-            [text for done in runs.values() for text in done.report.pruned],
-            [
+            commit=commit,
+            changed=bool(commit),
+            signals=sum(report.signals for report in reports),
+            pruned=[text for report in reports for text in report.pruned],
+            problems=[
                 fault
                 for store, done in runs.items()
                 for fault in with_full_paths(store, done.report.problems)
             ],
+            replaced=[text for report in reports for text in report.replaced],
         )
 
     def ls(self, agent: str | None = None) -> LessonListing:
@@ -92,7 +103,8 @@ class Lessons(Feature):
         ]
         return LessonListing(lessons)
 
-    def _store(self, agent: str | None, everyone: bool) -> str | None:
+    def _owner(self, agent: str | None, everyone: bool) -> str | None:
+        """The one agent that a signal is for, or `None` for all."""
         own = self._session.caller.agent
         named = checked_name(agent.removeprefix("agent:"), "the agent's id") if agent else own
         if agent and everyone:

@@ -164,9 +164,10 @@ def _replace_opposed(draft: Draft, file: LessonFile, new: LessonEntry, signal: S
         if not is_outranked and old.last <= new.last and overrules(new.text, old.text):
             file.remove(number)
             replaced.append(old.text)
+    said = signal.created or iso(signal.time)
     for rule in rule_pages(draft, file.agent):
         is_outranked = rule.by_person and not file.is_persons(new)
-        is_earlier = fold(rule.project) == fold(file.project) and rule.time <= iso(signal.time)
+        is_earlier = fold(rule.project) == fold(file.project) and rule.time <= said
         if is_earlier and not is_outranked and overrules(new.text, rule.text):
             retire(draft, rule, file.path)
             replaced.append(rule.text)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from gitmem.core.source_map import split
 from gitmem.features.lessons.files import LessonFile, is_live, read_lessons, stores
 from gitmem.model import frontmatter, layout, projects, rules
 from gitmem.model.changes import Tree
@@ -44,11 +45,17 @@ class Rule:
 
     @property
     def is_lesson(self) -> bool:
-        return not rules.is_rule(self.path.removeprefix(layout.root_of(self.path) + "/"))
+        return not rules.is_rule(split(self.path)[1])
 
 
 def rules_for(corpus: Corpus, agent: str | None, project: str = "") -> list[Rule]:
     """All that holds for an agent in a project, with full paths, the weightiest first."""
+    found = active_rules(corpus, agent)
+    return prevailing(rule for rule in found if projects.applies(rule.project, project))
+
+
+def active_rules(corpus: Corpus, agent: str | None) -> list[Rule]:
+    """Those of every project that reach an agent, whether or not they contradict each other."""
     from gitmem.recall.combined_view import RepoTree
 
     def read() -> list[Rule]:
@@ -63,9 +70,16 @@ def rules_for(corpus: Corpus, agent: str | None, project: str = "") -> list[Rule
         card = corpus.card(rule.path)
         return card is not None and card.status == "active"
 
-    stored = corpus.keep(("rules", agent), read)
-    here = [rule for rule in stored if projects.applies(rule.project, project)]
-    return prevailing(filter(is_active, here))
+    return list(filter(is_active, corpus.keep(("rules", agent), read)))
+
+
+def every_rule(corpus: Corpus) -> list[Rule]:
+    """The active rules and lessons of all the agents whose own the caller may read."""
+    roots = [repo.prefix for repo in corpus.repos if not repo.is_mount]
+    folders = [join(root, folder) for root in roots for folder in (layout.POLICIES, layout.AGENTS)]
+    paths = (split(path)[1] for folder in folders for path in corpus.paths(folder))
+    agents = [None, *sorted(set(filter(None, map(rules.agent_of, paths))))]
+    return list(dict.fromkeys(rule for agent in agents for rule in active_rules(corpus, agent)))
 
 
 def prevailing(candidates: Iterable[Rule]) -> list[Rule]:
@@ -108,12 +122,6 @@ def rule_pages(tree: Tree, agent: str | None) -> list[Rule]:
     paths = (path for folder in sorted(folders) for path in page_paths(tree, folder))
     pages = (page_at(tree, path) for path in paths if not conflict_original(path))
     return [rule_of(page) for page in pages if page and is_live(page) and page.body.strip()]
-
-
-def rule_owners(tree: Tree) -> list[str]:
-    """The agents that have rules or lessons of their own."""
-    paths = [*tree.paths(layout.POLICIES), *tree.paths(layout.AGENTS)]
-    return sorted(set(filter(None, map(rules.agent_of, paths))))
 
 
 def rule_of(page: Page) -> Rule:

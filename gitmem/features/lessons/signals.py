@@ -48,6 +48,8 @@ class Signal:
     time: datetime
     project: str = ""
     by_person: bool = False
+    created: str = ""
+    """Its time in ISO form. The `time` of one that was read from its file is only its day."""
     order: int = 0
     """How many signals were waiting before it. It orders those of the same second."""
 
@@ -130,9 +132,9 @@ def pending_signals(tree: Tree) -> tuple[list[Signal], list[Problem]]:
         if isinstance(found, Problem):
             problems.append(found)
         else:
-            signals.append((page.value("created"), found))
-    signals.sort(key=lambda pair: (pair[1].time, pair[0], pair[1].order, pair[1].name))
-    return [signal for _, signal in signals], problems
+            signals.append(found)
+    signals.sort(key=lambda signal: (signal.time, signal.created, signal.order, signal.name))
+    return signals, problems
 
 
 def signals_before(tree: Tree, day: str) -> list[str]:
@@ -164,5 +166,6 @@ def _read(page: Page, agent: str | None, *, in_project: bool) -> Signal | Proble
         digits = re.fullmatch(r"[0-9]{1,9}", page.value("order"))
         order = int(digits[0]) if digits else 0
         name = name_of(page.path)
-        return Signal(name, agent, text, kind, via, page.date, project, by_person, order)
+        created = page.value("created")
+        return Signal(name, agent, text, kind, via, page.date, project, by_person, created, order)
     return Problem(page.path, 1, "invalid_signal", f"the signal is not folded: {fault}", "warning")

@@ -14,6 +14,7 @@ from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.features.pages import plans
 from gitmem.features.pages.moving import plan_move
+from gitmem.features.pages.superseding import without_circles
 from gitmem.model import fields, layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.page import parse_page
@@ -87,13 +88,12 @@ def memoize_all(
         files[path] = data
     prefix = _one_repository(session, files)
     inner = {split(path)[1]: data for path, data in files.items()}
-    return session.write(
-        lambda tree: plans.plan_memoize(
-            tree, inner, message, replace=replace, if_version=if_version
-        ),
-        prefix,
-        path=next(iter(inner)),
-    )
+
+    def plan(tree: Tree) -> ChangeSet:
+        change = plans.plan_memoize(tree, inner, message, replace=replace, if_version=if_version)
+        return without_circles(session, prefix, tree, change)
+
+    return session.write(plan, prefix, path=next(iter(inner)))
 
 
 @in_one_view
@@ -130,12 +130,12 @@ def edit(
     message: str = "",
 ) -> Written:
     prefix, inner = split(Lookup(session, source).existing(path))
-    return session.write(
-        lambda tree: plans.plan_edit(tree, inner, text, message, if_version),
-        prefix,
-        path=inner,
-        confirmed=confirm,
-    )
+
+    def plan(tree: Tree) -> ChangeSet:
+        change = plans.plan_edit(tree, inner, text, message, if_version)
+        return without_circles(session, prefix, tree, change)
+
+    return session.write(plan, prefix, path=inner, confirmed=confirm)
 
 
 @in_one_view

@@ -1,0 +1,1 @@
+"""`remember` and `forget`: storing and withdrawing memory with no path or title to think of."""

@@ -1,0 +1,64 @@
+"""The page that `remember` makes of a text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gitmem.checks.secrets import redact
+from gitmem.core.session import Session
+from gitmem.features.lessons.files import is_live
+from gitmem.model import frontmatter
+from gitmem.model.changes import Tree
+from gitmem.model.dates import iso
+from gitmem.model.entries import short_hash
+from gitmem.model.page import parse_page
+from gitmem.model.paths import join, slugify
+from gitmem.model.quoting import inline
+
+_TITLE_CHARS = 80
+_NAME_BYTES = 40
+_FIRST_SENTENCE = re.compile(r"[\s#>*-]*(.*?)(?:[.!?]?[ \t]*(?:\n|\Z)|[.!?]\s)")
+
+
+def title_of(text: str) -> str:
+    found = _FIRST_SENTENCE.match(text[: 10 * _TITLE_CHARS])
+    return inline(found[1] if found and found[1] else text, _TITLE_CHARS)
+
+
+def new_page(
+    session: Session,
+    tree: Tree,
+    folder: str,
+    text: str,
+    keys: Mapping[str, Any],
+    *,
+    reuse: bool = False,
+) -> tuple[str, bytes]:
+    """A free path in the folder, and the page's bytes; with `reuse`, a live page just like it.
+
+    The name ends in a hash of all but the time. So two machines write one path only if they write
+    the same, and that merges: of two `created`, the earlier is kept.
+    """
+    title = title_of(redact(text))
+    meta = {
+        "title": title,
+        **keys,
+        "agent": session.caller.agent,
+        "trust": "agent" if session.caller.is_agent else "human",
+        "origin": "memoized",
+    }
+    timeless = frontmatter.compose(meta, text)
+    words = slugify(title, _NAME_BYTES) or "memory"
+    attempt = 0
+    while True:
+        path = join(folder, f"{words}-{short_hash(timeless, str(attempt))}.md")
+        data = tree.read(path)
+        if data is None:
+            created = {"created": iso(session.now())}
+            return path, frontmatter.compose(meta | created, text + "\n").encode()
+        page = parse_page(path, data)
+        if reuse and is_live(page) and page.body.strip() == text:
+            return path, data
+        attempt += 1

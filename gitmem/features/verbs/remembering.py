@@ -1,0 +1,176 @@
+"""`remember`: storing a finding or a rule, once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gitmem.core.arguments import PagePath
+from gitmem.core.lookup import Lookup
+from gitmem.core.retractions import REMEMBER
+from gitmem.core.session import Session, Written, in_one_view
+from gitmem.core.source_map import split
+from gitmem.errors import Code, GitmemError
+from gitmem.features.lessons.rules import active_rules
+from gitmem.features.lifecycle import restore
+from gitmem.features.pages.plans import existing
+from gitmem.features.pages.superseding import without_circles
+from gitmem.features.verbs.naming import new_page, title_of
+from gitmem.features.verbs.replies import Remembered, Similar, nothing_written
+from gitmem.features.verbs.rule_setting import owner_of_rule, set_rule
+from gitmem.index.document import Flag, label_code
+from gitmem.index.segment import Array
+from gitmem.model import frontmatter, projects, rules
+from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.judgement import Verdict
+from gitmem.model.page import parse_page
+from gitmem.model.paths import join
+from gitmem.model.quoting import required
+from gitmem.recall.corpus import Corpus
+from gitmem.recall.lifecycle import ACTIVE, RETRACTED, SUPERSEDED
+from gitmem.recall.resemblance import is_same_text, resembling
+from gitmem.recall.scope import applying_in
+
+FOLDER = "remembered"
+"""Where findings of no project go, within the caller's default source."""
+FINDING_CHARS = 20_000
+_MOST_SIMILAR = 5
+
+
+@in_one_view
+def remember(
+    session: Session,
+    text: str,
+    *,
+    rule: bool = False,
+    everywhere: bool = False,
+    replaces: PagePath | None = None,
+    agent: str | None = None,
+    meta: Mapping[str, Any] | None = None,
+) -> Remembered:
+    """`meta` holds more frontmatter for a new page."""
+    session.refuse_guest("remember")
+    text = _checked(text)
+    project = "" if everywhere else session.project
+    old = Lookup(session).existing_page(replaces) if replaces else None
+    rule = rule or bool(old and rules.is_rule(split(old)[1]))
+    if old and _is_retracted_as(session, old, text):
+        return Remembered(**vars(restore(session, old)), rule=rule, project=project)
+    if old and rules.is_lessons(split(old)[1]):
+        message = f"{old} holds many lessons, so it is not replaced whole; nothing was written"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "forget the one lesson by its text")
+    if rule:
+        return set_rule(session, text, owner_of_rule(session, agent), project, old, meta or {})
+    if agent:
+        message = "only a rule belongs to an agent; nothing was written"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "make it a rule, or leave the agent out")
+    return _remember_finding(session, text, project, old, meta or {})
+
+
+def similar_to(session: Session, paths: Sequence[str]) -> dict[str, list[Similar]]:
+    """For each of these stored pages, the other active pages that resemble it."""
+    corpus = session.corpus(only=paths)
+    found = {}
+    for path in paths:
+        if (row := corpus.row(path)) is None:
+            continue
+        page = corpus.page_at(row)
+        allowed = _peers(session, corpus, page.value("project")) & (corpus.status == ACTIVE)
+        allowed[row] = False
+        alike = resembling(corpus, page.body, allowed)[:_MOST_SIMILAR]
+        found[path] = [Similar.of_page(corpus, other, verdict) for other, verdict in alike]
+    return found
+
+
+def _checked(text: str) -> str:
+    if len(text) > FINDING_CHARS:
+        message = f"the text is past the limit of {FINDING_CHARS:,} characters; nothing was written"
+        raise GitmemError(Code.TOO_LARGE, message, "shorten it, or store a page with `memoize`")
+    return required(text, "the text to remember").strip()
+
+
+def _is_retracted_as(session: Session, path: str, text: str) -> bool:
+    page = parse_page(path, Lookup(session).read(path) or b"")
+    return page.value("status") == "retracted" and is_same_text(text, page.body)
+
+
+def _remember_finding(
+    session: Session, text: str, project: str, old: str | None, meta: Mapping[str, Any]
+) -> Remembered:
+    corpus = session.corpus()
+    alike = resembling(corpus, text, _peers(session, corpus, project))
+    twins = {
+        int(corpus.status[row]): corpus.card_at(row)
+        for row, verdict in reversed(alike)
+        if verdict is Verdict.SAME
+    }
+    superseded_by = None
+    if ACTIVE in twins and old in (None, twins[ACTIVE].path):
+        written = nothing_written(session, twins[ACTIVE].path)
+    elif ACTIVE in twins and old:
+        written = _supersede(session, twins[ACTIVE].path, old)
+    elif SUPERSEDED in twins and twins[SUPERSEDED].current and not old:
+        superseded_by = twins[SUPERSEDED].current[0]
+        written = nothing_written(session, twins[SUPERSEDED].path)
+    elif RETRACTED in twins and not old and not session.caller.is_agent:
+        written = restore(session, twins[RETRACTED].path)
+    else:
+        keys = {"project": project or None, "supersedes": old, **meta}
+        written = _store(session, text, project, keys)
+    similar = [
+        Similar.of_page(corpus, row, verdict)
+        for row, verdict in alike
+        if corpus.status[row] == ACTIVE and corpus.path(row) not in (written.path, old)
+    ]
+    old_row = corpus.row(old) if old and old != written.path else None
+    return Remembered(
+        **vars(written),
+        similar=similar[:_MOST_SIMILAR],
+        replaced=[] if old_row is None else [Similar.of_page(corpus, old_row)],
+        project=project,
+        superseded_by=superseded_by,
+    )
+
+
+def _peers(session: Session, corpus: Corpus, project: str) -> Array:
+    """The pages that a finding of this caller and project will stand among."""
+    caller = session.caller
+    owner = corpus.view.column("agent")
+    is_ours = (owner == 0) | (owner == label_code(caller.name))
+    # The digest and personal files only repeat other pages.
+    allowed = is_ours & applying_in(corpus, project) & ~corpus.flagged(Flag.QUOTES)
+    rows = (corpus.row(rule.path) for rule in active_rules(corpus, caller.name or None))
+    allowed[[row for row in rows if row is not None]] = False
+    if caller.private and not caller.in_private:
+        allowed &= ~corpus.under(caller.private)
+    return np.asarray(allowed & ~corpus.mounted)
+
+
+def _store(session: Session, text: str, project: str, keys: Mapping[str, Any]) -> Written:
+    home, own_folder = split(session.access.default_folder)
+    folder = projects.folder_for(project) if project else join(own_folder, FOLDER)
+
+    def plan(tree: Tree) -> tuple[ChangeSet, str]:
+        path, data = new_page(session, tree, folder, text, keys, reuse=True)
+        return ChangeSet(REMEMBER, f"Remember: {title_of(text)}", {path: data}), path
+
+    written, path = session.write_reporting(plan, home)
+    if written.changed or written.proposal:
+        return written
+    return nothing_written(session, join(home, path))
+
+
+def _supersede(session: Session, path: str, old: str) -> Written:
+    """Let a page that is stored already take the place of another."""
+    prefix, inner = split(path)
+
+    def plan(tree: Tree) -> ChangeSet:
+        data = existing(tree, inner)
+        claims = list(dict.fromkeys([*parse_page(inner, data).values("supersedes"), old]))
+        files = {inner: frontmatter.update(data, {"supersedes": claims})}
+        change = ChangeSet(REMEMBER, f"Replace {split(old)[1]}", files)
+        return without_circles(session, prefix, tree, change)
+
+    return session.write(plan, prefix, path=inner)

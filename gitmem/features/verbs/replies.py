@@ -1,0 +1,69 @@
+"""What `remember` and `forget` answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gitmem.core.session import Session, Written
+from gitmem.core.source_map import split
+from gitmem.features.lessons.rules import Rule
+from gitmem.recall.corpus import Corpus
+
+
+@dataclass(frozen=True)
+class Similar:
+    """A page, fact, rule or lesson, as a reply names it."""
+
+    path: str
+    title: str
+    """A page's title, or the text of a fact, rule or lesson."""
+    date: str
+    relation: str = ""
+    """How it stands to the text that was given: `same`, `opposed` or `close`."""
+
+    @classmethod
+    def of_page(cls, corpus: Corpus, row: int, relation: str = "") -> Similar:
+        card = corpus.card_at(row)
+        date = card.updated or card.date
+        if not date and (time := corpus.repo(row).committed(split(card.path)[1], card.version)):
+            date = f"{time:%Y-%m-%d}"
+        return cls(card.path, card.title, date, relation)
+
+    @classmethod
+    def of_rule(cls, rule: Rule, relation: str = "") -> Similar:
+        return cls(rule.path, rule.text, rule.time[:10], relation)
+
+
+@dataclass(frozen=True)
+class Remembered(Written):
+    """If `changed` is false and there is no `proposal`, `path` had said this already."""
+
+    similar: list[Similar] = field(default_factory=list)
+    """What still stands and resembles it. Giving its path as `replaces` retires one."""
+    replaced: list[Similar] = field(default_factory=list)
+    rule: bool = False
+    project: str = ""
+    """Where it holds; empty for everywhere."""
+    agent: str | None = None
+    """The one agent that a rule reaches; `None` for all."""
+    superseded_by: str | None = None
+    """If set, nothing was stored: this was said before, and that page has since replaced it."""
+
+
+@dataclass(frozen=True)
+class Forgotten(Written):
+    """`restore` with `path` undoes it."""
+
+    matches: list[Similar] = field(default_factory=list)
+    """What was meant. If the text fitted no one thing surely, all that it fits; `path` is empty."""
+    revived: list[str] = field(default_factory=list)
+    """The pages that it had superseded, which count again."""
+
+
+def nothing_written(session: Session, path: str) -> Written:
+    """The reply for a page that is left as it is."""
+    prefix, inner = split(path)
+    store = session.base.make_store(prefix)
+    entry = store.repository.entry(store.head(), inner) if inner else None
+    source = session.access.source_of(path) if path else ""
+    return Written(path, source, entry and entry.blob, store.head(), changed=False)
