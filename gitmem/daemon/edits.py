@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.config.core import WatchSettings
-from gitmem.core.session import Session
+from gitmem.core.base import Base
 from gitmem.core.store import Store
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
 from gitmem.daemon.yielding import wait_for_git
@@ -35,10 +35,9 @@ _GROWING_LOSS_QUIET_SECONDS = 3.0
 class Edits:
     """`moved` is told of each new commit, whoever made it."""
 
-    def __init__(self, session: Session, moved: Callable[[], None]) -> None:
+    def __init__(self, base: Base, moved: Callable[[], None]) -> None:
         self.loop = Loop("edits", self._step, last=self._finish)
-        self._session = session
-        self._base = session.base
+        self._base = base
         self._moved = moved
         self._watcher: Watcher | None = None
         self._heads: dict[str, str | None] = {}
@@ -48,7 +47,7 @@ class Edits:
         self._scan_seconds = 0.0
 
     def _step(self) -> float:
-        settings = self._session.settings.of(WatchSettings)
+        settings = self._base.settings().of(WatchSettings)
         is_rescan = time.monotonic() >= self._next_rescan
         if is_rescan:
             self._watch(settings)

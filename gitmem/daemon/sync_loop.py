@@ -8,12 +8,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from gitmem.config.core import SyncSettings
-from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.daemon.loop import RETRY_SECONDS, Loop, log
 from gitmem.daemon.yielding import wait_for_git
 from gitmem.errors import GitmemError
-from gitmem.features.sync import exchange
+from gitmem.internal import Internal
+from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model.paths import conflict_original, printable
 
 _LONGEST_BACKOFF_SECONDS = 300.0
@@ -31,9 +31,10 @@ class _Turn:
 
 
 class SyncLoop:
-    def __init__(self, session: Session, interval: float | None) -> None:
+    def __init__(self, kb: KnowledgeBase, interval: float | None) -> None:
         self.loop = Loop("sync", self._step, last=self._finish)
-        self._session = session
+        self._internal = Internal(kb)
+        self._base = self._internal.base_for_daemon()
         self._interval = interval
         self._turns: defaultdict[str, _Turn] = defaultdict(_Turn)
 
@@ -43,7 +44,7 @@ class SyncLoop:
         self.loop.wake()
 
     def _step(self) -> float:
-        interval = self._interval or self._session.settings.of(SyncSettings).interval
+        interval = self._interval or self._base.settings().of(SyncSettings).interval
         next_due = time.monotonic() + interval
         for store in self._stores():
             turn = self._turns[store.prefix]
@@ -63,7 +64,7 @@ class SyncLoop:
             self._sync(store)
 
     def _stores(self) -> list[Store]:
-        stores = self._session.base.writable_stores()
+        stores = self._base.writable_stores()
         return [store for store in stores if store.syncer.upstream.url]
 
     def _has_news(self, store: Store) -> bool:
@@ -78,7 +79,7 @@ class SyncLoop:
             wait_for_git(self.loop, store)
             before = store.head()
             try:
-                moved = exchange(self._session, store)
+                moved = self._internal.sync_store(store)
             except GitmemError as error:
                 if not store.prefix:
                     raise

@@ -29,8 +29,8 @@ class Workers:
         self._kb = kb
         self._base = Internal(kb).base_for_daemon()
         self._is_warm = False
-        self.sync_loop = SyncLoop(kb._session, interval)
-        self._edits = Edits(kb._session, self._on_commit).loop
+        self.sync_loop = SyncLoop(kb, interval)
+        self._edits = Edits(self._base, self._on_commit).loop
         self._caches = Loop("caches", self._keep_up)
         self._jobs = Loop("jobs", self._run_jobs)
         self._mounts = Loop("mounts", self._refresh_mounts)

@@ -49,7 +49,7 @@ class BranchUpdater:
             if not self._swap(intent):  # The commit point.
                 self._intent_file.clear()
                 raise RacedError
-            # The write has happened. If the files cannot follow yet, the journal sees to it later.
+            # The write has happened. If the files cannot follow yet, the intent sees to it later.
             with contextlib.suppress(OSError):
                 recovery.finish(working_copy, intent, update)
                 self._intent_file.clear()

@@ -50,7 +50,7 @@ def follow_git(working_copy: WorkingCopy, require_idle_git: Callable[[], None]) 
 
 
 def finish(working_copy: WorkingCopy, intent: Intent, update: Update | None = None) -> None:
-    """Do what follows a branch's move. Safe to repeat. `update` knows more than the journal."""
+    """Do what follows a branch's move. Safe to repeat. `update` knows more than the intent."""
     if intent.ref != HEADS + working_copy.branch:
         return
     if update is None:

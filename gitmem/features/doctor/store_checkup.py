@@ -144,7 +144,7 @@ class StoreCheckup:
     def _index(self) -> Iterator[Finding]:
         index = self._store.index
         head = self._store.head()
-        # A private source is made by a write, and stores no index until its first upkeep.
+        # A private source is made by a write, and stores no index until its first `keep_up`.
         if head and index.state(head).commit is None and not self._store.prefix:
             pages = index.rebuild(head, self._progress)
             message = f"it was missing or damaged, and was built again: {counted(pages, 'page')}"
