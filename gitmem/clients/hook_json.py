@@ -13,7 +13,6 @@ from typing import Any, BinaryIO
 
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
-from gitmem.model.limits import QUERY_BYTES
 
 KINDS = {
     "SessionStart": events.START,
@@ -63,7 +62,7 @@ def event_of(hook: str, fields: dict[str, Any]) -> Event:
         kind,
         conversation=texts.get("session_id", "")[:_LONGEST_ID],
         subagent=subagent[:_LONGEST_ID],
-        prompt=_both_ends(prompt),
+        prompt=events.both_ends(prompt),
         folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
     )
 
@@ -88,12 +87,3 @@ def _parsed(text: str) -> dict[str, Any]:
         if isinstance(value := json.loads(text, strict=False), dict):
             return value
     return {}
-
-
-def _both_ends(prompt: str) -> str:
-    """The question stands before a long paste or after it, and seldom within."""
-    data = prompt.encode(errors="replace")
-    if len(data) > QUERY_BYTES:
-        half = QUERY_BYTES // 2 - 1
-        data = data[:half] + b"\n" + data[-half:]
-    return data.decode(errors="ignore")

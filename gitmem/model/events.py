@@ -8,6 +8,8 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 
+from gitmem.model.limits import QUERY_BYTES
+
 START = "start"
 """A conversation, or a subagent within one, begins or is resumed."""
 RESTART = "restart"
@@ -47,3 +49,12 @@ class Answer:
     """For the model."""
     message: str = ""
     """One line for the user."""
+
+
+def both_ends(prompt: str) -> str:
+    """As much of a prompt as is read. The question stands before a long paste or after it."""
+    data = prompt.encode(errors="replace")
+    if len(data) > QUERY_BYTES:
+        half = QUERY_BYTES // 2 - 1
+        data = data[:half] + b"\n" + data[-half:]
+    return data.decode(errors="ignore")

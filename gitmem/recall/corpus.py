@@ -23,6 +23,7 @@ from gitmem.recall.backlinks import rows_linking_to
 from gitmem.recall.combined_view import CombinedView, RepoView
 from gitmem.recall.filters import ALL_PAGES, ANY, Filters
 from gitmem.recall.lifecycle import ACTIVE, EXPIRED, RETRACTED, SUPERSEDED, Lifecycle, reach
+from gitmem.recall.scope import searchable_in
 
 __all__ = ["Card", "Corpus", "Listing", "RepoView"]
 
@@ -178,9 +179,7 @@ class Corpus(CombinedView):
         if filters.status.lower() != ANY:
             mask = mask & (self.status == fields.STATUSES.index(filters.status.lower()))
         if filters.project:
-            from gitmem.recall.scope import applying_in
-
-            mask = mask & applying_in(self, filters.project)
+            mask = mask & searchable_in(self, filters.project)
         if filters.sources:
             mask = mask & self.in_sources(filters.sources)
         for key, value in (*filters.where, *(("tags", tag) for tag in filters.tags)):

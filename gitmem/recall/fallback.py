@@ -12,22 +12,24 @@ from gitmem.recall.corpus import Corpus
 from gitmem.recall.findings import standing_text
 from gitmem.recall.lifecycle import ACTIVE
 from gitmem.recall.packing import GAP, NOTHING, Packed, joined, share, size_of
+from gitmem.recall.scope import foreign_findings
 
 _NOTICE_BYTES = 64
 
 
-def fallback(corpus: Corpus, agent: str, total: int | None) -> Packed:
+def fallback(corpus: Corpus, agent: str, project: str, total: int | None) -> Packed:
     """Each file keeps to its own budget, and together they keep to `total` bytes."""
     files = [("Team Notes", "notes", layout.DIGEST)]
     files += [("Personal Memory", "personal", layout.personal_file(agent))] if agent else []
     found = [(title, kind, row) for title, kind, path in files for row in active_rows(corpus, path)]
     each = corpus.settings.of(ContextSettings).fallback_bytes
-    parts = [_newest(corpus, *file, each) for file in found]
+    foreign = foreign_findings(corpus, project) if project else set()
+    parts = [_newest(corpus, foreign, *file, each) for file in found]
     wants = [size_of(part.text) + len(GAP) for part in parts]
     if total is None or sum(wants) <= total:
         return joined(parts)
     sizes = zip(found, share(wants, total), strict=True)
-    return joined([_newest(corpus, *file, size - len(GAP)) for file, size in sizes])
+    return joined([_newest(corpus, foreign, *file, size - len(GAP)) for file, size in sizes])
 
 
 def active_rows(corpus: Corpus, path: str) -> list[int]:
@@ -36,9 +38,13 @@ def active_rows(corpus: Corpus, path: str) -> list[int]:
     return [row for row in rows if row is not None and corpus.status[row] == ACTIVE]
 
 
-def _newest(corpus: Corpus, title: str, kind: str, row: int, size: int) -> Packed:
+def _newest(
+    corpus: Corpus, foreign: set[int], title: str, kind: str, row: int, size: int
+) -> Packed:
     path, heading = corpus.path(row), f"## {title}{GAP}"
-    sections = _sections(frontmatter.split(standing_text(corpus, row)).body, 2 + (kind != "notes"))
+    sections = _sections(
+        frontmatter.split(standing_text(corpus, row, foreign)).body, 2 + (kind != "notes")
+    )
     room = size - size_of(heading) - _NOTICE_BYTES
     left = room - size_of(fence(kind, path, ""))
     shown: list[str] = []

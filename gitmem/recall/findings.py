@@ -43,11 +43,11 @@ def units_said_elsewhere(corpus: Corpus, row: int) -> set[int]:
     return units_repeating(corpus, row, filed)
 
 
-def standing_text(corpus: Corpus, row: int) -> str:
-    """A page's content without what it repeats of withdrawn findings."""
+def standing_text(corpus: Corpus, row: int, unwanted: set[int]) -> str:
+    """A page's content without what it repeats of withdrawn findings, or of these others."""
     content = corpus.content(row)
     pieces, done = [], 0
-    for start, end in _quoted_spans(corpus, row, withdrawn(corpus)):
+    for start, end in _quoted_spans(corpus, row, withdrawn(corpus) | unwanted):
         pieces.append(content[done:start])
         done = end
     return "".join([*pieces, content[done:]])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gitmem.index.document import Flag, label_code
@@ -10,8 +12,10 @@ from gitmem.model import layout, projects
 from gitmem.model.paths import conflict_original
 from gitmem.model.rules import holds_rules
 from gitmem.recall.combined_view import CombinedView
-from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE
+
+if TYPE_CHECKING:
+    from gitmem.recall.corpus import Corpus
 
 
 def of_project(corpus: CombinedView, project: str) -> Array:
@@ -25,6 +29,26 @@ def applying_in(corpus: CombinedView, project: str) -> Array:
     unclaimed = corpus.view.column("project") == 0
     mask: Array = unclaimed | of_project(corpus, project) | corpus.mounted
     return mask
+
+
+def searchable_in(corpus: CombinedView, project: str) -> Array:
+    """As `applying_in`, less any digest or personal file that repeats another project's note.
+
+    That loses no note, as each has a page of its own.
+    """
+    mask = applying_in(corpus, project)
+    foreign = foreign_findings(corpus, project)
+    for row in np.flatnonzero(corpus.flagged(Flag.QUOTES) & corpus.readable).tolist():
+        quoted = (label_code(note) for _, _, note in corpus.view.record(row).quotes)
+        mask[row] &= foreign.isdisjoint(quoted)
+    return mask
+
+
+def foreign_findings(corpus: CombinedView, project: str) -> set[int]:
+    """The codes of the filed notes that are another project's."""
+    findings = corpus.view.column("finding")
+    is_foreign = corpus.readable & ~applying_in(corpus, project)
+    return set(findings[is_foreign & (findings != 0)].tolist())
 
 
 def givable(corpus: Corpus, project: str, agent: str) -> Array:

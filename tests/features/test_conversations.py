@@ -189,3 +189,8 @@ def test_turns_at_the_same_moment_give_a_page_once(team):
     with ThreadPoolExecutor(3) as pool:
         answers = list(pool.map(lambda _: turn(team, DEPLOY).paths, range(3)))
     assert sorted(answers) == [[], [], ["deploy.md"]]
+
+
+def test_a_question_after_a_long_paste_is_read(team):
+    paste = "".join(f"12:00:{n % 60:02} INFO worker {n} idle\n" for n in range(9000))
+    assert turn(team, paste + "\n" + DEPLOY).paths == ["deploy.md"]

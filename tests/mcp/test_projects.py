@@ -72,6 +72,8 @@ def test_reading_leaves_other_projects_out_unless_asked(kb, atlas, birch):
     birch("kb_note", content="The cargo test cache must never be shared.")
     birch("kb_fact_set", namespace="ci", subject="test", predicate="tool", value="cargo")
     kb.memoize("short", "Test with pnpm.", meta={"project": "Atlas"})
+    kb.consolidate(force=True)
+    assert "cargo" not in atlas("kb_context", task="xylophone")
     for tool, arguments in [
         ("kb_search", {"query": "test cache"}),
         ("kb_think", {"question": "test cache"}),

@@ -9,10 +9,11 @@ import numpy as np
 
 from gitmem.features.recalling.reply import Reply
 from gitmem.index.document import Flag
+from gitmem.index.passages import strip_bookkeeping
 from gitmem.index.segment import Array
 from gitmem.model import layout, projects
 from gitmem.model.fence import fence
-from gitmem.model.paths import cut_bytes, join
+from gitmem.model.paths import cut_bytes, join, name_of
 from gitmem.model.text import one_line
 from gitmem.recall.context import by_date
 from gitmem.recall.items import Item, item_of
@@ -37,22 +38,24 @@ def give_brief(reply: Reply, recent: Iterable[str], given_as_rules: Collection[s
 
 def _core_pages(reply: Reply) -> Iterator[Item]:
     corpus = reply.corpus
-    names = [layout.ROOT_MEMORY, layout.BEHAVIOR, layout.daily_note(corpus.now.date().isoformat())]
+    today = layout.daily_note(corpus.now.date().isoformat())
+    names = [layout.ROOT_MEMORY, layout.BEHAVIOR, today]
     if reply.project:
-        names.insert(0, join(projects.folder_for(reply.project), layout.ROOT_MEMORY))
+        folder = projects.folder_for(reply.project)
+        names = [join(folder, layout.ROOT_MEMORY), join(folder, name_of(today)), *names]
     roots = [repo.prefix for repo in corpus.repos if not repo.is_mount]
     for name, root in itertools.product(names, roots):
         path = join(root, name)
         row = reply.givable_row(path)
         if row is None or path in reply.known.pages:
             continue
-        if text := opening(corpus.page_at(row).body, _CORE_BYTES):
+        if text := _opening(corpus.page_at(row).body, _CORE_BYTES):
             yield item_of(corpus, row, text, "every conversation starts with it")
 
 
-def opening(body: str, size: int) -> str:
+def _opening(body: str, size: int) -> str:
     """The body whole, or its first lines within `size` bytes and a sign that there is more."""
-    whole = body.strip()
+    whole = strip_bookkeeping(body).strip()
     start = cut_bytes(whole, size)
     if start == whole:
         return whole
@@ -64,7 +67,7 @@ def give_newest(reply: Reply, recent: Iterable[str]) -> None:
     """The openings of the pages that last changed, whatever they are about."""
     corpus = reply.corpus
     items = [
-        item_of(corpus, row, opening(corpus.page_at(row).body, _NEWEST_BYTES), "it is new")
+        item_of(corpus, row, _opening(corpus.page_at(row).body, _NEWEST_BYTES), "it is new")
         for row in _newest(reply, _not_yet_given(reply, []), recent, _MOST_NEWEST)
     ]
     reply.add_pages(items, "brief")

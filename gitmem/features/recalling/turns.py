@@ -18,9 +18,8 @@ from gitmem.features.recalling.standing import bearing_on, give_standing, standi
 from gitmem.features.recalling.updates import give_updates
 from gitmem.model import projects
 from gitmem.model.dates import iso
-from gitmem.model.events import new_id
-from gitmem.model.limits import QUERY_BYTES
-from gitmem.model.paths import cut_bytes, printable
+from gitmem.model.events import both_ends, new_id
+from gitmem.model.paths import printable
 from gitmem.recall.conversations import Conversation, Known
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.packing import size_of
@@ -73,7 +72,7 @@ class Recalled:
 def recall(session: Session, turn: Turn) -> Recalled:
     started = time.perf_counter()
     agent = agent_for(session, turn.agent)
-    prompt = cut_bytes(turn.prompt[:QUERY_BYTES].encode(errors="replace").decode(), QUERY_BYTES)
+    prompt = both_ends(turn.prompt)
     similarity, notices = semantic_for(session, turn.mode) if prompt.strip() else (None, [])
     composer = _Composer(session, session.corpus(), turn, prompt.strip(), agent, similarity)
     reply = composer.once() if turn.conversation else composer.reply(Known())

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from gitmem.features.recalling.reply import Reply
 from gitmem.model.fence import fence
 from gitmem.model.text import one_line
-from gitmem.recall.items import Item, item_of
+from gitmem.recall.items import Item, Shown, item_of
 from gitmem.recall.packing import size_of
+from gitmem.recall.scope import is_given_elsewhere
 from gitmem.recall.telemetry import Given
 
 _HEADING = "Memory that this conversation was given is out of date:"
 _MOST_A_TURN = 12
-_SHORT_BYTES = 700
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _if_short(reply: Reply, row: int) -> Item | None:
     corpus = reply.corpus
     if corpus.path(row) in reply.known.pages:
         return None
-    text = corpus.page_at(row).body.strip()
-    if not text or size_of(text) > _SHORT_BYTES:
+    shown = Shown(corpus, row)
+    if not shown.is_short or is_given_elsewhere(corpus.view.path(row)):
         return None
-    return item_of(corpus, row, text, "it replaces what was given")
+    return item_of(corpus, row, shown.text(), "it replaces what was given")
