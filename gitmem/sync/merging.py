@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from gitmem.checks.admission import refusals
-from gitmem.config.core import SecretSettings
+from gitmem.config.core import AccessSettings, SecretSettings
 from gitmem.config.settings import Settings, parse_settings
 from gitmem.git.ancestry import diverge
 from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
+from gitmem.merge.following import Side, follow_moves
 from gitmem.merge.trees import merge_trees
 from gitmem.replica import messages
 from gitmem.replica.committed_settings import last_usable_settings
@@ -37,11 +38,25 @@ def merged_tree(
     sides = [settings_at(repository, side) for side in (ours, theirs)]
     allowed = sorted({mark for side in sides for mark in side.of(SecretSettings).allow})
     rules = [Settings({**side.shared, "secrets": {"allow": allowed}}) for side in sides]
-    merged = merge_trees(
-        repository.diff(base, ours),
-        repository.diff(base, theirs),
+
+    def accepts(path: str, data: bytes) -> bool:
+        return not any(refusals(path, data, settings) for settings in rules)
+
+    followed = follow_moves(
+        _side(repository, base, ours),
+        _side(repository, base, theirs),
+        lambda: repository.files(base),
         repository.blob,
-        lambda path, data: not any(refusals(path, data, settings) for settings in rules),
+        accepts,
+        {folder for side in sides for folder in _source_folders(side)},
+    )
+    for data in followed.blobs.values():
+        repository.add_blob(data)
+    merged = merge_trees(
+        followed.ours,
+        followed.theirs,
+        repository.blob,
+        accepts,
         lambda path: repository.entry(base, path),
     )
     for data in merged.blobs.values():
@@ -52,6 +67,20 @@ def merged_tree(
 def settings_at(repository: Repository, commit: str | None) -> Settings:
     """The shared settings that a commit holds, untouched by this machine's."""
     return Settings(parse_settings(last_usable_settings(repository, commit)))
+
+
+def _side(repository: Repository, base: str | None, tip: str | None) -> Side:
+    def stated_moves() -> list[tuple[str, str]]:
+        commits = diverge(repository, tip, base).ahead
+        return [pair for commit in commits for pair in commit.moves.items()]
+
+    return Side(repository.diff(base, tip), stated_moves)
+
+
+def _source_folders(settings: Settings) -> Iterator[str]:
+    for name, written in settings.of(AccessSettings).sources.items():
+        keys = written if isinstance(written, dict) else {"path": written}
+        yield str(keys.get("path") or keys.get("folder") or name).strip().strip("/")
 
 
 def _one_base(repository: Repository, bases: Sequence[str]) -> str | None:
