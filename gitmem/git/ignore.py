@@ -108,6 +108,16 @@ class Rules:
             return True
         return self._config.flag("core", "autocrlf") and not _looks_binary(data)
 
+    def as_checked_out(self, path: str, data: bytes) -> bytes:
+        """A blob as git would write it to the folder: with CRLF, where that is asked for."""
+        eol = self._attributes_of(path).get(b"eol")
+        wants_crlf = eol == b"crlf" or (eol != b"lf" and self._prefers_crlf)
+        # Anything else could not be turned back into the same blob, or is UTF-16.
+        if not wants_crlf or b"\r" in data or b"\0" in data:
+            return data
+        converted = data.replace(b"\n", b"\r\n")
+        return converted if self.normalises_eol(path, converted) else data
+
     def filter_of(self, path: str) -> str | None:
         """The name of the path's clean and smudge filter, such as `lfs`."""
         name = self._attributes_of(path).get(b"filter")
@@ -155,6 +165,12 @@ class Rules:
     @functools.cached_property
     def _config(self) -> GitConfig:
         return GitConfig(self._git_dir)
+
+    @functools.cached_property
+    def _prefers_crlf(self) -> bool:
+        if self._config.flag("core", "autocrlf"):
+            return (self._config.text("core", "autocrlf") or "").lower() != "input"
+        return (self._config.text("core", "eol") or "").lower() == "crlf"
 
     @functools.cached_property
     def _flags(self) -> int:

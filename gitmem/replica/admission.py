@@ -59,6 +59,8 @@ def admit(
             # The filter may be what encrypts the file, and gitmem runs none.
             message = f"git's {name} filter applies to {printable(path)}; nothing was written"
             raise GitmemError(Code.INVALID_PATH, message, "save the file, and commit it with git")
+        if data is not None and snapshot.scanner.rules.normalises_eol(path, data):
+            data = _as_git_stores(data, snapshot.read(path))
         former = current or snapshot.entry(origins.get(path, path))
         mode = former.mode if former and former.is_file else REGULAR
         entry = None if data is None else Entry(working_copy.repository.add_blob(data), mode)
@@ -68,6 +70,11 @@ def admit(
         if entry and not snapshot.entry(path):
             _refuse_if_unplaceable(working_copy, snapshot, path, files)
     return files
+
+
+def _as_git_stores(data: bytes, stored: bytes | None) -> bytes:
+    """With LF, unless the file was committed with CRLF before there was a rule against that."""
+    return data if stored and b"\r\n" in stored else data.replace(b"\r\n", b"\n")
 
 
 def refusal(problem: Problem) -> GitmemError:

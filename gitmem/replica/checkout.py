@@ -9,12 +9,14 @@ from collections.abc import Iterable, Mapping
 from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
 from gitmem.model.changes import Change, Entry
+from gitmem.model.paths import name_of
 from gitmem.model.problems import cause_and_fix
 from gitmem.replica.path_events import ARRIVALS_KEPT, Arrived, Behind, Displaced
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.folder import UNKNOWN, signature
 from gitmem.worktree.seen import Mark, Update
 
+_ATTRIBUTES = ".gitattributes"
 _BULK = 200
 """From this many files on, one flush of everything is quicker than one for each."""
 
@@ -35,15 +37,22 @@ class Checkout:
         """Put each change's new entry on disk, and record that the folder is at `head`."""
         changes = sorted(changes, key=lambda change: (change.new is not None, change.path))
         due = [change for change in changes if self._is_due(change)]
+        # These say which line ends the other files get, so they go first.
+        if rules := [change for change in due if name_of(change.path) == _ATTRIBUTES]:
+            self._write(rules)
+            self._scanner = self._working_copy.scanner()
+        self._write([change for change in due if name_of(change.path) != _ATTRIBUTES])
+        self._stage(changes)
+        self._working_copy.seen.record(self._update, head)
+
+    def _write(self, due: list[Change]) -> None:
         is_bulk = len(due) >= _BULK
-        prepared = {path: self._prepare(new, is_bulk) for path, _, new in due if new}
+        prepared = {path: self._prepare(path, new, is_bulk) for path, _, new in due if new}
         if is_bulk:
             self._working_copy.folder.flush(everything=True)
         for change in due:
             self._move(change, prepared.get(change.path))
         self._working_copy.folder.flush(everything=is_bulk)
-        self._stage(changes)
-        self._working_copy.seen.record(self._update, head)
 
     def _known(self, path: str) -> Mark | None:
         marks = self._update.marks
@@ -71,10 +80,11 @@ class Checkout:
         is_marked = self._working_copy.staging.is_left_out(path)
         return is_marked and not os.path.lexists(self._working_copy.folder.locate(path))
 
-    def _prepare(self, entry: Entry, is_bulk: bool) -> bytes | None:
+    def _prepare(self, path: str, entry: Entry, is_bulk: bool) -> bytes | None:
         if not entry.is_file:
             return None
-        data = self._working_copy.repository.blob(entry.blob)
+        blob = self._working_copy.repository.blob(entry.blob)
+        data = self._scanner.rules.as_checked_out(path, blob)
         return self._working_copy.folder.prepare(data, entry.mode, flush=not is_bulk)
 
     def _move(self, change: Change, prepared: bytes | None) -> None:
