@@ -9,7 +9,7 @@ import click
 
 from gitmem.cli.frame import PAGE, TEXT, Run, command, group
 from gitmem.cli.inputs import file_option, given_text, text_option
-from gitmem.cli.output import count, hint, print_table, print_written, say, style
+from gitmem.cli.output import count, hint, print_table, print_unmended, print_written, say, style
 
 if TYPE_CHECKING:
     from gitmem.features.inbox.commands import Consolidated, Curated, InboxListing, Swept
@@ -126,6 +126,7 @@ def _print_inbox(listing: InboxListing) -> None:
 
 def _print_curated(curated: Curated) -> None:
     say("Filed", curated.title, "in", style(curated.path, bold=True))
+    print_unmended(curated.unmended)
 
 
 def _print_consolidated(result: Consolidated) -> None:
@@ -141,6 +142,7 @@ def _print_consolidated(result: Consolidated) -> None:
         hint("`gitmem consolidate --force` files them now")
     else:
         say("There are no notes to file.")
+    print_unmended(result.unmended)
     print_warnings(result.problems, result.model_error)
 
 

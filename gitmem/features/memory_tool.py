@@ -11,6 +11,7 @@ from gitmem.core.session import Session, Written
 from gitmem.errors import Code, GitmemError
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.comments import shown
 from gitmem.model.paths import ancestors, clean_path, is_hidden, is_under, join, nfc, printable
 from gitmem.model.text import decode, to_utf8
 
@@ -97,8 +98,9 @@ class ToolFiles:
         return [path] if self.tree.read(path) is not None else self.tree.paths(path)
 
     def _data(self, given: str) -> bytes:
-        if (data := self.tree.read(self._path(given))) is not None:
-            return data
+        path = self._path(given)
+        if (data := self.tree.read(path)) is not None:
+            return shown(path, data)
         if self.is_folder(given):
             raise _refusal(f"The path {given} is a directory, not a file.")
         raise _refusal(f"The path {given} does not exist. Please provide a valid path.")

@@ -21,15 +21,16 @@ from gitmem.index.languages import BITS, languages_of
 from gitmem.index.passages import Quote, cut_passages, mask_bookkeeping, quotes_in
 from gitmem.index.terms import words_of
 from gitmem.model import fields, layout, links
+from gitmem.model.comments import shown
 from gitmem.model.dates import try_end
 from gitmem.model.languages import language_named
 from gitmem.model.markdown import Heading, headings
-from gitmem.model.page import Page
+from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import conflict_original, fold, is_under, slug_of
 
 _NOT_WORDS = {"title", "aliases", "tags", "keywords", "summary", "description", "ask_examples"}
 _NOT_WORDS |= {"trust", "status", "origin", "memory_type", "supersedes", "note", "modified", "lang"}
-_NOT_WORDS |= {*fields.NUMBERS, *fields.DATES}
+_NOT_WORDS |= {"tag", "alias", *fields.NUMBERS, *fields.DATES}
 MOST_LINKS = 100
 """A page with more links than this, in one direction, is a list: its links say little."""
 
@@ -91,8 +92,8 @@ class Document:
     record: PageRecord
     columns: tuple[float, ...]
     keys: list[str]
-    linked: list[tuple[links.Kind, str]]
-    """The kind and target of each distinct link. Empty past `MOST_LINKS`."""
+    linked: list[tuple[Any, ...]]
+    """The first fields of each distinct `Link`. Empty past `MOST_LINKS`."""
     texts: list[str]
     """The text of each unit."""
     starts: list[int]
@@ -104,24 +105,29 @@ class Document:
 
 def describe(page: Page, version: str, size: int, language: str = "") -> Document:
     """`language` is that of a page which states none. If it is empty, the page's is detected."""
+    # Links count in comments too, as a move has to find them there.
+    linked = links.distinct(page)
+    if "%%" in page.body:
+        page = parse_page(page.path, shown(page.path, page.text.encode(page.text.content)))
     content = page.text.content
     quotes = quotes_in(page.path, content)
     offset = len(content) - len(page.body)
     content = mask_bookkeeping(content)
-    outline = list(headings(content[offset:]))
+    outline = list(headings(page.body))
     spans = list(_spans(content, offset, quotes))
     record = _record(page, version, size, quotes)
     texts = [*_field_texts(page, outline), *(content[start:end] for start, end in spans)]
-    linked = list(dict.fromkeys(link[:2] for link in links.links_of(page)))
     keys = list(dict.fromkeys(_keys(page, record, linked)))
-    linked = linked if len(linked) <= MOST_LINKS else []
+    kept: list[tuple[Any, ...]] = []
+    if len(linked) <= MOST_LINKS:
+        kept = [link if link.label else link[:2] for link in linked]
     starts = [start for start, _ in spans]
     marks = [-1, *(offset + heading.start for heading in outline)]
     # A passage may begin with the blank line before its heading.
     sections = [marks[bisect.bisect_right(marks, start + 1) - 1] for start in starts]
     languages = _languages(page, language, texts)
     columns = (*_columns(page, record), sum(BITS[code] for code in languages))
-    return Document(page.path, record, columns, keys, linked, texts, starts, sections, languages)
+    return Document(page.path, record, columns, keys, kept, texts, starts, sections, languages)
 
 
 def label_code(label: str) -> int:
@@ -163,15 +169,16 @@ def _spans(content: str, start: int, quotes: list[Quote]) -> Iterator[tuple[int,
 
 def _field_texts(page: Page, outline: list[Heading]) -> list[str]:
     about = [page.value("summary"), page.value("description")]
-    about += [item for key in ("tags", "keywords", "ask_examples") for item in page.values(key)]
+    about += [*page.tags, *page.values("keywords"), *page.values("ask_examples")]
     other = [page.parts.data] if page.error else []
     for key, value in page.meta.items():
         if key not in _NOT_WORDS:
             other += (text for _, text in _scalars(key, value))
+    titles = "\n".join(heading.text for heading in outline if heading.text != page.title)
     return [
         "\n".join([page.title, *page.values("aliases")]),
         "\n".join(filter(None, about)),
-        "\n".join(heading.text for heading in outline if heading.text != page.title),
+        mask_bookkeeping(titles),
         "\n".join([slug_of(page.path).replace("/", " "), *other]),
     ]
 
@@ -188,13 +195,13 @@ def _scalars(key: str, value: Any) -> Iterator[tuple[str, str]]:
         yield key, str(value)
 
 
-def _keys(page: Page, record: PageRecord, linked: list[tuple[links.Kind, str]]) -> Iterator[str]:
+def _keys(page: Page, record: PageRecord, linked: list[links.Link]) -> Iterator[str]:
     yield from links.keys_of(page.path, record.names)
     yield from map(title_key, (page.title, *page.values("aliases")))
     for tag in record.tags:
         # As in Obsidian, `ops/deploy` is also tagged `ops`.
         parts = tag.split("/", 8)
-        yield from (meta_key("tags", "/".join(parts[:end])) for end in range(1, len(parts)))
+        yield from (meta_key("tags", "/".join(parts[:end])) for end in range(1, len(parts) + 1))
     for key, value in page.meta.items():
         for name, text in _scalars(key, value):
             yield meta_key(name, text)
@@ -202,8 +209,10 @@ def _keys(page: Page, record: PageRecord, linked: list[tuple[links.Kind, str]]) 
                 yield meta_key(name, links.target_of(text))
         if key in fields.DATES and (moment := page.when(key)):
             yield meta_key(key, moment.date().isoformat())
-    for kind, target in linked:
-        yield link_key(kind, links.plain_target(page.path, links.Link(kind, target)))
+    for link in linked:
+        yield link_key(link.kind, links.plain_target(page.path, link))
+        if link.label:
+            yield link_key(links.LABEL, links.plain_target(page.path, link.reversed()))
 
 
 def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> PageRecord:
@@ -213,7 +222,7 @@ def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> PageRec
         title=page.title,
         size=size,
         summary=page.summary[:500],
-        tags=page.values("tags"),
+        tags=page.tags,
         type=page.value("type"),
         memory_type=page.value("memory_type"),
         project=page.value("project"),

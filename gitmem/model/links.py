@@ -103,7 +103,10 @@ def _inline_address(text: str, link: Reference) -> Span | None:
         if at < 0:
             break
         match = _ENCLOSED.match(text, at, link.end - 1)
-        if match and markdown.address_in(f"[{match[0]})") == link.address:
+        if not match:
+            continue
+        written = f"<{match[1]}>" if match[2] is None else match[2]
+        if markdown.address_in(f"[]({written})") == link.address:
             return match.span(match.lastindex or 0)
     return None
 

@@ -104,6 +104,7 @@ class Markup:
 
     def _read(self, source: _Source) -> None:
         self._headings: list[Heading] = []
+        self._image_end = 0
         self.fences: list[Span] = []
         """From the start of the opening line to the closing marks, or as far as the code goes."""
         self.code: list[Span] = []
@@ -140,6 +141,11 @@ class Markup:
 
     def _start(self, name: str, tag: Any, source: _Source, place: Any, depth: int) -> None:
         if name in ("Link", "Image"):
+            # What stands within an image is only its description.
+            if place["start"] < self._image_end:
+                return
+            if name == "Image":
+                self._image_end = place["end"]
             if tag[name]["link_type"] == "Inline":
                 self.links.append(Reference(tag[name]["dest_url"], *source.span(place)))
         elif name == "Heading":

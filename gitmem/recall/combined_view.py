@@ -17,6 +17,7 @@ from gitmem.index.document import Flag
 from gitmem.index.segment import Array, Segment
 from gitmem.index.view import View
 from gitmem.model import layout
+from gitmem.model.comments import shown
 from gitmem.model.layout import root_of
 from gitmem.model.links import Resolver
 from gitmem.model.paths import fold, join, nfc, slug_of
@@ -162,7 +163,7 @@ class CombinedView:
 
     def data(self, row: int) -> bytes:
         """The page as it is indexed: without its `%% comments %%`."""
-        return self.stored(row)
+        return shown(self.path(row), self.stored(row))
 
     def content(self, row: int) -> str:
         return decode(self.data(row)).content

@@ -12,6 +12,7 @@ from gitmem.features.pages.reading import get
 from gitmem.features.pages.writing import append, edit, memoize, rm
 from gitmem.model import layout
 from gitmem.model.paths import fold, folder_of, is_hidden, join, name_of, printable, slug_of
+from gitmem.model.text import decode
 from gitmem.recall.corpus import Card, Corpus
 
 _ROOT_CHARS = 3000
@@ -112,10 +113,13 @@ class MemoryFiles(Feature):
         return sorted(files, key=lambda file: (file.modified[:23], file.name), reverse=True)
 
     def _file(self, corpus: Corpus, card: Card) -> MemoryFile:
+        row = corpus.row(card.path)
+        # A person's editor may save this text back, so for a person it has the comments too.
+        data = b"" if row is None else self._session.shown(card.path, corpus.stored(row))
         return MemoryFile(
             name=name_of(card.path),
             title=card.title,
-            text=corpus.text(card.path) or "",
+            text=decode(data).content,
             size=card.size,
             modified=modified(self._session, card.path, card.version),
             is_daily=layout.is_daily_note(split(card.path)[1]),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import InboxSettings
 from gitmem.core.arguments import Names, PagePath, names
@@ -64,6 +64,8 @@ class Consolidated:
     problems: list[Problem]
     model_error: str | None
     """Why the model was not used, where one is set and the plain path ran."""
+    unmended: list[str] = field(default_factory=list)
+    """The pages whose links to a filed note could not be updated, such as the journal."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class Curated:
     category: str | None
     archived: str
     commit: str | None
+    unmended: list[str] = field(default_factory=list)
+    """The pages whose links to the note could not be updated."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +154,9 @@ class Inbox(Feature):
         written, report = session.write_reporting(plan, store.prefix)
         filed = _filed_in(store, report)
         commit = written.commit if written.changed else None
-        return Curated(filed.entry or "", filed.title, filed.category, filed.archived, commit)
+        return Curated(
+            filed.entry or "", filed.title, filed.category, filed.archived, commit, written.unmended
+        )
 
     def _find(self, given: PagePath) -> tuple[Store, str]:
         name = self._session.path(given)
@@ -204,15 +210,17 @@ def consolidate(session: Session, force: bool) -> Consolidated:
     waiting = 0
     filed = []
     problems = []
+    unmended: list[str] = []
     for store in own_stores(session, "consolidate the inbox"):
         done = run_consolidation(JobRunner(session, store), force=force)
         filed += [_filed_in(store, note) for note in done.report.filed]
         problems += with_full_paths(store, done.report.problems)
+        unmended += done.unmended
         waiting += done.report.waiting
         commit = commit or done.commit
         error = error or done.model_error
     threshold = session.settings.of(InboxSettings).threshold
-    return Consolidated(commit, bool(commit), filed, waiting, threshold, problems, error)
+    return Consolidated(commit, bool(commit), filed, waiting, threshold, problems, error, unmended)
 
 
 def sweep(session: Session, dry_run: bool) -> Swept:

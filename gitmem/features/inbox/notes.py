@@ -30,6 +30,7 @@ from gitmem.model.text import one_line, to_utf8
 Dating = Callable[[str], datetime | None]
 """When a path was first committed, which all clones agree on: the date of a note that has none."""
 
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?![a-z]+:)[^()]*\)")
 _OPTIONS = ("title", "category", "project", "supersedes", "tags")
 _LASTING = ("architecture", "conventions")
 _TITLE_CHARS = 80
@@ -48,7 +49,7 @@ class Note:
     data: bytes
     date: datetime | None
     original: Note | None = None
-    """Set on a note as another page quotes it. The two have one title and key."""
+    """Set on a note as another page quotes it. The two have one key."""
 
     @property
     def name(self) -> str:
@@ -69,7 +70,8 @@ class Note:
     @cached_property
     def title(self) -> str:
         if self.original:
-            return self.original.title
+            # A title goes to pages in other folders, from which its links would lead astray.
+            return _LINK.sub(r"\1", self.original.title).strip() or self.original.title
         return inline(self.page.value("title") or _opening_words(self.page.body) or self.page.title)
 
     @cached_property

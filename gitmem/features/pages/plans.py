@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gitmem.errors import Code, GitmemError
-from gitmem.model import frontmatter, layout
+from gitmem.model import comments, frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.entries import mark, marks, short_hash
 from gitmem.model.limits import PAGE_BYTES, human_size
@@ -86,8 +86,9 @@ def plan_append(tree: Tree, path: str, text: str, why: str, key: tuple[str, ...]
     if added and content:
         if not content.endswith("\n"):
             content += "\n"
+        content = comments.closed(content)
         # Under a line of text, `---` would turn that line into a heading.
-        if re.match(r"#+ |---", added) and not content.endswith("\n\n"):
+        if re.match(r"#+ |---|=+ *\n", added) and not content.endswith("\n\n"):
             content += "\n"
     return ChangeSet("append", why or f"Append to {path}", {path: old.encode(content + added)})
 
