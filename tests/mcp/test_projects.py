@@ -3,6 +3,7 @@
 import pytest
 from mcp import StdioServerParameters, types
 
+from gitmem.internal import Internal
 from gitmem.mcp.server import server_for
 from tests.bases import command_line
 from tests.mcp.clients import connected
@@ -96,6 +97,19 @@ def test_a_projects_fact_stands_in_for_everyones(kb, atlas, birch, cli):
     assert [fact.project for fact in kb.fact.ls().facts] == [None, ATLAS]
     cli("-C", kb.root, "fact", "rm", *name.values(), "--project", ATLAS)
     assert [fact.value for fact in kb.fact.ls().facts] == ["5432"]
+
+
+def test_the_daily_note_and_lessons_stay_in_their_project(kb, atlas):
+    today = f"memory/{Internal(kb).now().date()}"
+    atlas("kb_append", slug=today, content="The office is closed.", everywhere=True)
+    for line in ("Moved to vitest.", "Dropped jest."):
+        assert f"Scope: project {ATLAS}." in atlas("kb_append", slug=today, content=line)
+    atlas("kb_feedback", text="Use pnpm in this repo.")
+    kb.lessons.fold()
+    ada = kb.acting_as("agent:ada")
+    here, there = (ada.recall(project=project).context for project in (ATLAS, BIRCH))
+    assert all(word in here for word in ("closed", "vitest", "jest", "pnpm"))
+    assert "closed" in there and not any(word in there for word in ("vitest", "jest", "pnpm"))
 
 
 def test_only_a_server_in_a_project_speaks_of_scopes(kb, atlas):

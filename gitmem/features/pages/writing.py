@@ -17,6 +17,7 @@ from gitmem.features.pages.moving import plan_move
 from gitmem.features.pages.superseding import without_circles
 from gitmem.model import fields, layout
 from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.draft import Draft
 from gitmem.model.page import parse_page
 from gitmem.model.paths import clean_path, is_page, is_under, join, name_of, page_path
 
@@ -108,14 +109,24 @@ def append(
 ) -> Written:
     lookup = Lookup(session, source)
     place = lookup.for_new(session.path(path))
-    is_made_by_appending = plans.first_lines(split(place)[1]) is not None
-    if not is_made_by_appending:
+    first_lines = plans.first_lines(split(place)[1])
+    start = None
+    if first_lines is None:
         place = lookup.existing(path)
+    elif session.project and layout.is_daily_note(split(place)[1]):
+        # Everyone's daily note goes to the start of conversations in every project.
+        place = join(lookup.project_folder, name_of(place))
+        start = plans.stored_form(first_lines, {"project": session.project})
     prefix, inner = split(place)
     keyed = (session.caller.actor, key) if key else ()
-    return session.write(
-        lambda tree: plans.plan_append(tree, inner, text, message, keyed), prefix, path=inner
-    )
+
+    def plan(tree: Tree) -> ChangeSet:
+        draft = Draft(tree)
+        if start and tree.read(inner) is None:
+            draft.write(inner, start)
+        return plans.plan_append(draft, inner, text, message, keyed)
+
+    return session.write(plan, prefix, path=inner)
 
 
 @in_one_view
