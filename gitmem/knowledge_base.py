@@ -129,16 +129,19 @@ class KnowledgeBase:
         url: Folder,
         path: Folder,
         *,
+        branch: str | None = None,
         actor: str | None = None,
         user: str | None = None,
         thread: str | None = None,
         clock: Clock = system.now,
         progress: Progress = no_progress,
     ) -> Self:
-        """Copy a remote into a new folder, and index it."""
+        """Copy a remote into a new folder, and index it. `branch` is as for `remote`."""
         from gitmem.features import init
 
-        base = init.clone(os.fspath(url), Path(path).expanduser().resolve(), clock, progress)
+        base = init.clone(
+            os.fspath(url), Path(path).expanduser().resolve(), clock, progress, branch
+        )
         return cls(Session(base, actor, user, thread))
 
     def acting_as(
@@ -651,12 +654,19 @@ class KnowledgeBase:
         return commit(self._session, progress=progress)
 
     def remote(
-        self, url: str | os.PathLike[str] | None = None, *, unset: bool = False
+        self,
+        url: str | os.PathLike[str] | None = None,
+        *,
+        unset: bool = False,
+        branch: str | None = None,
     ) -> RemoteInfo:
-        """Read or set the remote that the shared repository syncs with."""
+        """Read or set the remote that the shared repository syncs with.
+
+        With `branch`, the base is kept on that branch of the remote, and no other is touched.
+        """
         from gitmem.features.sync import remote
 
-        return remote(self._session, url, unset=unset)
+        return remote(self._session, url, unset=unset, branch=branch)
 
     def sync(
         self,
@@ -730,12 +740,16 @@ class KnowledgeBase:
         paths: PagePath | Sequence[PagePath] = (),
         *,
         staged: bool = False,
+        range: str | None = None,
         progress: Progress = no_progress,
     ) -> Checked:
-        """Validate these files and folders, or all: as saved, or as `staged` in git."""
+        """Validate these files and folders, or all: as saved, or as `staged` in git.
+
+        With a `range` such as `main..HEAD`, as at its end; each commit is searched for secrets.
+        """
         from gitmem.features.check.validation import check_base
 
-        return check_base(self._session, paths, staged=staged, progress=progress)
+        return check_base(self._session, paths, staged=staged, commits=range, progress=progress)
 
     def doctor(
         self, *, thorough: bool = False, offline: bool = False, progress: Progress = no_progress

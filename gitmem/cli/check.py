@@ -17,23 +17,38 @@ if TYPE_CHECKING:
 secrets = group("secrets", "Let a harmless match through.", "gitmem secrets allow 3f2a9c41d07be655")
 
 
-@command("check", "gitmem check\ngitmem check lessons/ --staged")
+@command(
+    "check",
+    "gitmem check\ngitmem check lessons/ --staged\ngitmem check --range origin/main..HEAD --strict",
+)
 @click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 @click.option("--staged", is_flag=True, help="Check what is staged in git, not what is saved.")
-def check(run: Run, paths: tuple[str, ...], staged: bool) -> None:
+@click.option(
+    "--range",
+    "commits",
+    metavar="A..B",
+    help="Check the files of commit B, and search each commit since A for secrets.",
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+def check(
+    run: Run, paths: tuple[str, ...], staged: bool, commits: str | None, strict: bool
+) -> None:
     """Validate pages, in any folder.
 
-    Prints `path:line: code: message`. Exits with 1 on errors, and with 0 on warnings alone.
+    Prints `path:line: code: message`. Exits with 1 on errors, and with 0 on warnings alone
+    unless --strict is given.
     """
     from gitmem.features.check import validation
 
     with run.progress() as progress:
         if run.actor:
-            checked = run.kb.check(paths, staged=staged, progress=progress)
+            checked = run.kb.check(paths, staged=staged, range=commits, progress=progress)
         else:
-            checked = validation.check(run.folder, paths, staged=staged, progress=progress)
+            checked = validation.check(
+                run.folder, paths, staged=staged, commits=commits, progress=progress
+            )
     run.show(checked, _print_checked)
-    if checked.errors:
+    if checked.errors or (strict and checked.warnings):
         run.fail()
 
 

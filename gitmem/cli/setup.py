@@ -53,14 +53,22 @@ def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
 @command("clone", "gitmem clone git@example.com:team/memory.git memory")
 @click.argument("url")
 @click.argument("folder", metavar="DIR", type=click.Path())
-def clone(run: Run, url: str, folder: str) -> None:
+@click.option("--branch", metavar="NAME", help="The base's own branch; begun if it is not there.")
+def clone(run: Run, url: str, folder: str, branch: str | None) -> None:
     """Copy a base from a remote, and index it."""
     from gitmem.knowledge_base import KnowledgeBase
 
     with run.progress() as progress:
-        kb = KnowledgeBase.clone(url, os.path.join(run.folder or ".", folder), progress=progress)
+        place = os.path.join(run.folder or ".", folder)
+        kb = KnowledgeBase.clone(url, place, branch=branch, progress=progress)
     with kb:
         _show_base(run, kb, [])
+        if not run.json:
+            status = kb.status()
+            if status.last_error:
+                hint(f"{status.last_error['message']}; {status.last_error['hint']}")
+            elif branch and status.synced_at is None:
+                hint(f"the remote has no branch {branch} yet; `gitmem sync` makes it")
         for source in () if run.json else kb.source.ls().sources:
             if not source.accepted:
                 hint(f"`gitmem source mount {source.label}` fetches the wiki at {source.url}")

@@ -43,20 +43,27 @@ def commit(run: Run) -> None:
     run.show(done, for_people)
 
 
-@command("remote", "gitmem remote git@example.com:team/memory.git")
+@command(
+    "remote",
+    "gitmem remote git@example.com:team/memory.git\n"
+    "gitmem remote git@example.com:team/app.git --branch memory",
+)
 @click.argument("url", required=False)
 @click.option("--unset", is_flag=True, help="Stop syncing.")
-def remote(run: Run, url: str | None, unset: bool) -> None:
+@click.option("--branch", metavar="NAME", help="Keep the base on this branch, and touch no other.")
+def remote(run: Run, url: str | None, unset: bool, branch: str | None) -> None:
     """Show or set the remote to sync with."""
-    run.show(run.kb.remote(url, unset=unset), print_remote)
-    if url and not run.json:
+    run.show(run.kb.remote(url, unset=unset, branch=branch), print_remote)
+    if branch and not run.json:
+        say(f"on its branch {branch}")
+    if (url or branch) and not run.json:
         hint("`gitmem sync` syncs with it now, and `gitmem watch` after each change")
 
 
 @command("sync", "gitmem sync")
 @click.option("--join", is_flag=True, help="Merge with a remote that has an unrelated history.")
 @click.option("--adopt", is_flag=True, help="After a force-push: replay our work on the remote's.")
-@click.option("--republish", is_flag=True, help="After a force-push: force our history back.")
+@click.option("--republish", is_flag=True, help="After a rewrite on either side: force ours.")
 @click.option("--squash", is_flag=True, help="Make unpushed commits one, to drop a secret.")
 def sync(run: Run, **options: bool) -> None:
     """Commit hand edits, then pull, merge and push."""
@@ -117,6 +124,8 @@ def restore(run: Run, path: str | None) -> None:
 
 def print_remote(remote: RemoteInfo) -> None:
     say(remote.url or "No remote is set")
+    if remote.push_urls:
+        say("pushes go to", ", ".join(remote.push_urls))
 
 
 def _print_status(status: Status) -> None:

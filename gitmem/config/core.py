@@ -30,6 +30,11 @@ class SyncSettings(Section):
     attempts: int = setting(
         8, "Tries at a push that other machines keep winning.", low=1, ceiling=1000
     )
+    files: str = setting(
+        "auto",
+        "Which files gitmem commits. `auto` is `pages` in a repository of source code, else `all`.",
+        choices=("auto", "all", "pages"),
+    )
 
 
 @dataclass(frozen=True)

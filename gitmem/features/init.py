@@ -15,16 +15,13 @@ from gitmem.git.repository import UNFINISHED, Repository
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Progress
 from gitmem.model.yaml_read import YamlError
+from gitmem.replica.code_repository import holds_code
 from gitmem.replica.messages import OPERATOR
 
 _SETTINGS = f"format: {FORMAT}\n"
 # In a folder that someone else filled, nothing moves or rewrites pages until they say so.
 _SETTINGS_OF_NEW_BASE = _SETTINGS + "jobs:\n  enabled: true\n"
-_SIGNS_OF_CODE = (
-    *("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml"),
-    *("build.gradle", "CMakeLists.txt", "Makefile", "Gemfile", "composer.json", "mix.exs"),
-)
-_CODE_SUFFIXES = (".py", ".js", ".ts", ".go", ".rs", ".c", ".cpp", ".java", ".rb", ".cs", ".swift")
+_SETTINGS_AMONG_CODE = _SETTINGS + "sync:\n  files: pages\n"
 
 
 def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: bool) -> Base:
@@ -36,13 +33,18 @@ def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: 
     except YamlError as error:
         message = f"{root / layout.CONFIG}:{error.line + 1}: {error}"
         raise GitmemError(Code.INVALID_SETTING, message, "mend it, then run this again") from None
+    is_code = (root / ".git").exists() and holds_code(root)
     if saved is None and not yes:
-        _ask_before_adopting(root)
+        _ask_before_adopting(root, is_code)
     is_empty = not is_seeded and set(os.listdir(root)) <= {".git", UNFINISHED}
     if not (root / ".git").exists():
         Repository.create(root).close()
     base = Base(root, clock)
     try:
+        if is_code:
+            # First, or the next step would commit the source code too.
+            _add_settings(base, _SETTINGS_AMONG_CODE)
+            base.shared.working_copy.exclude_private_files()
         base.shared.replica.commit_edits(progress=progress, action="init")
         _add_settings(base, _SETTINGS_OF_NEW_BASE if is_empty else _SETTINGS)
         base.shared.keep_up(progress)
@@ -52,7 +54,9 @@ def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: 
     return base
 
 
-def clone(url: str, root: Path, clock: Clock, progress: Progress) -> Base:
+def clone(
+    url: str, root: Path, clock: Clock, progress: Progress, branch: str | None = None
+) -> Base:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise GitmemError(
             Code.ALREADY_EXISTS,
@@ -65,7 +69,9 @@ def clone(url: str, root: Path, clock: Clock, progress: Progress) -> Base:
     try:
         Repository.create(root).close()
         base = Base(root, clock)
-        base.shared.syncer.start_from(url)
+        base.shared.syncer.start_from(url, branch)
+        # Only now is it known whether this is a repository of source code.
+        base.shared.working_copy.exclude_private_files()
         _add_settings(base, _SETTINGS)
         base.shared.keep_up(progress)
     except BaseException:
@@ -84,20 +90,16 @@ def _add_settings(base: Base, text: str) -> None:
     store.replica.write(lambda tree: change, OPERATOR)
 
 
-def _ask_before_adopting(root: Path) -> None:
-    if root == Path.home().resolve() and any(not n.startswith(".") for n in os.listdir(root)):
-        what = "your home folder"
-    elif (root / ".git").exists() and _holds_code(root):
-        what = "a repository of source code"
+def _ask_before_adopting(root: Path, is_code: bool) -> None:
+    if is_code:
+        what = "a repository of source code, and gitmem would commit every page saved in it, "
+        what += "and pull and push the branch that is checked out"
+    elif root == Path.home().resolve() and any(not n.startswith(".") for n in os.listdir(root)):
+        what = "your home folder, and gitmem would commit every file saved in it"
     else:
         return
     raise GitmemError(
         Code.NEEDS_CONFIRMATION,
-        f"{root} is {what}, and gitmem would commit every file saved in it",
+        f"{root} is {what}",
         "give the memory a folder of its own, as in `gitmem init memory`; or pass --yes",
     )
-
-
-def _holds_code(root: Path) -> bool:
-    names = [name for place in (root, root / "src") if place.is_dir() for name in os.listdir(place)]
-    return any(name in _SIGNS_OF_CODE or name.endswith(_CODE_SUFFIXES) for name in names)

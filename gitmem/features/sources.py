@@ -231,7 +231,9 @@ def _same_remote(url: str, base: Base) -> bool:
     def bare(address: str) -> str:
         return shown_url(address).removeprefix("file://").rstrip("/").removesuffix(".git")
 
-    return bare(url) in (bare(base.shared.syncer.upstream.url or ""), str(base.root))
+    upstream = base.shared.syncer.upstream
+    shared = [upstream.url, *upstream.push_urls()] if upstream.url else []
+    return bare(url) in (*map(bare, shared), str(base.root))
 
 
 def _described_by(description: str, tags: list[str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from gitmem.core.session import Session
@@ -45,6 +45,8 @@ class RemoteInfo:
     url: str | None
     """With any password left out."""
     branch: str | None
+    push_urls: list[str] = field(default_factory=list)
+    """Where git's settings send pushes, unless that is to `url` alone."""
 
 
 @os_errors()
@@ -64,10 +66,14 @@ def commit(session: Session, *, progress: Progress = no_progress) -> Committed:
 
 @os_errors()
 def remote(
-    session: Session, url: str | os.PathLike[str] | None = None, *, unset: bool = False
+    session: Session,
+    url: str | os.PathLike[str] | None = None,
+    *,
+    unset: bool = False,
+    branch: str | None = None,
 ) -> RemoteInfo:
     session.require_operator("see or change the remote")
-    return set_remote(session.base.shared, url, unset=unset)
+    return set_remote(session.base.shared, url, unset=unset, branch=branch)
 
 
 @os_errors()
@@ -131,13 +137,27 @@ def exchange(session: Session, store: Store, decision: Decision | None = None) -
     return done.pulled, done.pushed
 
 
-def set_remote(store: Store, url: str | os.PathLike[str] | None, *, unset: bool) -> RemoteInfo:
+def set_remote(
+    store: Store, url: str | os.PathLike[str] | None, *, unset: bool, branch: str | None = None
+) -> RemoteInfo:
     from gitmem.git.remote.addresses import shown_url
 
     upstream = store.syncer.upstream
+    if branch is not None:
+        upstream.check_branch(branch)
+        if url is None and (unset or not upstream.url):
+            hint = "run `gitmem remote URL --branch NAME`"
+            raise GitmemError(Code.NO_REMOTE, "a branch needs a remote; nothing was changed", hint)
     if url is not None or unset:
         upstream.set_url(None if url is None else os.fspath(url))
-    return RemoteInfo(upstream.url and shown_url(upstream.url), upstream.branch)
+    if branch is not None:
+        upstream.choose_branch(branch)
+    if not upstream.url:
+        return RemoteInfo(None, upstream.branch)
+    destinations = upstream.push_urls()
+    if destinations == [store.repository.options.effective().rewritten(upstream.url)]:
+        destinations = []
+    return RemoteInfo(shown_url(upstream.url), upstream.branch, list(map(shown_url, destinations)))
 
 
 def _as_error(problem: Problem) -> GitmemError:

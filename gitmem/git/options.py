@@ -29,6 +29,12 @@ class Options:
             self._parsed = (data, self._repo.get_config())
         return _value(self._parsed[1], key)
 
+    def holds(self, key: str, value: str) -> bool:
+        """Whether this repository's own file gives the key this value, among any others."""
+        return bool(self.get(key)) and encode_path(value) in self._parsed[1].get_multivar(
+            *_split(key)
+        )
+
     def inherited(self, key: str) -> str | None:
         """The value that git would use here, wherever it is set."""
         return self.effective().text(key)

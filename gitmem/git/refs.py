@@ -105,6 +105,11 @@ class Refs:
         head = decode_path(disk.read(self._git_dir / "HEAD") or b"").strip()
         return head.removeprefix(f"ref: {HEADS}") if head.startswith(f"ref: {HEADS}") else None
 
+    def detached(self) -> str | None:
+        """The commit that HEAD names, if it names no branch."""
+        head = (disk.read(self._git_dir / "HEAD") or b"").strip()
+        return head.decode() if _ID.fullmatch(head) else None
+
     def point_head_at(self, branch: str) -> None:
         disk.replace(self._git_dir / "HEAD", encode_path(f"ref: {HEADS}{branch}\n"))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gitmem import disk
 from gitmem.clock import Clock
+from gitmem.config.core import SyncSettings
 from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError
 from gitmem.git.history import History
@@ -67,7 +68,10 @@ class WorkingCopy:
         """Whether the other files here are source code, which gitmem leaves to people."""
         if layout.is_nested_source(self.root.name):
             return False
-        return self._began_as_code()
+        files = self.settings().of(SyncSettings).files
+        if files == "auto":
+            return self._began_as_code()
+        return files == "pages"
 
     @property
     def is_new(self) -> bool:

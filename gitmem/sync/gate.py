@@ -15,12 +15,15 @@ from gitmem.model.changes import Change
 from gitmem.model.problems import Problem
 from gitmem.sync.merging import settings_at
 
+IN_MESSAGE = "its message"
+"""The path of a leak that is in a commit's message."""
+
 
 def leaks(repository: Repository, new: Iterable[Commit], settings: Settings) -> Iterator[Problem]:
     """Secrets and private pages anywhere in these commits: a later mending does not unsend them."""
     checked: set[str] = set()
     for commit in new:
-        found = secret_refusals("its message", commit.text.encode(), settings)
+        found = secret_refusals(IN_MESSAGE, commit.text.encode(), settings)
         for path, _, entry in own_changes(repository, commit):
             if entry and layout.is_nested_source(path):
                 found += path_refusals(path)

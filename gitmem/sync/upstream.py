@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
+from gitmem.git.gitconfig import GitConfig
 from gitmem.git.refs import HEADS, USUAL_BRANCHES, require_branch_name
 from gitmem.git.remote.addresses import local_path
+from gitmem.model import layout
 from gitmem.replica.replica import Replica
 
 if TYPE_CHECKING:
@@ -49,18 +51,18 @@ class Upstream:
     @property
     def url(self) -> str | None:
         """Where to fetch from: as in git, the first if there are several."""
-        return next(iter(self._options.effective().values("remote", self.name, "url")), None)
+        return next(iter(self._config().values("remote", self.name, "url")), None)
 
     @property
     def push_name(self) -> str:
         """The remote that `git push` would choose."""
-        config = self._options.effective()
+        config = self._config()
         named = config.text(self._section, "pushRemote") or config.text("remote.pushDefault")
         return named or self.name
 
     def push_urls(self) -> list[str]:
         """Where `git push` would send to, with git's rewriting rules applied."""
-        return list(dict.fromkeys(self._options.effective().push_urls(self.push_name)))
+        return list(dict.fromkeys(self._config().push_urls(self.push_name)))
 
     @property
     def branch(self) -> str | None:
@@ -178,6 +180,17 @@ class Upstream:
     def keep(self, report: Report) -> None:
         with contextlib.suppress(OSError):
             disk.replace(self._report, json.dumps(asdict(report)).encode(), flush=False)
+
+    def _config(self) -> GitConfig:
+        config = self._options.effective()
+        if layout.is_nested_source(self._replica.working_copy.root.name):
+            # A remote that is set for every repository is the shared one, never a private source's.
+            config.pairs = [
+                (key, value)
+                for key, value in config.pairs
+                if not key.startswith("remote.") or self._options.holds(key, value)
+            ]
+        return config
 
     def _has_synced(self) -> bool:
         """Under its present name, or under one that `git branch --move` has taken from it."""

@@ -73,7 +73,7 @@ def test_source_code_is_adopted_only_when_confirmed(tmp_path):
         assert git(inner.root, "rev-parse", "--show-toplevel") == str(inner.root)
     shutil.rmtree(tmp_path / "memory")
     KnowledgeBase.init(tmp_path, yes=True).close()
-    assert_clean(tmp_path)
+    assert git(tmp_path, "ls-files") == "gitmem.yaml"
 
 
 def test_a_base_is_found_from_below_and_by_the_environment(kb, tmp_path, monkeypatch):

@@ -19,8 +19,10 @@ from gitmem.core.base import find_root
 from gitmem.core.session import Session
 from gitmem.core.source_map import SourceMap
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.features.check.commit_range import CommitRange
 from gitmem.features.check.disk_tree import DiskTree
 from gitmem.git.command import StagedTree, staged_paths
+from gitmem.git.repository import Repository
 from gitmem.model import layout
 from gitmem.model.changes import Progress, Tree, no_progress
 from gitmem.model.paths import clean_path, decode_path, is_under, join, printable
@@ -28,6 +30,7 @@ from gitmem.model.problems import Problem
 from gitmem.model.text import decode
 from gitmem.model.yaml_read import YamlError
 from gitmem.replica.working_copy import LOCAL
+from gitmem.sync.gate import IN_MESSAGE
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,18 @@ class Checked:
 
 
 def check_base(
-    session: Session, paths: PagePath | Sequence[PagePath], *, staged: bool, progress: Progress
+    session: Session,
+    paths: PagePath | Sequence[PagePath],
+    *,
+    staged: bool,
+    commits: str | None,
+    progress: Progress,
 ) -> Checked:
     # It reads the disk, where held files and every agent's source lie.
     session.require_operator("check files")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     inside = [clean_path(session.path(path)) for path in given]
-    return check(session.base.root, inside, staged=staged, progress=progress)
+    return check(session.base.root, inside, staged=staged, commits=commits, progress=progress)
 
 
 @os_errors()
@@ -60,21 +68,34 @@ def check(
     given: Sequence[str] = (),
     *,
     staged: bool = False,
+    commits: str | None = None,
     progress: Progress = no_progress,
 ) -> Checked:
-    """Check the files and folders `given`, or the whole base, or else the whole folder."""
+    """Check the files and folders `given`, or the whole base, or else the whole folder.
+
+    They are read as saved, as `staged` in git, or as at the end of a range of `commits`.
+    """
+    if staged and commits is not None:
+        message = "--staged and --range exclude each other"
+        raise GitmemError(Code.INVALID_ARGUMENT, message, "give one of them")
+    in_git = staged or commits is not None
     start = start_folder(folder)
-    repository = repository_above(start) if staged else None
+    repository = repository_above(start) if in_git else None
     home = _base_above(start) or repository or start
     targets: dict[Path, list[str]] = defaultdict(list)
-    for target in [_locate(name, start, home, staged) for name in given] or [home]:
+    for target in [_locate(name, start, home, in_git) for name in given] or [home]:
         root = _root_of(target, home)
         targets[root].append(decode_path(os.fsencode(os.path.relpath(target, root))))
     problems = []
     files = 0
     for root, names in targets.items():
         inside = ["" if name == "." else name for name in names]
-        done = (check_staged if staged else check_saved)(root, inside, progress)
+        if commits is not None:
+            done = check_range(root, commits, inside, progress)
+        elif staged:
+            done = check_staged(root, inside, progress)
+        else:
+            done = check_saved(root, inside, progress)
         prefix = root.name if _is_nested(root) else ""
         problems += [replace(problem, path=join(prefix, problem.path)) for problem in done.problems]
         files += done.files
@@ -99,6 +120,28 @@ def check_staged(
         paths = [path for path in staged_paths(root) if any(is_under(path, t) for t in targets)]
         related = most_related is None or len(tree.paths()) <= most_related
         return Checked.of(_problems(root, tree, paths, progress, related), len(paths))
+
+
+def check_range(root: Path, commits: str, targets: Sequence[str], progress: Progress) -> Checked:
+    """The files at the end of a range, and what its commits leak even if a later one hides it."""
+    top = repository_above(root)
+    if top is None:
+        message = f"{root} is not in a git repository"
+        raise GitmemError(Code.NOT_A_BASE, message, "run this inside one, or leave out --range")
+
+    def is_chosen(path: str) -> bool:
+        return any(is_under(path, target) for target in targets)
+
+    with contextlib.closing(Repository(top)) as repository:
+        tree = CommitRange(repository, root, commits)
+        paths = [path for path in tree.paths() if is_chosen(path) and not _is_hidden(path, targets)]
+        found = _problems(root, tree, paths, progress)
+        settings = folder_settings(root, tree.read(layout.CONFIG))
+        leaked = [p for p in tree.leaks(settings) if is_chosen(p.path) or p.path == IN_MESSAGE]
+    # A leak's message is that of the file's own problem, after the commit's name.
+    told = {(problem.path, problem.message.partition(", ")[2]) for problem in leaked}
+    found = [problem for problem in found if (problem.path, problem.message) not in told]
+    return Checked.of([*leaked, *found], len(paths))
 
 
 def start_folder(folder: str | Path | None) -> Path:
@@ -146,18 +189,24 @@ def _base_above(folder: Path) -> Path | None:
     return None
 
 
+def _is_hidden(path: str, targets: Sequence[str]) -> bool:
+    """Whether it is a dot-path that was not asked for, which a check of saved files leaves out."""
+    below = (path.removeprefix(target) for target in targets if is_under(path, target))
+    return all("/." in f"/{rest}" for rest in below)
+
+
 def _is_nested(root: Path) -> bool:
     return layout.is_nested_source(root.name) and (root.parent / layout.CONFIG).is_file()
 
 
-def _locate(name: str, start: Path, home: Path, staged: bool) -> Path:
+def _locate(name: str, start: Path, home: Path, in_git: bool) -> Path:
     """As the shell would take it, or else as a page's path from the root."""
     places = [start / name, home / name, start / f"{name}.md", home / f"{name}.md"]
     for place in places:
         if "\0" not in name and os.path.exists(place):
             return place.resolve() if place.is_dir() else place.parent.resolve() / place.name
-    if staged:
-        return Path(os.path.normpath(places[0]))  # It may be staged, and gone from the disk.
+    if in_git:
+        return Path(os.path.normpath(places[0]))  # Git may have it, though the disk does not.
     raise GitmemError(Code.NOT_FOUND, f"there is no file {printable(name)}", "check the path")
 
 
