@@ -37,10 +37,14 @@ class Run:
     @cached_property
     def kb(self) -> KnowledgeBase:
         """The base, opened on first use and closed when the command ends."""
+        from gitmem.cli.progress import showing_unasked_work
         from gitmem.knowledge_base import KnowledgeBase
 
+        root = click.get_current_context().find_root()
+        if not self.json:
+            root.with_resource(showing_unasked_work())
         kb = KnowledgeBase.open(self.folder, actor=self.actor, user=self.user, thread=self.thread)
-        return click.get_current_context().find_root().with_resource(kb)
+        return root.with_resource(kb)
 
     def project_here(self, given: str | None) -> str | None:
         """What a `--project` option means: by default, the project of the current folder."""

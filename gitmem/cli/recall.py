@@ -49,6 +49,10 @@ class _Wordy(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         words = [f" {arg}" if arg != "--" and _DASHED_WORDS.match(arg) else arg for arg in args]
+        for at, word in enumerate(words[:-1]):
+            # As in `kubectl get pods -n billing`, where `-n` is not our limit.
+            if word == "-n" and words[at + 1][:1].isalpha():
+                words[at] = " -n"
         return super().parse_args(ctx, words)
 
 

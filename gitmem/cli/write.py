@@ -12,6 +12,8 @@ import click
 from gitmem.cli import inputs
 from gitmem.cli.frame import PAGE, TEXT, Run, command
 from gitmem.cli.output import print_written
+from gitmem.errors import Code, GitmemError
+from gitmem.model.paths import is_page
 
 _version_option = click.option("--if-version", help="Write only if the page is at this version.")
 
@@ -73,6 +75,9 @@ def edit(run: Run, path: str, text: str | None, file: str | None, **options: Any
         run.show(run.kb.edit(path, inputs.given_text(text, file), **options), print_written)
         return
     page = run.kb.get(path, source=options.pop("source"))
+    if not is_page(page.path):
+        message = f"{page.path} is an attachment, and no page"
+        raise GitmemError(Code.NOT_FOUND, message, "change the file with its own program")
     options["if_version"] = options["if_version"] or page.version
     with inputs.edited(page.text) as text:
         run.show(run.kb.edit(page.path, text, **options), print_written)

@@ -9,13 +9,21 @@ from gitmem.config.schema import (
     Section,
     setting,
 )
+from gitmem.model.languages import STEMMERS
 
 
 @dataclass(frozen=True)
 class SearchSettings(Section):
     section = "search"
-    terms: int = setting(32, "The most telling terms kept from a long query.", low=1, high=256)
+    terms: int = setting(
+        32, "The most telling terms kept for each 300 characters of a query.", low=1, high=256
+    )
     spelling: bool = setting(True, "Try the nearest spelling of a word that matches nothing.")
+    language: str = setting(
+        "auto",
+        "The language of pages that have no `lang`: a code such as `de`, or `auto` to detect it.",
+        choices=("auto", *STEMMERS),
+    )
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from pathlib import Path
 from gitmem.git.repository import Repository
 
 
-def join_in_child(root: Path, index: Path) -> bool:
+def join_in_child(root: Path, index: Path, language: str) -> bool:
     """Wait for the child, and say whether it could do the work."""
-    command = [sys.executable, "-P", "-m", __name__, str(root), str(index)]
+    command = [sys.executable, "-P", "-m", __name__, str(root), str(index), language]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     except OSError:
@@ -26,6 +26,8 @@ def join_in_child(root: Path, index: Path) -> bool:
 
 if __name__ == "__main__":
     from gitmem.index.index import Index
+    from gitmem.index.reader import Reader
 
     os.nice(10)
-    Index(Path(sys.argv[2]), Repository(Path(sys.argv[1]))).join_segments()
+    repository = Repository(Path(sys.argv[1]))
+    Index(Path(sys.argv[2]), repository, Reader(repository.blob, sys.argv[3])).join_segments()

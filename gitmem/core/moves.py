@@ -9,7 +9,7 @@ from functools import cached_property
 from gitmem.core.access import Access
 from gitmem.core.source_map import split
 from gitmem.errors import GitmemError
-from gitmem.index.overlay import is_indexed
+from gitmem.index.reader import is_indexed
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.links import Resolver

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.clock import Clock
+from gitmem.config.recall import SearchSettings
 from gitmem.config.settings import Settings
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
@@ -21,6 +22,7 @@ from gitmem.replica.replica import Replica
 from gitmem.replica.working_copy import WorkingCopy
 
 if TYPE_CHECKING:
+    from gitmem.index.attachments import AttachmentIndex
     from gitmem.index.index import Index
     from gitmem.sync.syncer import Syncer
 
@@ -36,6 +38,8 @@ class Store:
         self.working_copy = WorkingCopy(self.repository, settings, clock)
         self.replica = Replica(self.working_copy)
         self._index_folder = self.working_copy.cache / "index"
+        self._index: Index | None = None
+        self._attachments: AttachmentIndex | None = None
         self._changes = 0
         self._cache_updater: threading.Thread | None = None
 
@@ -43,11 +47,26 @@ class Store:
     def is_mount(self) -> bool:
         return self.prefix.startswith(layout.MOUNT_PREFIX)
 
-    @cached_property
+    @property
     def index(self) -> Index:
-        from gitmem.index.index import Index
+        language = self._language()
+        if self._index is None or self._index.language != language:
+            from gitmem.index.index import Index
+            from gitmem.index.reader import Reader
 
-        return Index(self._index_folder, self.repository)
+            reader = Reader(self.repository.blob, language)
+            self._index = Index(self._index_folder, self.repository, reader)
+        return self._index
+
+    @property
+    def attachments(self) -> AttachmentIndex:
+        language = self._language()
+        if self._attachments is None or self._attachments.language != language:
+            from gitmem.index.attachments import AttachmentIndex
+
+            folder = self.working_copy.cache / "attachments"
+            self._attachments = AttachmentIndex(folder, self.repository, language)
+        return self._attachments
 
     @cached_property
     def syncer(self) -> Syncer:
@@ -84,7 +103,8 @@ class Store:
         from gitmem.git import housekeeping
 
         def join_elsewhere() -> bool:
-            return in_background and join_in_child(self.repository.root, self._index_folder)
+            root = self.repository.root
+            return in_background and join_in_child(root, self._index_folder, self._language())
 
         self._changes = 0
         with contextlib.suppress(OSError, GitmemError):
@@ -99,13 +119,21 @@ class Store:
             self._cache_updater.join()
         if self._changes:
             self.keep_up()
-        elif "index" in vars(self):
+        elif self._index:
             # After a `git pull`, or each new process would index the same pages again.
             with contextlib.suppress(OSError, GitmemError):
                 self.index.catch_up(self.head())
-        if "index" in vars(self):
-            self.index.close()
+        if self._attachments:
+            with contextlib.suppress(OSError, GitmemError):
+                self._attachments.catch_up(self.head())
+        for index in filter(None, (self._index, self._attachments)):
+            index.close()
         self.replica.close()
+
+    def _language(self) -> str:
+        """That of the pages which state none; empty if it is to be detected."""
+        language = self.working_copy.settings().of(SearchSettings).language
+        return "" if language == "auto" else language
 
 
 class SavedTree:

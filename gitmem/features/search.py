@@ -11,6 +11,7 @@ from gitmem.core.arguments import Names, PagePath, When, names
 from gitmem.core.lookup import Lookup
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.features.attachments import with_attachments
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import clean_path, is_under, join, printable
@@ -71,8 +72,10 @@ def search(
 
     filters = _filters(session, status or "active", tags, source, where, folder)
     semantic, notices = semantic_for(session, mode)
+    searchable = with_attachments(session, session.corpus(at, with_held=True))
+    notices += searchable.notices
     result = search(
-        session.corpus(at, with_held=True),
+        searchable.corpus,
         query,
         limit=limit,
         filters=filters,
@@ -100,7 +103,9 @@ def think(
 
     filters = _filters(session, "active", tags, source, None, None)
     semantic, notices = semantic_for(session, mode)
-    corpus = session.corpus(at)
+    searchable = with_attachments(session, session.corpus(at))
+    notices += searchable.notices
+    corpus = searchable.corpus
     ask = model_for(session.settings)
     result = think(corpus, question, limit=limit, filters=filters, ask=ask, similarity=semantic)
     return dataclasses.replace(result, notices=notices + result.notices)
@@ -158,10 +163,12 @@ def reindex(session: Session, *, progress: Progress = no_progress) -> Reindexed:
     pages = 0
     for store in (*base.writable_stores(), *base.mounted_stores()):
         indexed = store.index.rebuild(store.head(), progress)
+        store.attachments.rebuild(store.head(), progress)
         if store in readable:
             pages += indexed
     semantic, notices = semantic_for(session, None)
-    embedded = semantic.complete(session.corpus(), progress) if semantic else 0
+    corpus = with_attachments(session, session.corpus(), lambda: False, progress).corpus
+    embedded = semantic.complete(corpus, progress) if semantic else 0
     return Reindexed(pages, embedded, notices)
 
 
@@ -178,10 +185,13 @@ def _filters(
 
 @os_errors()
 def embed_pending(session: Session, should_stop: Callable[[], bool]) -> None:
-    """Embed the pages that lack vectors, if hybrid search is on and its model can be had."""
+    """Read new PDFs, and embed what lacks vectors if hybrid search is on and has its model."""
+    corpus = with_attachments(session, session.corpus(), should_stop).corpus
+    for store in session.stores():
+        store.attachments.catch_up(store.head())
     semantic, _ = semantic_for(session, None)
     if semantic:
-        semantic.complete(session.corpus(), stopped=should_stop)
+        semantic.complete(corpus, stopped=should_stop)
 
 
 def _pairs(where: Where) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from gitmem.core.daemon_lock import DaemonInfo
 from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.features import conflicts
+from gitmem.features import attachments, conflicts
 from gitmem.git.ancestry import diverge
 from gitmem.model.paths import fold
 from gitmem.model.problems import Problem
@@ -90,6 +90,7 @@ def status(session: Session) -> Status:
     url = shared.syncer.upstream.url
     problems = [problem for each in files for problem in each.notices]
     problems += _page_problems(session, corpus)
+    problems += attachments.problems(session, corpus)
     if is_operator:
         problems += _machine_problems(session)
     return Status(

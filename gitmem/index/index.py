@@ -16,12 +16,12 @@ from gitmem.index.memo import Memo
 from gitmem.index.overlay import (
     Versions,
     crowded,
-    is_indexed,
     overlay,
     rewrite,
     terms_again,
     versions_after,
 )
+from gitmem.index.progress import unasked_progress
 from gitmem.index.reader import Reader
 from gitmem.index.segment import Segment
 from gitmem.index.view import Part, View
@@ -59,12 +59,11 @@ class IndexState:
 class Index:
     """Safe to share between threads, and its folder between processes."""
 
-    def __init__(self, folder: Path, trees: Trees, language: str = "") -> None:
-        """`language` is that of the pages which state none. If empty, each page's is detected."""
-        self.language = language
-        self._reader = Reader(trees.blob, language)
+    def __init__(self, folder: Path, trees: Trees, reader: Reader | None = None) -> None:
+        self._reader = reader or Reader(trees.blob)
+        self.language = self._reader.language
         repair = functools.partial(terms_again, reader=self._reader)
-        self._folder = IndexFolder(folder, repair, language)
+        self._folder = IndexFolder(folder, repair, self.language)
         self._trees = trees
         self._size_of = functools.lru_cache(4 * OVERLAY_PAGES)(lambda blob: len(trees.blob(blob)))
         self._views = Memo(3)
@@ -76,7 +75,7 @@ class Index:
     def view(self, commit: str | None, edits: Mapping[str, bytes | None] | None = None) -> View:
         """The pages of a commit, with `edits` (saved files; `None` hides a path) laid over them."""
         view = self._views.get(commit, lambda: self._derive(commit))
-        edits = {path: data for path, data in (edits or {}).items() if is_indexed(path)}
+        edits = {path: data for path, data in (edits or {}).items() if self._reader.takes(path)}
         if not edits:
             return view
         versions = {path: None if data is None else blob_id(data) for path, data in edits.items()}
@@ -84,7 +83,7 @@ class Index:
 
         def edited() -> View:
             parts = overlay(view.parts, versions, Reader(unsaved.__getitem__, self.language))
-            return View(commit, parts, self._trees.blob, unsaved)
+            return View(commit, parts, self._reader.data, unsaved)
 
         return view.memo.get(frozenset(versions.items()), edited)
 
@@ -135,11 +134,12 @@ class Index:
         ):
             start = self._newly_stored(start)
         if start.commit != commit:
-            parts = overlay(start.parts, self._changes(start.commit, commit), self._reader)
+            changes = self._changes(start.commit, commit)
+            parts = overlay(start.parts, changes, self._reader, (), unasked_progress.get())
             stored = [part for part in parts if not part.segment.terms.is_in_memory]
             laid = [part for part in parts if part.segment.terms.is_in_memory]
             parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS), self._reader)
-            start = View(commit, parts, self._trees.blob)
+            start = View(commit, parts, self._reader.data)
         self._latest = start
         return start
 
@@ -154,10 +154,11 @@ class Index:
                 if manifest and (parts := self._folder.load(manifest)) is not None:
                     self._stored = manifest.commit
                     return self._adopt(manifest.commit, parts)
-            if (view := self._store(commit, no_progress)) is not None:
+            progress = unasked_progress.get()
+            if (view := self._store(commit, progress)) is not None:
                 return view
             changes = self._changes(None, commit)
-            return self._adopt(commit, overlay([], changes, self._reader, self._loaded()))
+            return self._adopt(commit, overlay([], changes, self._reader, self._loaded(), progress))
 
     def _newly_stored(self, current: View) -> View:
         """What another process has stored since, which spares this one its grown overlay."""
@@ -166,7 +167,7 @@ class Index:
             return current
         self._stored = manifest.commit
         parts = self._folder.load(manifest, current.segments)
-        return current if parts is None else View(manifest.commit, parts, self._trees.blob)
+        return current if parts is None else View(manifest.commit, parts, self._reader.data)
 
     def _is_due(self, commit: str | None) -> bool:
         if (manifest := self._manifest()) is None:
@@ -208,7 +209,7 @@ class Index:
         return manifest, overlay(stored or [], changes, self._reader, reusable, progress)
 
     def _adopt(self, commit: str | None, parts: list[Part]) -> View:
-        view, views = View(commit, parts, self._trees.blob), Memo(3)
+        view, views = View(commit, parts, self._reader.data), Memo(3)
         views.get(commit, lambda: view)
         self._views, self._latest = views, view
         return view
@@ -225,7 +226,7 @@ class Index:
         return commit is None or self._trees.has_commit(commit)
 
     def _changes(self, old: str | None, new: str | None) -> Versions:
-        return {} if old == new else versions_after(self._trees.diff(old, new))
+        return {} if old == new else versions_after(self._trees.diff(old, new), self._reader)
 
 
 def _to_join(parts: Sequence[Part]) -> list[Part]:

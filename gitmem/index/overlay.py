@@ -16,9 +16,7 @@ from gitmem.index.reader import Reader
 from gitmem.index.segment import Segment, build_segment
 from gitmem.index.view import Part
 from gitmem.model.changes import Change, Progress, no_progress
-from gitmem.model.layout import is_nested_source
 from gitmem.model.limits import MIB
-from gitmem.model.paths import is_hidden, is_page, unsafe_reason
 
 Versions = Mapping[str, str | None]
 """The blob that each path now holds, or `None`."""
@@ -28,17 +26,11 @@ _SEGMENT_BYTES = 32 * MIB
 _FAN = 4
 
 
-def is_indexed(path: str) -> bool:
-    # Plain git can commit `@user-ann/a.md`, which would pass for that source's page.
-    is_barred = is_hidden(path) or is_nested_source(path) or unsafe_reason(path)
-    return is_page(path) and not is_barred
-
-
-def versions_after(changes: Iterable[Change]) -> dict[str, str | None]:
+def versions_after(changes: Iterable[Change], reader: Reader) -> dict[str, str | None]:
     return {
         path: new.blob if new and new.is_file else None
         for path, _, new in changes
-        if is_indexed(path)
+        if reader.takes(path)
     }
 
 
@@ -94,7 +86,7 @@ def terms_again(pages: bytes, reader: Reader) -> bytes:
         except GitmemError:
             # Git has pruned a version that no commit holds any more.
             document = None
-        if document:
+        if document and len(document.texts) == segment.unit_counts[row]:
             inverter.add(document.texts, document.keys, document.languages)
         else:
             inverter.add([""] * segment.unit_counts[row], [])

@@ -34,6 +34,10 @@ class Passage(NamedTuple):
     """Where the heading above it starts, or -1."""
 
 
+def _no_data(path: str, record: PageRecord) -> bytes:
+    raise KeyError(path)
+
+
 class View:
     """Immutable. Rows and units are numbered through all segments, dead ones included."""
 
@@ -41,7 +45,7 @@ class View:
         self,
         commit: str | None,
         parts: Sequence[Part],
-        blob: Callable[[str], bytes],
+        data: Callable[[str, PageRecord], bytes],
         unsaved: Mapping[str, bytes] | None = None,
     ) -> None:
         self.commit = commit
@@ -49,7 +53,7 @@ class View:
         self.memo = Memo(16)
         """What others derive from it. A value that referred to it would keep it in memory."""
         self.identity = object()
-        self._blob = blob
+        self._data = data
         self._unsaved = unsaved or {}
         self.segments = [part.segment for part in parts]
         self.row_starts = [0, *itertools.accumulate(map(len, self.segments))]
@@ -59,8 +63,7 @@ class View:
     @classmethod
     def joined(cls, views: Sequence[View]) -> View:
         """Several repositories numbered as one, for scoring. Ask each itself for a page's bytes."""
-        no_blobs: dict[str, bytes] = {}
-        return cls(None, [part for view in views for part in view.parts], no_blobs.__getitem__)
+        return cls(None, [part for view in views for part in view.parts], _no_data)
 
     def __len__(self) -> int:
         """The number of pages."""
@@ -90,8 +93,10 @@ class View:
         return self.segments[number].links(at)
 
     def data(self, row: int) -> bytes:
-        version = self.record(row).version
-        return self._unsaved[version] if version in self._unsaved else self._blob(version)
+        record = self.record(row)
+        if record.version in self._unsaved:
+            return self._unsaved[record.version]
+        return self._data(self.path(row), record)
 
     def units(self, row: int) -> range:
         return range(self.first_units[row], self.first_units[row + 1])

@@ -129,8 +129,9 @@ class Semantic:
             rows = np.flatnonzero(wanted[first : first + len(segment)] & ~table.done)
             for row in rows[table.ids[rows] == 0].tolist():
                 record = segment.record(row)
-                # Quotes are listed as they move the cuts, and only some paths have them.
-                key = f"{FORMAT} {record.version} {len(record.quotes)} {record.title}"
+                # Quotes are listed as they move the cuts, and only some paths have them. The size
+                # tells a PDF whose text has been read from one that is known by its name.
+                key = f"{FORMAT} {record.version} {record.size} {len(record.quotes)} {record.title}"
                 table.ids[row] = content_id(key)
             for at in range(0, len(rows), _BATCH):
                 batch = rows[at : at + _BATCH]

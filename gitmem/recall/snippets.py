@@ -92,7 +92,7 @@ def _start_of(term: str) -> str:
     """What every word that has the term holds. `12500` and `adr42` may be written with gaps."""
     if term.isalpha():
         return term[: max(len(term) - 1, 3)]
-    return term[:2]
+    return term[:1] if term.isdigit() else term[:2]
 
 
 def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:

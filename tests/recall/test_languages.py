@@ -3,6 +3,7 @@ import Stemmer
 
 from gitmem.index.index import Index
 from gitmem.index.languages import languages_of, stop_words
+from gitmem.index.reader import Reader
 from gitmem.model.languages import STEMMERS
 from tests.index.indexed import Indexed, page
 
@@ -109,7 +110,7 @@ def test_frontmatter_and_the_setting_override_detection(base):
     assert (base.found("Idee")[0], base.found("Haus")) == ("a.md", ["d.md"])
     base.commit({"c.md": "the Bücher of the library"})
     assert base.found("Buch") == []
-    base.index = Index(base.folder, base.repository, "de")
+    base.index = Index(base.folder, base.repository, Reader(base.repository.blob, "de"))
     assert (base.found("Buch"), base.found("Haus")) == (["c.md"], ["d.md"])
 
 

@@ -10,6 +10,7 @@ from gitmem.core.lookup import Lookup
 from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.errors import os_errors
+from gitmem.features import attachments
 from gitmem.model import layout
 from gitmem.model.changes import blob_id
 from gitmem.model.page import parse_page
@@ -22,7 +23,7 @@ class Document:
     path: str
     title: str
     text: str
-    """The whole page, with its frontmatter and its own line ends."""
+    """The whole page, with its frontmatter and its own line ends; or an attachment's text."""
     body: str
     meta: dict[str, Any]
     status: str
@@ -45,8 +46,10 @@ def get(
     lookup = Lookup(session, source, session.moment_if_any(at))
     path = lookup.existing(path)
     data = lookup.read(path)
-    if data is None or not is_page(path):
+    if data is None:
         raise lookup.missing(path)
+    if not is_page(path):
+        return _attachment(session, path, blob_id(data))
     page = parse_page(path, session.shown(path, data))
     card = session.corpus(lookup.moment, with_held=True, only=[path]).card(path)
     return Document(
@@ -65,6 +68,27 @@ def get(
         contested=bool(card and card.contested),
         conflict=bool(card and card.conflict),
         problems=page.problems,
+    )
+
+
+def _attachment(session: Session, path: str, version: str) -> Document:
+    text = attachments.text_of(session, path, version)
+    return Document(
+        path=path,
+        title=path.rpartition("/")[2],
+        text=text,
+        body=text,
+        meta={},
+        status="active",
+        version=version,
+        source=session.access.source_of(path),
+        trust="external",
+        supersedes=[],
+        superseded_by=None,
+        current=[],
+        contested=False,
+        conflict=False,
+        problems=[],
     )
 
 

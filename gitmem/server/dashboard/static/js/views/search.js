@@ -105,12 +105,15 @@ function coverage({ searched, total }) {
 
 function hit(page, at) {
   const heading = page.heading !== page.title && page.heading;
+  const address = /\.(md|markdown)$/i.test(page.path)
+    ? href("page", page.path, { at, heading })
+    : href("file", page.path, { at });
   const date = page.updated || page.date;
   return h(
     "article.hit",
     h(
       ".inline",
-      h("a.name", { href: href("page", page.path, { at, heading }) }, page.title),
+      h("a.name", { href: address }, page.title),
       flags(page),
     ),
     h(".meta", h("span", page.path, heading && ` › ${heading}`)),
