@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from gitmem.core.arguments import Names, PagePath, names
@@ -13,7 +14,7 @@ from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.features.pages import plans
-from gitmem.features.pages.moving import plan_move
+from gitmem.features.pages.moving import plan_move, plan_no_change
 from gitmem.features.pages.superseding import without_circles
 from gitmem.model import fields, layout
 from gitmem.model.changes import ChangeSet, Tree
@@ -153,29 +154,24 @@ def edit(
 def mv(
     session: Session, path: PagePath, to: PagePath, *, source: str | None = None, message: str = ""
 ) -> Written:
-    moves = _moves(session, session.path(path), session.path(to), Lookup(session, source))
+    lookup = Lookup(session, source)
+    _commit_attachments(session, session.path(path), lookup)
+    moves = _moves(session, session.path(path), session.path(to), lookup)
     prefix = _one_repository(session, [*moves, *moves.values()])
     inner = {split(old)[1]: split(new)[1] for old, new in moves.items()}
     # Opened here first, so that an index that has to be built is not built under the lock.
     session.corpus()
-
-    def plan(tree: Tree) -> ChangeSet:
-        corpus = session.corpus()
-        linking = {other for old in moves for other in corpus.backlinks(old)}
-        mendable = [
-            split(other)[1] for other in sorted(linking) if _may_mend(session, other, prefix)
-        ]
-        return plan_move(tree, inner, mendable, corpus.find, prefix, message)
-
-    return session.write(plan, prefix, path=next(iter(inner.values())))
+    first = next(iter(inner.values()))
+    return session.write(lambda tree: plan_move(tree, inner, message), prefix, path=first)
 
 
-def _may_mend(session: Session, path: str, prefix: str) -> bool:
-    """Whether a move in the repository at `prefix` may rewrite the links of this page."""
-    own_prefix, inner = split(path)
-    if own_prefix != prefix or inner == layout.JOURNAL:
-        return False
-    return session.access.writes_directly(path, is_new=False, is_deletion=False)
+def _commit_attachments(session: Session, path: str, lookup: Lookup) -> None:
+    """Reads show a page once it is saved, but any other file only once it is committed."""
+    for place in lookup.folders(clean_path(path)):
+        prefix, inner = split(place)
+        is_saved = session.access.can_read(place) and os.path.lexists(session.base.root / place)
+        if is_saved and inner and not is_page(inner):
+            session.write(partial(plan_no_change, folder=inner), prefix, path=inner)
 
 
 @in_one_view
