@@ -8,6 +8,7 @@ import click
 
 from gitmem.cli.frame import PAGE, Run, command, group
 from gitmem.cli.output import (
+    advice,
     count,
     hint,
     local_time,
@@ -138,22 +139,24 @@ def _print_status(status: Status) -> None:
         "last sync": status.synced_at and local_time(status.synced_at),
         "daemon": daemon or "not running",
         "uncommitted": status.uncommitted and ", ".join(status.uncommitted[:5]),
-        "proposals": status.proposals and f"{status.proposals} waiting; see `gitmem proposal ls`",
+        "proposals": status.proposals
+        and advice(f"{status.proposals} waiting; see `gitmem proposal ls`"),
     }
     for other in status.repositories:
         event = other.last_error["message"] if other.last_error else ""
         if other.state == "local":
-            event = f"(the only copy; see `gitmem source remote {other.source} URL`)"
+            event = advice(f"(the only copy; see `gitmem source remote {other.source} URL`)")
         rows[other.source] = f"{other.state} {event}"
     print_table(([style(name, dim=True), text] for name, text in rows.items() if text), "  ")
     if error := status.last_error:
         say()
         say(style(error["message"], "red"))
-        say(style("hint:", dim=True), error["hint"])
+        say(style("hint:", dim=True), advice(error["hint"]))
     if status.conflicts:
         say()
         say(
-            style("Conflicts", bold=True), "(both versions are kept; `gitmem resolve PATH` settles)"
+            style("Conflicts", bold=True),
+            advice("(both versions are kept; `gitmem resolve PATH` settles)"),
         )
         print_table(([conflict.path, conflict.copy.path] for conflict in status.conflicts), "  ")
     print_problems("Held", status.held)

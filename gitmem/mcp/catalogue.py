@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_type_hints
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.knowledge_base import KnowledgeBase
+from gitmem.mcp.hints import for_tools
 from gitmem.model.fence import defuse
 from gitmem.model.text import one_line
 
@@ -59,11 +60,17 @@ class Tool:
         wider = schema | {"properties": properties}
         return self.definition.model_copy(update={"input_schema": wider})
 
-    def call(self, kb: KnowledgeBase, given: Mapping[str, Any]) -> types.CallToolResult:
+    def call(
+        self, kb: KnowledgeBase, given: Mapping[str, Any], offered: Collection[str]
+    ) -> types.CallToolResult:
+        """`offered` names the tools that an error may advise."""
         try:
             with os_errors():
                 return _result(self._reply(kb, self._checked(given)))
         except GitmemError as error:
+            error = GitmemError(
+                error.code, error.message, for_tools(error.hint, offered), retryable=error.retryable
+            )
             return failure(error, is_write=self.effect != "reads")
         except Exception as error:
             log.exception("%s: a fault in gitmem", self.definition.name)

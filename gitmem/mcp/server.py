@@ -54,7 +54,7 @@ def server_for(kb: KnowledgeBase, *, asks_client: bool = False) -> Server[Any]:
             return failure(GitmemError(Code.NOT_FOUND, message, hint))
         call, arguments = TOOLS[params.name].call, params.arguments or {}
         asking = await caller(context)
-        return await anyio.to_thread.run_sync(call, asking, arguments, limiter=_THREADS)
+        return await anyio.to_thread.run_sync(call, asking, arguments, TOOLS, limiter=_THREADS)
 
     return Server(
         "gitmem",
