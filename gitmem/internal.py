@@ -58,6 +58,18 @@ class Internal:
         """The files that `KnowledgeBase.init` did not copy in."""
         return list(self._kb._left_out)
 
+    @property
+    def person(self) -> str:
+        return self._session.person
+
+    def through(self, client: str | None) -> KnowledgeBase:
+        """The same caller, whose commits name this client."""
+        return self._kb._sharing_base(self._session.through(client))
+
+    def from_elsewhere(self, person: str) -> KnowledgeBase:
+        """The same caller on another machine, so that its commits do not name this one's person."""
+        return self._kb._sharing_base(self._session.from_elsewhere(person))
+
     # For the daemon
 
     def base_for_daemon(self) -> Base:

@@ -579,11 +579,25 @@ class KnowledgeBase:
         limit: int | None = None,
         offset: int = 0,
         source: str | None = None,
+        person: str | None = None,
+        actor: str | None = None,
+        action: str | None = None,
+        since: When | None = None,
     ) -> Versions:
         """Versions, newest first: of a page, across renames and supersession, or of everything."""
         from gitmem.features.history import history
 
-        return history(self._session, path, limit=limit, offset=offset, source=source)
+        return history(
+            self._session,
+            path,
+            limit=limit,
+            offset=offset,
+            source=source,
+            person=person,
+            actor=actor,
+            action=action,
+            since=since,
+        )
 
     def diff(
         self,

@@ -128,6 +128,14 @@ def _alike(problems: Sequence[Problem]) -> list[list[Problem]]:
     ]
 
 
+def who(actor: str, person: str | None, client: str | None = None) -> str:
+    """The person where one is known, and what acted for them."""
+    if not person:
+        return actor
+    through = client or (actor if actor.startswith("agent:") else "")
+    return f"{person} ({through})" if through else person
+
+
 def local_time(time: str) -> str:
     return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
 

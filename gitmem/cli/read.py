@@ -9,7 +9,7 @@ import click
 
 from gitmem.cli import inputs
 from gitmem.cli.frame import PAGE, TEXT, Run, command
-from gitmem.cli.output import hint, print_diff, print_table, print_text, say, style
+from gitmem.cli.output import hint, print_diff, print_table, print_text, say, style, who
 
 if TYPE_CHECKING:
     from gitmem.features.history import Version, Versions
@@ -40,6 +40,10 @@ def get(run: Run, path: str, **options: Any) -> None:
 @click.argument("path", type=PAGE, required=False)
 @click.option("--limit", "-n", type=click.IntRange(min=1), help="Show only the newest so many.")
 @click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip the newest so many.")
+@click.option("--person", type=TEXT, help="Only what this person and their agents did.")
+@click.option("--actor", type=TEXT, help="Only this actor, such as agent:ada.")
+@click.option("--action", type=TEXT, help="Only this action, such as memoize.")
+@click.option("--since", type=TEXT, metavar="WHEN", help="Only from this date, time or commit on.")
 @inputs.source_option
 def history(run: Run, path: str | None, limit: int | None, **options: Any) -> None:
     """Show who changed what, across renames and supersession."""
@@ -72,7 +76,7 @@ def _row(version: Version) -> list[str]:
     return [
         style(version.commit[:8], "yellow"),
         f"{time:%Y-%m-%d %H:%M}",
-        style(version.actor, "cyan"),
+        style(who(version.actor, version.person, version.client), "cyan"),
         style(version.action, dim=True),
         subject + where,
     ]

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from gitmem.config import core, memory, recall, server
+from gitmem.config import core, memory, people, recall, server
 from gitmem.config.schema import Spec
 from gitmem.config.settings import specs_of
 
 SPECS: dict[str, Spec] = {
     key: spec
-    for section in (*core.SECTIONS, *recall.SECTIONS, *memory.SECTIONS, *server.SECTIONS)
+    for section in (
+        *core.SECTIONS,
+        *recall.SECTIONS,
+        *memory.SECTIONS,
+        *server.SECTIONS,
+        *people.SECTIONS,
+    )
     for key, spec in specs_of(section).items()
 }

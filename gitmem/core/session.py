@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
@@ -27,7 +28,8 @@ from gitmem.model import layout, projects
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import iso, parse_when
 from gitmem.model.page import Page
-from gitmem.model.paths import join, printable
+from gitmem.model.paths import join, printable, slugify
+from gitmem.replica.messages import Writer, local_person
 from gitmem.replica.replica import Plan, ReportingPlan
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ T = TypeVar("T")
 SYSTEM = "system"
 """The actor of the jobs that no person started."""
 _LONGEST_WHEN = 300
+_LONGEST_CLIENT = 40
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,43 @@ class Session:
         self.base = base
         self.project = projects.checked(project)
         """The project that the caller works in; empty for none. It grants and denies nothing."""
+        self.client = ""
+        """The program that the caller works through, for the record."""
+        self._person: str | None = None
         self._claim = (actor, user, thread)
         self._access: tuple[Settings, Access] | None = None
         identify(*self._claim, ())
 
     def in_project(self, project: str | None) -> Session:
         """The same caller in another project, or in none."""
-        return Session(self.base, *self._claim, project)
+        other = copy.copy(self)
+        other.project = projects.checked(project)
+        return other
+
+    def through(self, client: str | None) -> Session:
+        """The same caller, working through a program such as `codex`."""
+        other = copy.copy(self)
+        other.client = slugify(client or "")[:_LONGEST_CLIENT]
+        return other
+
+    def from_elsewhere(self, person: str) -> Session:
+        """The same caller on another machine, whose agents work for `person`, if that is known."""
+        other = copy.copy(self)
+        other._person = person
+        return other
+
+    @property
+    def person(self) -> str:
+        """Who is behind the caller: a person themselves, or the one whom an agent works for."""
+        if self.caller.user:
+            return self.caller.user
+        if self._person is not None:
+            return self._person
+        return local_person(self.base.shared.working_copy)
+
+    @property
+    def writer(self) -> Writer:
+        return Writer(self.caller.actor, self.person, self.client)
 
     @property
     def caller(self) -> Caller:
@@ -225,7 +258,7 @@ class Session:
             full = join(prefix, path or "page.md")
             if not self.access.is_own_signal(full):
                 self.access.require_writable(full)
-            written, (report, proposed) = self._commit(guarded, prefix, path, self.caller.actor)
+            written, (report, proposed) = self._commit(guarded, prefix, path, self.writer)
             if proposed:
                 filed = self._propose(proposed, None if path is None else full)
                 written = dataclasses.replace(filed, unmended=written.unmended)
@@ -248,8 +281,8 @@ class Session:
 
         with self.base.one_view():
             self.refuse_guest("write")
-            actor = SYSTEM if scheduled else self.caller.actor
-            return self._commit(permitted, prefix, None, actor)
+            writer = Writer(SYSTEM) if scheduled else self.writer
+            return self._commit(permitted, prefix, None, writer)
 
     def shown(self, path: str, data: bytes) -> bytes:
         """A file as this caller is given it: an agent gets no `%% comments %%`."""
@@ -268,7 +301,7 @@ class Session:
         return with_links_mended(change, tree, prefix, self.corpus(), self.access)
 
     def _commit(
-        self, plan: ReportingPlan[T], prefix: str, path: str | None, actor: str
+        self, plan: ReportingPlan[T], prefix: str, path: str | None, writer: Writer
     ) -> tuple[Written, T]:
         from gitmem.core.guard import require_clean_names
 
@@ -280,7 +313,7 @@ class Session:
             return change, (report, change)
 
         store = self.base.make_store(prefix)
-        outcome, (report, planned) = store.replica.write_reporting(checked, actor)
+        outcome, (report, planned) = store.replica.write_reporting(checked, writer)
         paths = [store.full(change.path) for change in outcome.changes]
         if layout.CONFIG in paths:
             self.base.reread_settings()
@@ -309,7 +342,7 @@ class Session:
             files = {file: tree.read(file) or data}
             return ChangeSet("propose", f"Propose {proposed.id}", files), None
 
-        filed, _ = self._commit(plan, self.caller.home, file, self.caller.actor)
+        filed, _ = self._commit(plan, self.caller.home, file, self.writer)
         path = path or next(iter(proposed.change.files))
         return Written(
             path=path,

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import heapq
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from gitmem.core.arguments import PagePath, When
+from gitmem.core.arguments import PagePath, When, when_text
 from gitmem.core.lookup import Lookup
 from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.model.dates import iso
+from gitmem.model.paths import fold
 from gitmem.model.text import decode
 
 if TYPE_CHECKING:
     from gitmem.git.history import Revision
 
 _MOST_PATHS_NAMED = 100
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Version:
     """The page's blob id; `None` where it was deleted, and in the history of everything."""
     paths: list[str]
     """Up to 100 of the files that changed."""
+    person: str | None = None
+    """Who was behind the actor. `None` for a job, a merge, or an agent whose person is unknown."""
+    client: str | None = None
+    """The program that the write came through, such as `claude-code`."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,8 @@ class Past:
             message=revision.message if self._may_read_all(store, revision) else revision.action,
             version=revision.blob,
             paths=paths[:_MOST_PATHS_NAMED],
+            person=revision.person or None,
+            client=revision.client or None,
         )
 
     def _may_read_all(self, store: Store, revision: Revision) -> bool:
@@ -159,6 +168,10 @@ def history(
     limit: int | None = None,
     offset: int = 0,
     source: str | None = None,
+    person: str | None = None,
+    actor: str | None = None,
+    action: str | None = None,
+    since: When | None = None,
 ) -> Versions:
     if offset < 0 or (limit is not None and limit < 1):
         hint = "give a limit from 1, and an offset from 0"
@@ -171,8 +184,32 @@ def history(
         versions = newest_first([past.of(each) for each in chain])
     else:
         versions = past.everything()
+    if person:
+        name = fold(person.removeprefix("human:"))
+        versions = (each for each in versions if fold(each.person or "") == name)
+    if actor:
+        versions = (each for each in versions if _is_actor(each.actor, actor))
+    if action:
+        versions = (each for each in versions if each.action == action)
+    if since:
+        start = _start_of(session, since)
+        versions = (each for each in versions if datetime.fromisoformat(each.time) >= start)
     end = None if limit is None else offset + limit
     return Versions(list(itertools.islice(versions, offset, end)), chain)
+
+
+def _is_actor(actor: str, wanted: str) -> bool:
+    """`agent:ada` is also found as `ada`, and among all agents as `agent`."""
+    return fold(wanted) in (fold(actor), *fold(actor).split(":"))
+
+
+def _start_of(session: Session, since: When) -> datetime:
+    """A day counts from its start here, whereas `--at` takes its end."""
+    text = when_text(since).strip()
+    time = session.moment(since).time
+    if text.lower() in ("today", "yesterday") or _DAY.fullmatch(text):
+        return time.replace(hour=0, minute=0, second=0, microsecond=0)
+    return time
 
 
 @os_errors()

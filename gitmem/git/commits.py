@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 ACTOR = "Gitmem-Actor"
 ACTION = "Gitmem-Action"
+PERSON = "Gitmem-Person"
+"""The person behind the actor, who is also git's author."""
+CLIENT = "Gitmem-Client"
+"""The program that the write came through, such as `codex`."""
 MOVED = "Gitmem-Moved"
 """A JSON pair: a file's old path and its new one."""
 REVIVED = "Gitmem-Revived"
@@ -80,6 +84,23 @@ class Commit:
     @property
     def actor(self) -> str:
         return next(iter(self.trailers(ACTOR)), f"human:{self.author}")
+
+    @property
+    def person(self) -> str:
+        """Empty for a job, for a merge, and for an agent whose person is not known."""
+        if stated := self.trailers(PERSON):
+            return stated[0]
+        # Plain git names only the author, and so did gitmem 1.0.
+        kind, _, name = self.actor.partition(":")
+        if kind == "human":
+            return name
+        if kind == "operator" and self.author != kind:
+            return self.author
+        return ""
+
+    @property
+    def client(self) -> str:
+        return next(iter(self.trailers(CLIENT)), "")
 
     @property
     def action(self) -> str:

@@ -20,7 +20,7 @@ from gitmem.git.repository import Repository
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import decode_path, encode_path
 
-_COLUMNS = "rank, depth, id, seconds, actor, action, message"
+_COLUMNS = "rank, depth, id, seconds, actor, action, message, person, client"
 _PAGE = 64
 _REFLOG_LINE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) [^>\t]*> (\d+) ")
 
@@ -41,6 +41,8 @@ class Revision:
     """`None` where the commit deleted the page, and in the log of the whole base."""
     paths: list[str]
     """All that the commit changed. In a page's log: its name, then any that it was moved from."""
+    person: str = ""
+    client: str = ""
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,6 @@ def _page_before(
 
 
 def _revision(row: _Row, path: str | None, blob: str | None, paths: list[str]) -> Revision:
-    commit, seconds, actor, action, message = row[2:7]
+    commit, seconds, actor, action, message, person, client = row[2:9]
     time = datetime.fromtimestamp(seconds, UTC)
-    return Revision(commit, time, actor, action, message, path, blob, paths)
+    return Revision(commit, time, actor, action, message, path, blob, paths, person, client)

@@ -18,13 +18,13 @@ from gitmem.git.repository import Repository
 from gitmem.model.changes import Change, Progress, no_progress
 from gitmem.model.paths import encode_path
 
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = (
     # `rank` is the latest time among a commit and its ancestors, and `depth` the longest way to
     # a root. Sorted by both, no parent comes before its child, whatever the clocks said.
     """CREATE TABLE commits (number INTEGER PRIMARY KEY, id TEXT UNIQUE, rank INTEGER,
     depth INTEGER, seconds INTEGER, listed INTEGER, actor TEXT, action TEXT, message TEXT,
-    lineage BLOB)""",
+    person TEXT, client TEXT, lineage BLOB)""",
     "CREATE INDEX newest ON commits (rank, depth, id)",
     "CREATE INDEX by_time ON commits (seconds, depth, id)",
     """CREATE TABLE changes (path BLOB, number INTEGER, blob TEXT, source BLOB,
@@ -176,9 +176,10 @@ def _insert(database: sqlite3.Connection, commit: Commit, changes: Sequence[_Cha
     listed = bool(changes) or len(parents) < 2
     lineage = Lineage.above((parent.lineage for parent in parents), number)
     place = (number, commit.id, rank, depth, commit.seconds, listed)
+    about = (commit.actor, commit.action, commit.message, commit.person, commit.client)
     database.execute(
-        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*place, commit.actor, commit.action, commit.message, lineage.bounds.tobytes()),
+        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*place, *about, lineage.bounds.tobytes()),
     )
     rows = ((path, number, blob, source) for path, blob, source in changes)
     database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", rows)

@@ -138,7 +138,7 @@ class BranchUpdater:
         return is_sound
 
     def _swap(self, intent: Intent) -> bool:
-        author = messages.author(self._working_copy, messages.OPERATOR)
+        author = messages.author(self._working_copy, messages.local_operator(self._working_copy))
         why = self._working_copy.repository.commit(intent.new).action
         try:
             return self._refs.swap(intent.ref, intent.old, intent.new, author, why)

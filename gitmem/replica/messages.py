@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import getpass
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
+from gitmem.config.people import PersonSettings
 from gitmem.git import commits
 from gitmem.git.commits import Author
 from gitmem.model.changes import Change
@@ -15,18 +19,50 @@ OPERATOR = "operator"
 _MOST_PATHS_NAMED = 1000
 
 
-def author(working_copy: WorkingCopy, actor: str) -> Author:
-    """An operator signs with git's identity where there is one. None needs to be set."""
-    options, name = working_copy.repository.options, actor.partition(":")[2] or actor
-    if actor == OPERATOR and (configured := options.inherited("user.name")):
-        return Author(configured, options.inherited("user.email") or "", working_copy.clock())
-    return Author(name, f"{actor.partition(':')[0]}@gitmem.invalid", working_copy.clock())
+@dataclass(frozen=True)
+class Writer:
+    """Who a commit is by."""
+
+    actor: str
+    person: str = ""
+    """Who is behind the actor. Empty for a job, and where that is not known."""
+    client: str = ""
 
 
-def trailers(actor: str, action: str, moves: Mapping[str, str]) -> list[tuple[str, str]]:
-    named = sorted(moves.items())[:_MOST_PATHS_NAMED]
-    moved = [(commits.MOVED, commits.json_value([old, new])) for old, new in named]
-    return [(commits.ACTOR, actor), (commits.ACTION, action), *moved]
+def local_person(working_copy: WorkingCopy) -> str:
+    """Whose machine this is: the setting `person`, else git's `user.name`, else the login name."""
+    if named := working_copy.settings().of(PersonSettings).person:
+        return named
+    if configured := working_copy.repository.options.inherited("user.name"):
+        return configured
+    with contextlib.suppress(KeyError, OSError, ImportError):
+        return getpass.getuser()
+    return ""
+
+
+def local_operator(working_copy: WorkingCopy) -> Writer:
+    """The writer of hand edits."""
+    return Writer(OPERATOR, local_person(working_copy))
+
+
+def author(working_copy: WorkingCopy, writer: Writer) -> Author:
+    """The person, also for their agent, so that `git blame` is right. Git needs no identity set."""
+    kind, _, name = writer.actor.partition(":")
+    email = f"{kind}@gitmem.invalid"
+    if writer.person and writer.person == local_person(working_copy):
+        email = working_copy.repository.options.inherited("user.email") or email
+    return Author(writer.person or name or kind, email, working_copy.clock())
+
+
+def trailers(writer: Writer, action: str, moves: Mapping[str, str]) -> list[tuple[str, str]]:
+    found = [(commits.ACTOR, writer.actor), (commits.ACTION, action)]
+    if writer.person:
+        found.append((commits.PERSON, writer.person))
+    if writer.client:
+        found.append((commits.CLIENT, writer.client))
+    for old, new in sorted(moves.items())[:_MOST_PATHS_NAMED]:
+        found.append((commits.MOVED, commits.json_value([old, new])))
+    return found
 
 
 def revivals(paths: Iterable[str]) -> list[tuple[str, str]]:

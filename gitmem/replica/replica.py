@@ -18,6 +18,7 @@ from gitmem.replica.admission import Plan, ReportingPlan, admit, planned
 from gitmem.replica.branch_updater import BranchUpdater, RacedError
 from gitmem.replica.edit_finder import EditFinder
 from gitmem.replica.locks import WriterLock
+from gitmem.replica.messages import Writer
 from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.seen import SeenLostError, Update
@@ -47,10 +48,11 @@ class Replica:
 
     def write(self, plan: Plan, actor: str) -> Outcome:
         """Commit what `plan` asks for, after any hand edits to the files that it touches."""
-        outcome, _ = self.write_reporting(lambda tree: (plan(tree), None), actor)
+        writer = Writer(actor, messages.local_person(self.working_copy))
+        outcome, _ = self.write_reporting(lambda tree: (plan(tree), None), writer)
         return outcome
 
-    def write_reporting(self, plan: ReportingPlan[T], actor: str) -> tuple[Outcome, T]:
+    def write_reporting(self, plan: ReportingPlan[T], writer: Writer) -> tuple[Outcome, T]:
         """As `write`, and gives the report of the run of `plan` that was committed."""
 
         def attempt() -> tuple[Outcome, T]:
@@ -59,8 +61,8 @@ class Replica:
             files = admit(self.working_copy, snapshot, change)
             head = edited = self._add_edits(snapshot)
             if files:
-                trailers = messages.trailers(actor, change.action, change.moves)
-                head = self._add_commit(edited, files, actor, change.message, trailers)
+                trailers = messages.trailers(writer, change.action, change.moves)
+                head = self._add_commit(edited, files, writer, change.message, trailers)
             self._updater.move(snapshot.head, head, snapshot.update)
             return Outcome(head, self.repository.diff(edited, head)), report
 
@@ -189,20 +191,21 @@ class Replica:
         if not snapshot.files:
             return snapshot.head
         message = message or messages.describe_edits(snapshot.changes(), snapshot.moves)
-        trailers = messages.trailers(messages.OPERATOR, action, snapshot.moves)
+        writer = messages.local_operator(self.working_copy)
+        trailers = messages.trailers(writer, action, snapshot.moves)
         trailers += messages.revivals(snapshot.revived)
-        return self._add_commit(snapshot.head, snapshot.files, messages.OPERATOR, message, trailers)
+        return self._add_commit(snapshot.head, snapshot.files, writer, message, trailers)
 
     def _add_commit(
         self,
         parent: str | None,
         files: dict[str, Entry | None],
-        actor: str,
+        writer: Writer,
         message: str,
         trailers: list[tuple[str, str]],
     ) -> str:
         tree, parents = self.repository.edit(parent, files), [parent] if parent else []
-        author = messages.author(self.working_copy, actor)
+        author = messages.author(self.working_copy, writer)
         return self.repository.add_commit(tree, parents, author, message, trailers)
 
     def _recover(self, *, insist: bool) -> None:

@@ -37,7 +37,10 @@ class Auth:
                 "this token may not act for that user",
                 "make one that may: `gitmem token create NAME --role agent --user USER`",
             )
-        return self._kb.acting_as(token.actor, user=user, thread=thread)
+        kb = self._kb.acting_as(token.actor, user=user, thread=thread)
+        if token not in (_SIGNED_IN, _UNCHECKED):
+            kb = Internal(kb).from_elsewhere("")
+        return Internal(kb).through(_text(headers, "x-gitmem-client"))
 
     def require_signed(self, signature: str, body: bytes) -> None:
         secret = Internal(self._kb).settings.of(ServerSettings).webhook_secret

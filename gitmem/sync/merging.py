@@ -27,7 +27,9 @@ def merge_commit(repository: Repository, ours: str, theirs: str, *, may_sign: bo
     tree, revived = merged_tree(repository, base, *parents)
     seconds = max(repository.commit(parent).seconds for parent in parents)
     author = Author("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
-    trailers = messages.trailers("gitmem", "merge", {}) + messages.revivals(revived)
+    trailers = messages.trailers(messages.Writer("gitmem"), "merge", {}) + messages.revivals(
+        revived
+    )
     return repository.add_commit(tree, parents, author, "Merge", trailers, may_sign=may_sign)
 
 

@@ -190,8 +190,9 @@ class Pull:
             working_copy.seen.record(Update(added=added), working_copy.seen.head())
 
     def _commit(self, tree: str, parent: str | None, message: str, confirms: str = "") -> str:
-        trailers = messages.trailers(messages.OPERATOR, self.decision or "sync", {})
+        writer = messages.local_operator(self.replica.working_copy)
+        trailers = messages.trailers(writer, self.decision or "sync", {})
         trailers += [(commits.CONFIRMS, confirms)] if confirms else []
-        author = messages.author(self.replica.working_copy, messages.OPERATOR)
+        author = messages.author(self.replica.working_copy, writer)
         parents = [parent] if parent else []
         return self.replica.repository.add_commit(tree, parents, author, message, trailers)

@@ -105,7 +105,7 @@ def _snapshot(replica: Replica, files: dict[str, Entry], time: datetime) -> bool
     if tree == repository.tree_of(head):
         return False
     author = Author("gitmem", "mount@gitmem.invalid", time)
-    trailers = messages.trailers("gitmem", "mount", {})
+    trailers = messages.trailers(messages.Writer("gitmem"), "mount", {})
     parents = [head] if head else []
     commit = repository.add_commit(tree, parents, author, "Refresh", trailers, may_sign=False)
     replica.advance(head, commit)

@@ -27,10 +27,19 @@ class ActivityList:
 
 @routes.get("/history", ANYONE)
 def history(
-    kb: KnowledgeBase, path: str | None = None, limit: Count = 100, offset: Count = 0
+    kb: KnowledgeBase,
+    path: str | None = None,
+    limit: Count = 100,
+    offset: Count = 0,
+    person: str | None = None,
+    actor: str | None = None,
+    action: str | None = None,
+    since: str | None = None,
 ) -> Versions:
     """Every change, newest first."""
-    return kb.history(path, limit=limit, offset=offset)
+    return kb.history(
+        path, limit=limit, offset=offset, person=person, actor=actor, action=action, since=since
+    )
 
 
 @routes.get("/history/{path:path}", ANYONE)
