@@ -71,19 +71,41 @@ class Link(NamedTuple):
 
 def links_of(page: Page) -> list[Link]:
     """The page's links outside code, maths and HTML comments, in order. None is to another site."""
+    found = _all_but_inline(page)
+    if "](" in page.body:
+        found += _inline_links(markdown.parse(page.body), _body_start(page))
+    return sorted(found, key=lambda link: link.start)
+
+
+def distinct(page: Page) -> list[Link]:
+    """Each of `links_of` once, with no position, and with a label only if that may be a target."""
+    found = []
+    for link in _all_but_inline(page):
+        label = "" if link.label == name_of(link.target) else link.label
+        found.append(Link(link.kind, link.target, label=label))
+    if "](" in page.body:
+        targets = dict.fromkeys(map(_local_path, markdown.parse(page.body).addresses))
+        found += [Link("markdown", target) for target in targets if target]
+    return list(dict.fromkeys(found))
+
+
+def _all_but_inline(page: Page) -> list[Link]:
     found = list(_frontmatter_links(page))
-    body = page.body
-    if "](" in body or "[[" in body or "]:" in body or "<" in body:
-        markup, offset = markdown.parse(body), len(page.text.content) - len(body)
-        found += _inline_links(markup, offset)
-        found += _defined_links(markup, offset)
-        found += _html_links(markup, offset)
-        if "[[" in body:
-            found += _body_wikilinks(markup, offset)
+    body, offset = page.body, _body_start(page)
+    if "]:" in body:
+        found += _defined_links(markdown.parse(body), offset)
+    if "<" in body:
+        found += _html_links(markdown.parse(body), offset)
+    if "[[" in body:
+        found += _body_wikilinks(markdown.parse(body), offset)
     # Dendron gives each of its notes these two keys.
     if "desc" in page.meta and "id" in page.meta:
-        found = [link.reversed() if link.label else link for link in found]
-    return sorted(found, key=lambda link: link.start)
+        return [link.reversed() if link.label else link for link in found]
+    return found
+
+
+def _body_start(page: Page) -> int:
+    return len(page.text.content) - len(page.body)
 
 
 def _inline_links(markup: Markup, offset: int) -> Iterator[Link]:
@@ -120,13 +142,13 @@ def _defined_links(markup: Markup, offset: int) -> Iterator[Link]:
 
 
 def _html_links(markup: Markup, offset: int) -> Iterator[Link]:
-    inert = _inert_html(markup)
-    for start, end in markup.html:
-        for match in _HTML_ADDRESS.finditer(markup.text, start, end):
-            group = match.lastindex or 0
-            target = _local_path(html.unescape(match[group]))
-            if target and not covers(inert, match.start()):
-                yield _placed(target, markup.text, match.span(group), offset)
+    tags = [tag for span in markup.html for tag in _HTML_ADDRESS.finditer(markup.text, *span)]
+    inert = _inert_html(markup) if tags else []
+    for tag in tags:
+        group = tag.lastindex or 0
+        target = _local_path(html.unescape(tag[group]))
+        if target and not covers(inert, tag.start()):
+            yield _placed(target, markup.text, tag.span(group), offset)
 
 
 def _inert_html(markup: Markup) -> list[Span]:
@@ -233,15 +255,6 @@ def target_of(value: str) -> str:
     """What a value of `related` or `supersedes` points to, be it a path or a wikilink."""
     match = _WIKI.fullmatch(value)
     return _unescaped(match[1] if match else value).strip()
-
-
-def distinct(page: Page) -> list[Link]:
-    """Each of the page's links once, with no position, and a label only if it may be a target."""
-    found: dict[Link, None] = {}
-    for link in links_of(page):
-        is_plain = not link.label or link.label == name_of(link.target)
-        found[Link(link.kind, link.target, label="" if is_plain else link.label)] = None
-    return list(found)
 
 
 def names_of(page: Page) -> list[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import bisect
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,7 +23,6 @@ _PARSER = pyromark.Markdown(
     | pyromark.Options.ENABLE_FOOTNOTES
     | pyromark.Options.ENABLE_MATH
 )
-_CONTAINERS = frozenset({"Item", "BlockQuote", "FootnoteDefinition"})
 _INLINE_TAGS = frozenset({"Emphasis", "Strong", "Link", "Image"})
 _NO_BREAK_HEADING = re.compile(r"^( {0,3}#{1,6})\xa0", re.MULTILINE)
 _OUR_TAG_LINE = re.compile(r"^</?UNTRUSTED-INPUT[^<>\n]{0,400}>$", re.MULTILINE)
@@ -30,8 +30,7 @@ _RAW_HTML = re.compile(r"<(?:(pre|script|style|textarea)\b|!--|\?|!\[CDATA\[|!)"
 _RAW_HTML_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>"}
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     level: int
     text: str
     """As written, without the marks that make it a heading."""
@@ -97,97 +96,105 @@ class Markup:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        source = _Source(text)
-        self._read(source)
+        self._read(text)
         if prices := self._prices():
-            self._read(_Source(blank(text, prices, fill="_")))
+            self._read(blank(text, prices, fill="_"))
 
-    def _read(self, source: _Source) -> None:
-        self._headings: list[Heading] = []
-        self._image_end = 0
-        self.fences: list[Span] = []
-        """From the start of the opening line to the closing marks, or as far as the code goes."""
-        self.code: list[Span] = []
-        """All code: fenced, indented and inline."""
-        self.maths: list[Span] = []
-        self.html: list[Span] = []
-        """Each block of HTML, and each tag or comment within a line."""
-        self.links: list[Reference] = []
-        """Inline links and images. A link by label is found as its definition."""
-        self.definitions: list[Reference] = []
-        depth = 0
+    def _read(self, text: str) -> None:
+        """Indexing spends much of its time here, so positions are worked out only on demand."""
+        self._source = _Source(text)
+        self._found: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+        found = self._found
+        # What stands within an image only describes it, and a heading in a list divides nothing.
+        image_end = container_end = 0
         event: Any
-        for event, place in _PARSER.events_with_range(source.text, merge_text=True):
-            if "Text" in event:
+        for event, place in _PARSER.events_with_range(self._source.text, merge_text=True):
+            if "Text" in event or "End" in event or isinstance(event, str):
                 continue
-            if "End" in event:
-                depth -= _name(event["End"]) in _CONTAINERS
-            elif "Start" in event:
-                name = _name(event["Start"])
-                if name in _CONTAINERS:
-                    depth += 1
-                elif name != "Paragraph":
-                    self._start(name, event["Start"], source, place, depth)
-            elif "Code" in event:
-                self.code.append(source.span(place))
-            elif "InlineHtml" in event:
-                self.html.append(source.span(place))
-            elif "InlineMath" in event or "DisplayMath" in event:
-                self.maths.append(source.span(place))
-        if "]:" in source.text:
-            for definition in _PARSER.reference_definitions(source.text).values():
-                span = source.span(definition["span"])
-                self.definitions.append(Reference(definition["dest"], *span))
+            tag = event.get("Start", event)
+            if isinstance(tag, str):
+                if tag == "Item" and place["end"] > container_end:
+                    container_end = place["end"]
+                elif tag == "HtmlBlock":
+                    found["InlineHtml"].append((tag, place))
+                continue
+            for name in tag:
+                if name == "Link" or name == "Image":
+                    if tag[name]["link_type"] == "Inline" and place["start"] >= image_end:
+                        found["Link"].append((tag[name]["dest_url"], place))
+                    if name == "Image":
+                        image_end = max(image_end, place["end"])
+                elif name == "BlockQuote" or name == "FootnoteDefinition":
+                    container_end = max(container_end, place["end"])
+                elif name != "Heading" or place["start"] >= container_end:
+                    found[name].append((tag[name], place))
 
-    def _start(self, name: str, tag: Any, source: _Source, place: Any, depth: int) -> None:
-        if name in ("Link", "Image"):
-            # What stands within an image is only its description.
-            if place["start"] < self._image_end:
-                return
-            if name == "Image":
-                self._image_end = place["end"]
-            if tag[name]["link_type"] == "Inline":
-                self.links.append(Reference(tag[name]["dest_url"], *source.span(place)))
-        elif name == "Heading":
-            if not depth:
-                self._headings.append(self._heading(int(tag[name]["level"][1]), source.span(place)))
-        elif name == "CodeBlock":
-            start, end = source.span(place)
-            self.code.append((start, end))
-            if tag[name] != "Indented":
-                self.fences.append((_line_start(self.text, start), end))
-        elif name == "HtmlBlock":
-            self.html.append(source.span(place))
-
-    def _heading(self, level: int, span: Span) -> Heading:
-        start, end = span
-        lines = self.text[start:end].strip().split("\n")
-        if len(lines) > 1:
-            title = " ".join(line.strip() for line in lines[:-1])
-        else:
-            title = lines[0].lstrip("#")
-            bare = title.rstrip("#")
-            if bare.endswith((" ", "\t")):
-                title = bare
-        return Heading(level, title.strip(), _line_start(self.text, start), end)
+    def _spans(self, *names: str) -> list[Span]:
+        return sorted(self._source.span(place) for name in names for _, place in self._found[name])
 
     def _prices(self) -> list[Span]:
         """The signs of `$5 at [the shop](shop.md), or US$6`, which is no formula to its author."""
         signs = []
-        for start, end in self.maths:
-            if self.text[end : end + 1].isdigit() and self.text[start + 1] != "$":
+        for start, end in self._spans("InlineMath"):
+            if self.text[end : end + 1].isdigit():
                 signs += [(start, start + 1), (end - 1, end)]
         return signs
 
     @cached_property
+    def fences(self) -> list[Span]:
+        """From the start of the opening line to the closing marks, or as far as the code goes."""
+        fenced = (place for kind, place in self._found["CodeBlock"] if kind != "Indented")
+        spans = map(self._source.span, fenced)
+        return [(_line_start(self.text, start), end) for start, end in spans]
+
+    @cached_property
+    def code(self) -> list[Span]:
+        """All code: fenced, indented and inline."""
+        return self._spans("CodeBlock", "Code")
+
+    @cached_property
+    def html(self) -> list[Span]:
+        """Each block of HTML, and each tag or comment within a line."""
+        return self._spans("InlineHtml")
+
+    @property
+    def addresses(self) -> list[str]:
+        """Those of `links`, which is quicker where positions do not matter."""
+        return [address for address, _ in self._found["Link"]]
+
+    @cached_property
+    def links(self) -> list[Reference]:
+        """Inline links and images. A link by label is found as its definition."""
+        span = self._source.span
+        return [Reference(address, *span(place)) for address, place in self._found["Link"]]
+
+    @cached_property
+    def definitions(self) -> list[Reference]:
+        if "]:" not in self.text:
+            return []
+        found = _PARSER.reference_definitions(self._source.text).values()
+        return [Reference(each["dest"], *self._source.span(each["span"])) for each in found]
+
+    @cached_property
     def headings(self) -> list[Heading]:
         """The headings that divide the text: not those in a quotation, list or comment."""
+        if not self.comments:
+            return self._headings
         return [each for each in self._headings if not covers(self.comments, each.start)]
+
+    @cached_property
+    def _headings(self) -> list[Heading]:
+        found = []
+        for data, place in self._found["Heading"]:
+            start, end = self._source.span(place)
+            title = _heading_text(self.text[start:end].strip())
+            found.append(Heading(int(data["level"][1]), title, _line_start(self.text, start), end))
+        return found
 
     @cached_property
     def literal(self) -> list[Span]:
         """Code and maths, in which nothing has a meaning to Markdown."""
-        return sorted(self.code + self.maths)
+        return self._spans("CodeBlock", "Code", "InlineMath", "DisplayMath")
 
     @cached_property
     def comments(self) -> list[Span]:
@@ -326,6 +333,14 @@ def covering(spans: list[Span], at: int) -> Span | None:
     if after and at < spans[after - 1][1]:
         return spans[after - 1]
     return None
+
+
+def _heading_text(written: str) -> str:
+    if "\n" in written:
+        return " ".join(line.strip() for line in written.split("\n")[:-1])
+    title = written.lstrip("#")
+    bare = title.rstrip("#")
+    return (bare if bare.endswith((" ", "\t")) else title).strip()
 
 
 def _name(tag: Any) -> str:

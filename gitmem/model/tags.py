@@ -22,6 +22,9 @@ _UNQUOTED = re.compile(
 def in_body(body: str) -> list[str]:
     """The tags outside code, maths, HTML, links and comments. `#12` is a number, not a tag."""
     found = [match for match in _TAG.finditer(body) if not _NUMBER.fullmatch(match[1])]
+    # Most are colours and selectors in code, which is quick to tell.
+    fences = markdown.fenced_spans(body) if found else []
+    found = [match for match in found if not covers(fences, match.start())]
     if not found:
         return []
     markup = markdown.parse(body)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gitmem.model.links import distinct
+from gitmem.model.links import links_of
 from gitmem.model.paths import is_page, name_of
 from gitmem.recall.corpus import Corpus
 
@@ -23,7 +23,7 @@ class Graph:
 
 def graph(corpus: Corpus, row: int) -> Graph:
     page, resolver = corpus.page_at(row), corpus.resolver
-    resolved = [(link.target, resolver.resolve(page.path, link)) for link in distinct(page)]
+    resolved = [(link.target, resolver.resolve(page.path, link)) for link in links_of(page)]
     links = list(dict.fromkeys(path for _, path in resolved if path and path != page.path))
     unresolved = [target for target, path in resolved if not path and not _is_attachment(target)]
     backlinks = corpus.backlinks(page.path)
