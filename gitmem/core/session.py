@@ -241,9 +241,11 @@ class Session:
         """As `write`, for a plan that returns a report beside its change set."""
         from gitmem.core.guard import Guard
         from gitmem.core.retractions import require_nothing_revived
+        from gitmem.core.rewrites import with_authors_marks
 
         def guarded(tree: Tree) -> tuple[ChangeSet, tuple[T, ProposedChange | None]]:
             change, report = plan(tree)
+            change = with_authors_marks(change, tree, by_agent=self.caller.is_agent)
             change = self._with_links_mended(change, tree, prefix)
             guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
             verdict = guard.check(change, confirmed=confirmed)

@@ -157,6 +157,7 @@ def _inert_html(markup: Markup) -> list[Span]:
     return [match.span() for matches in found for match in matches]
 
 
+@functools.lru_cache(maxsize=4096)
 def _local_path(address: str) -> str:
     if _EXTERNAL.match(address):
         return ""
@@ -276,6 +277,11 @@ def plain_target(source: str, link: Link) -> str:
     target = link.target
     if target.startswith(("./", "../")) or target in (".", ".."):
         target = f"/{folder_of(source)}/{target}"
+    return _plain(target)
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain(target: str) -> str:
     if target.startswith("/"):
         target = posixpath.normpath("/" + target.lstrip("/"))
     return fold(slug_of(target.rstrip("/") or "/"))

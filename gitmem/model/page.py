@@ -55,7 +55,7 @@ class Page:
     def summary(self) -> str:
         return self.value("summary") or self.value("description")
 
-    @property
+    @cached_property
     def date(self) -> datetime | None:
         """When it was authored: `date`, else `created`, else a date in its file name."""
         named = _DATE_IN_NAME.search(name_of(self.path))
@@ -64,6 +64,8 @@ class Page:
     def value(self, key: str) -> str:
         """A key's text, or `""` if it is absent or not a scalar."""
         value = self.meta.get(key)
+        if value is None:
+            return ""
         return str(value).strip() if isinstance(value, str | float) else ""
 
     def values(self, key: str) -> list[str]:
