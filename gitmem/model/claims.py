@@ -20,6 +20,13 @@ from gitmem.model.gist import PAUSE, STOP, words_of
 _MOST_SENTENCES = 100
 _LONGEST_CLAUSE = 40
 _CLAUSE_STARTS = known.CHOOSING - {"using", "like"} | {"not", "avoid"}
+_SPELLINGS = (
+    (re.compile(r"\b(\d+)-(?=[a-z]{3})"), r"\1 "),
+    (re.compile(r"\bany more\b(?=\W*$)", re.IGNORECASE), "anymore"),
+    (re.compile(r"\b(switch|fine|ok|okay) to\b", re.IGNORECASE), r"\1"),
+    (re.compile(r"\bcall me\b", re.IGNORECASE), "my name is"),
+    (re.compile(r"\b(be|is|are) in\b", re.IGNORECASE), r"\1 written in"),
+)
 _NUMBER = re.compile(r"[-<>=~^$€£v]{0,2}\d[\d.,:x]*(?:[a-z%+]{0,3})")
 
 
@@ -61,7 +68,7 @@ class Claim:
 def points_of(text: str) -> tuple[tuple[Claim, ...], ...]:
     """The points that a text makes. The claims of a sentence that share a verb are one point."""
     points: list[tuple[Claim, ...]] = []
-    for sentence in itertools.islice(_sentences(words_of(text)), _MOST_SENTENCES):
+    for sentence in itertools.islice(_sentences(words_of(_respelt(text))), _MOST_SENTENCES):
         by_verb: dict[str, list[Claim]] = {}
         for clause in _clauses(sentence):
             for claim in map(_claim, _both_sides(clause)):
@@ -96,6 +103,13 @@ def _families() -> dict[str, frozenset[int]]:
         for member in map(stem, family):
             found[member] = found.get(member, frozenset()) | {number}
     return found
+
+
+def _respelt(text: str) -> str:
+    """With the usual spelling of a few phrases that have several."""
+    for pattern, usual in _SPELLINGS:
+        text = pattern.sub(usual, text)
+    return text
 
 
 def _sentences(words: list[str]) -> Iterator[list[str]]:

@@ -169,7 +169,10 @@ def _are_rival_values(one: Claim, first: Word, other: Claim, second: Word) -> bo
         return first == one.words[-1] and second == other.words[-1]
     ours = families_of(first.text)
     theirs = families_of(second.text)
-    if ours & theirs:
+    if shared := ours & theirs:
+        is_broad = all(known.RIVALS[number] in known.BROAD_RIVALS for number in shared)
+        if is_broad and not any(word.role for word in one.words + other.words):
+            return False
         return _is_chosen(one, first) and _is_chosen(other, second)
     if _VERSION.sub("#", first.text) == _VERSION.sub("#", second.text):
         return _is_chosen(one, first) and _is_chosen(other, second)
@@ -206,14 +209,14 @@ def _is_chosen(claim: Claim, value: Word) -> bool:
     is_placing = any(word.text in known.PLACING for word in claim.words if word != value)
     if value.role in (*_PLACES, "to"):
         is_host = any(word.text == "runs" for word in claim.words)
-        return is_placing or is_host or claim.verb in ("switch", "default", "set")
+        return is_placing or is_host or claim.verb in ("default", "set")
     if value.role:
-        return value.role == "is" or value.role in _MEANS
+        return value.role in ("is", "against", *_MEANS)
     if claim.is_choice:
         return True
-    is_last = value == claim.words[-1] and len(claim.words) > 2
+    is_verb = value == claim.words[0] and value.text in ("rebase", "merge", "squash")
     is_command = claim.verb == "run" and claim.words[-1] != value and not claim.words[-1].role
-    return is_placing or is_last or is_command or value.text in ("rebase", "merge", "squash")
+    return value.text in known.MANNERS or is_verb or is_command
 
 
 def _is_attribute_value(claim: Claim, value: Word) -> bool:

@@ -12,7 +12,7 @@ MODALS = _words("should must shall")
 COPULAS = _words("is are be =")
 PREPOSITIONS = _words(
     "in on at for with without to from into onto over under via using by as of before after "
-    "when while if unless during than then within inside through per until above below"
+    "when while if unless during than then within inside through per until above below against"
 )
 NEGATIONS = _words(
     "not no avoid avoids stop skip disable disabled forbid forbidden ban banned disallow "
@@ -20,12 +20,14 @@ NEGATIONS = _words(
 )
 ENDINGS = _words("dropped removed abandoned retired stopped ditched decommissioned")
 """Verbs which say that something is no longer in use."""
-CHOOSING = _words("use uses used using prefer prefers choose pick favor favour like likes want")
+CHOOSING = _words(
+    "use uses used using prefer prefers choose pick favor favour like likes want switch"
+)
 """Verbs whose object is one choice among several."""
 PLACING = _words(
     "write written reply answer respond speak quote store stored cache cached keep kept host "
     "hosted deploy deployed release live lives report log save saved show give put go goes "
-    "measure express return talk communicate send"
+    "measure express return talk communicate"
 )
 """Verbs after which "in X" or "on X" is a choice, where after others it is a circumstance."""
 ADDING = _words("support supports test check allow accept include open expose block ignore read")
@@ -33,7 +35,7 @@ ADDING = _words("support supports test check allow accept include open expose bl
 UNTELLING = _words(
     "i we you it its our my your me us this that these any all now actually instead anymore again "
     "also only just do does can will enable enabled allowed longer here everywhere "
-    "immer siempre toujours"
+    "fine ok okay it's immer siempre toujours"
 )
 """Words that change nothing about what a statement concerns."""
 WHOLE_PROJECT = _words("repo repository project codebase")
@@ -81,9 +83,14 @@ SYNONYMS = {
     "usd": "dollars",
     "gbp": "pounds",
 }
+MANNERS = _words(
+    "brief verbose formal informal casual lowercase uppercase hourly daily nightly weekly monthly"
+)
+"""Members of `RIVALS` that say how something is done, wherever they stand."""
+BROAD_RIVALS = (PROTOCOLS, LANGUAGES, _words("rebase merge squash"))
+"""Their members are often used side by side, and are rivals only for one named job."""
 RIVALS = (
-    PROTOCOLS,
-    LANGUAGES,
+    *BROAD_RIVALS,
     *map(
         _words,
         (
@@ -112,8 +119,13 @@ RIVALS = (
             "bash zsh fish powershell",
             "rest graphql grpc soap",
             "json yaml toml xml csv",
-            "rebase merge squash",
-            "main master trunk",
+            "http https",
+            "ftp ftps sftp",
+            "ws wss",
+            "rebase merge",
+            "terraform pulumi cloudformation",
+            "debug info warning",
+            "main master trunk develop",
             "single double",
             "singular plural",
             "camelcase snake_case pascalcase kebab-case",

@@ -77,6 +77,14 @@ OPPOSED = pairs("""
     Enable telemetry | Disable telemetry
     Turn caching on | Turn caching off
     The cache is shared | The cache isn't shared
+    Use 2-space indentation | Use 4-space indentation
+    It's fine to force push | Never force push
+    Always use tabs | Switch to spaces
+    Always use yarn | Don't use yarn any more
+    Call me Bob | Call me Rob
+    Commit messages must be in English | Commit messages must be in German
+    Use SSH for git | Use HTTPS for git
+    Always use HTTP | Always use HTTPS
     Immer Tabs verwenden | Nie Tabs verwenden
 """)
 COMPATIBLE = pairs("""
@@ -119,6 +127,11 @@ COMPATIBLE = pairs("""
     npm is slow | yarn is slow
     Add tests to src/a.py | Add tests to src/b.py
     Ask if the tests pass | Ask if the tests do not pass
+    Use HTTPS | Use SSH
+    Use bash | Use Python
+    Keep Python dependencies pinned | Keep Rust dependencies pinned
+    Log every merge | Log every rebase
+    Send reports to ops@example.com | Send reports to dev@example.com
     Be concise | Be polite
     Be concise | Be brief
     Write docs in English | Write scripts in Python
