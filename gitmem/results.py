@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from gitmem.features.search import PageList as PageList
     from gitmem.features.search import Reindexed as Reindexed
     from gitmem.features.settings import Setting as Setting
+    from gitmem.features.similar import Similar as Similar
     from gitmem.features.sources import Source as Source
     from gitmem.features.sources import SourceList as SourceList
     from gitmem.features.status import RepositoryStatus as RepositoryStatus
@@ -76,7 +77,6 @@ if TYPE_CHECKING:
     from gitmem.features.tokens import TokenList as TokenList
     from gitmem.features.verbs.replies import Forgotten as Forgotten
     from gitmem.features.verbs.replies import Remembered as Remembered
-    from gitmem.features.verbs.replies import Similar as Similar
     from gitmem.model.problems import Problem as Problem
     from gitmem.recall.context import Context as Context
     from gitmem.recall.corpus import Card as Card

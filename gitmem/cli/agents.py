@@ -64,7 +64,13 @@ def connect(
 @command("mcp", "gitmem -C ~/memory mcp --agent ada --project auto")
 @_agent_option
 @click.option("--project", type=TEXT, help="Work in this project; `auto` asks the client which.")
-def mcp(run: Run, agent: str | None, project: str | None) -> None:
+@click.option(
+    "--tools",
+    type=click.Choice(["all", "core"]),
+    default="all",
+    help="`core` offers only the five tools that most agents need.",
+)
+def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
     """Serve MCP on stdin and stdout, and sync while no daemon does."""
     from gitmem.cli.daemon import log_to_stderr, stop_on_signals
     from gitmem.daemon.daemon import Daemon
@@ -82,7 +88,7 @@ def mcp(run: Run, agent: str | None, project: str | None) -> None:
         log_to_stderr()
         stop = stop_on_signals()
         with Daemon(operator, "mcp", standby=True).running():
-            serve(kb, stop, asks_client=asks_client)
+            serve(kb, stop, asks_client=asks_client, tools=tools)
 
 
 @command("hook", """echo '{"prompt": "how do we deploy?"}' | gitmem hook UserPromptSubmit""")

@@ -13,7 +13,8 @@ from gitmem.cli.output import hint, print_table, print_written, say, style
 from gitmem.model.projects import scope_name
 
 if TYPE_CHECKING:
-    from gitmem.features.verbs.replies import Forgotten, Remembered, Similar
+    from gitmem.features.similar import Similar
+    from gitmem.features.verbs.replies import Forgotten, Remembered
 
 project_option = click.option(
     "--project", type=TEXT, help="The project; by default that of the current folder."

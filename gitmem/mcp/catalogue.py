@@ -84,9 +84,10 @@ class Tool:
         return create_model(name, __base__=self.arguments, everywhere=(bool, False))
 
     def _reply(self, kb: KnowledgeBase, arguments: dict[str, Any]) -> str:
-        caller = kb.in_project(None) if arguments[_EVERYWHERE] else kb
-        if _EVERYWHERE not in self.arguments.model_fields:
-            del arguments[_EVERYWHERE]
+        caller = kb
+        # A tool that declares the argument is told, and stays in its project.
+        if _EVERYWHERE not in self.arguments.model_fields and arguments.pop(_EVERYWHERE):
+            caller = kb.in_project(None)
         reply = self.function(caller, **arguments)
         if isinstance(reply, str):
             return reply

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gitmem.recall.corpus import Card
     from gitmem.recall.think import Citation
 
-Slug = Annotated[str, Field(description="A slug that you memoized, or a full path.")]
+Slug = Annotated[str, Field(description="A full path, or a slug that you gave.")]
 When = Annotated[str, Field(description="As it was at a commit, a date or '3 days ago'.")]
 
 # So far below the fence's own limit that defusing never makes it cut more.
@@ -33,8 +33,7 @@ _LINE_BYTES = 1500
 def kb_search(
     kb: KnowledgeBase, query: str, limit: Annotated[int, Field(ge=1, le=100)] = 10, at: When = ""
 ) -> Scoped:
-    """Search memory by keywords or a question. Use it before you say that you do not know, and
-    before you memoize, to update a page rather than repeat it."""
+    """Search memory by keywords or a question. Use it before you say that you do not know."""
     found = kb.search(query, limit=limit, at=at or None)
     hits = [
         fence("memory", hit.path, f"{number}. {_entry(hit)}\n{hit.snippet}")

@@ -21,12 +21,14 @@ Incoming = SessionMessage | Exception
 _LAST_ANSWERS_SECONDS = 30.0
 
 
-def serve(kb: KnowledgeBase, stop: threading.Event, *, asks_client: bool = False) -> None:
+def serve(
+    kb: KnowledgeBase, stop: threading.Event, *, asks_client: bool = False, tools: str = "all"
+) -> None:
     """Answer until the client closes the input, or `stop` is set."""
 
     def run() -> None:
         try:
-            anyio.run(_talk, server_for(kb, asks_client=asks_client))
+            anyio.run(_talk, server_for(kb, asks_client=asks_client, tools=tools))
         except* BrokenPipeError:
             pass
         finally:

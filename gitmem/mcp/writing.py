@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from gitmem.core.session import Written
 from gitmem.features.lessons.signals import VIAS
 from gitmem.features.pages.slugs import SlugPage
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp.catalogue import STRICT_NAMES, Scoped, tool
+from gitmem.mcp.outcomes import joined, listed, outcome, quoted
 from gitmem.mcp.reading import Slug
 from gitmem.model.fence import defuse
 from gitmem.model.lessons import KINDS
@@ -55,15 +55,21 @@ def kb_memoize(
         Field(description="By default your own source. Shared pages may need approval."),
     ] = None,
 ) -> Scoped:
-    """Store what should outlast this conversation: decisions, preferences, how things work. Use
-    it whenever you are asked to remember. One subject a page; an existing slug is replaced."""
+    """Store whole pages under names of your choice: decisions, how things work. One subject a
+    page; an existing slug is replaced."""
     stored = Internal(kb).slugs.memoize([_slug_page(page) for page in pages], target)
     warnings = [
         defuse(f"But {path} is not recalled: {successor} supersedes it. Read that.")
         for path, successor in stored.superseded.items()
     ]
-    reply = " ".join([_outcome(stored.written, "Stored", ", ".join(stored.paths)), *warnings])
-    return Scoped(reply, stored.project)
+    reply = " ".join([outcome(stored.written, "Stored", ", ".join(stored.paths)), *warnings])
+    if stored.overwritten:
+        names = defuse(", ".join(stored.overwritten))
+        reply += f" It overwrote {names}; kb_history has the former text."
+    alike = [listed(f"{path} resembles:", found) for path, found in stored.similar.items()]
+    if any(alike):
+        alike.append("To replace one, memoize again with it as `supersedes`; kb_forget a repeat.")
+    return Scoped(joined(reply, *alike), stored.project)
 
 
 @tool("adds")
@@ -72,7 +78,7 @@ def kb_append(kb: KnowledgeBase, slug: Slug, content: Words) -> Scoped:
     Use it for logs and lists."""
     slugs = Internal(kb).slugs
     written = kb.append(slugs.locate(slug), content)
-    return Scoped(_outcome(written, "Appended to"), slugs.project_of(written.path))
+    return Scoped(outcome(written, "Appended to"), slugs.project_of(written.path))
 
 
 @tool("changes")
@@ -81,14 +87,14 @@ def kb_delete_page(kb: KnowledgeBase, slug: Slug, reason: Words) -> Scoped:
     slugs = Internal(kb).slugs
     path = slugs.locate(slug)
     project = slugs.project_of(path) if slugs.matches(slug) else ""
-    return Scoped(_outcome(kb.rm(path, message=reason), "Deleted"), project)
+    return Scoped(outcome(kb.rm(path, message=reason), "Deleted"), project)
 
 
 @tool("adds")
 def kb_note(kb: KnowledgeBase, content: Words, title: str = "", project: str = "") -> Scoped:
     """Share a finding, such as a gotcha or a convention, with the whole team through its inbox.
     It needs no approval."""
-    reply = _outcome(kb.note(content, title=title or None, project=project or None), "Stored")
+    reply = outcome(kb.note(content, title=title or None, project=project or None), "Stored")
     return Scoped(reply, project or kb.project)
 
 
@@ -104,8 +110,14 @@ def kb_feedback(
     becomes a lesson in later prompts."""
     given = Internal(kb).give_feedback(text, kind=kind or None, via=via, everyone=everyone)
     fate = "in the lessons" if given.is_folded else "for the next `gitmem lessons fold`"
-    reply = _outcome(given.written, "Stored", f"the feedback {fate}")
-    return Scoped(reply, kb.project)
+    reply = outcome(given.written, "Stored", f"the feedback {fate}")
+    replaced = quoted("It replaces:", given.removed.replaced)
+    pruned = quoted(
+        "These lessons were pruned, as idle or to make room. Tell the user; a rule from "
+        "kb_remember is never pruned.",
+        given.removed.pruned,
+    )
+    return Scoped(joined(reply, replaced, pruned), kb.project)
 
 
 @tool("changes")
@@ -115,7 +127,7 @@ def kb_fact_set(
     """Set one value that may change, such as infra, postgres, version, 16. It replaces the
     former value."""
     written = kb.fact.set(namespace, subject, predicate, value, note=note or None)
-    reply = _outcome(written, "Stored", f"the fact in {written.path}")
+    reply = outcome(written, "Stored", f"the fact in {written.path}")
     return Scoped(reply, kb.project)
 
 
@@ -124,20 +136,3 @@ def _slug_page(page: Page) -> SlugPage:
     if isinstance(older, str):
         older = [older]
     return SlugPage(page.slug, page.content, page.summary, older)
-
-
-def _outcome(written: Written, verb: str, what: str = "") -> str:
-    warnings = [f"{defuse(notice)} Tell the user." for notice in written.notices]
-    return " ".join([_what_happened(written, verb, what), *warnings])
-
-
-def _what_happened(written: Written, verb: str, what: str) -> str:
-    what = defuse(what or written.path)
-    if written.proposal:
-        return (
-            f"This change is not yet stored: {defuse(written.path)} needs its owner's approval. "
-            f"Tell the user that it waits for `gitmem proposal approve {written.proposal}`."
-        )
-    if not written.changed:
-        return f"Already stored: {what} with this content. Nothing changed."
-    return f"{verb} {what} (commit {(written.commit or '')[:12]})."

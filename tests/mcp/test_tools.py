@@ -31,6 +31,8 @@ def ada(acting):
 def test_the_definitions_are_few_and_short(ada):
     tools = {tool.name: tool for tool in ada.tools()}
     assert {name: tool.input_schema.get("required", []) for name, tool in tools.items()} == {
+        "kb_remember": ["text"],
+        "kb_forget": ["text"],
         "kb_memoize": ["pages"],
         "kb_search": ["query"],
         "kb_think": ["question"],
@@ -148,7 +150,7 @@ def test_a_new_page_supersedes_one_named_by_its_slug(kb, ada):
             "(secret_detected)",
         ),
         ("kb_feedback", {"text": "x", "kind": "praise"}, "preference"),
-        ("kb_forget", {}, "kb_delete_page"),
+        ("kb_unlearn", {}, "kb_delete_page"),
     ],
 )
 def test_a_refusal_reaches_the_client_and_changes_nothing(kb, ada, tool, arguments, words):

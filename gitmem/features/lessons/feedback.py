@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gitmem.core.session import Session, Written
 from gitmem.features.lessons.commands import Lessons, fold_early
+from gitmem.features.lessons.folding import Removed
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Feedback:
     written: Written
     is_folded: bool
     """It is in the lessons already. If not, it waits for approval or for the next fold."""
+    removed: Removed = field(default_factory=Removed)
+    """What the fold took out of the lessons that it went to."""
 
 
 def give_feedback(
@@ -20,6 +23,6 @@ def give_feedback(
 ) -> Feedback:
     """Record a signal and fold it at once: whoever corrects an agent expects it to know."""
     written = Lessons(session).signal(text, kind=kind, via=via, everyone=everyone)
-    if written.proposal:
+    if written.proposal or not (folded := fold_early(session)):
         return Feedback(written, is_folded=False)
-    return Feedback(written, is_folded=fold_early(session))
+    return Feedback(written, True, folded.by_agent.get(session.caller.agent, Removed()))

@@ -13,6 +13,7 @@ from gitmem.core.source_map import SHARED
 from gitmem.errors import GitmemError
 from gitmem.features.history import Versions, history
 from gitmem.features.pages.writing import NewPage, memoize_all
+from gitmem.features.similar import Similar, similar_to
 from gitmem.model.page import parse_page
 from gitmem.model.paths import is_page, is_under, join
 
@@ -37,6 +38,10 @@ class StoredPages:
     """Those that no search will find although they were written, each with its successor."""
     project: str
     """The project that they were stored for; empty for everywhere."""
+    overwritten: list[str]
+    """Those that held other text before."""
+    similar: dict[str, list[Similar]]
+    """For each page that changed, the other pages that resemble it."""
 
 
 class Slugs(Feature):
@@ -82,12 +87,21 @@ class Slugs(Feature):
                 source = session.access.source_of(Lookup(session).project_folder)
             paths = [Lookup(session, source).for_new(page.slug) for page in pages]
             new = [self._new_page(page, path) for page, path in zip(pages, paths, strict=True)]
+            existing = [path for path in paths if Lookup(session).read(path) is not None]
             written = memoize_all(session, new, source=source, replace=True)
             is_scoped = any(
                 is_under(path, Lookup(session, source).project_folder) for path in paths
             )
         successors = {} if written.proposal else self._successors(paths)
-        return StoredPages(written, paths, successors, session.project if is_scoped else "")
+        changed = [path for path in paths if path in written.paths]
+        return StoredPages(
+            written=written,
+            paths=paths,
+            superseded=successors,
+            project=session.project if is_scoped else "",
+            overwritten=[path for path in existing if path in changed],
+            similar=similar_to(session, changed),
+        )
 
     def _source_of(self, target: Target) -> str:
         """`mine` is an agent's default source, or a named person's private one."""

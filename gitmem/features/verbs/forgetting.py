@@ -14,9 +14,10 @@ from gitmem.errors import Code, GitmemError
 from gitmem.features.history import Past
 from gitmem.features.lessons.files import read_lessons
 from gitmem.features.pages.plans import existing, plan_keys
+from gitmem.features.similar import Similar
 from gitmem.features.verbs.matching import Fit, candidates_for
 from gitmem.features.verbs.remembering import FINDING_CHARS
-from gitmem.features.verbs.replies import Forgotten, Similar, nothing_written
+from gitmem.features.verbs.replies import Forgotten, nothing_written
 from gitmem.model import layout, projects, rules
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import Draft

@@ -10,7 +10,7 @@ import numpy as np
 
 from gitmem.core.session import Session
 from gitmem.core.source_map import split
-from gitmem.features.verbs.replies import Similar
+from gitmem.features.similar import Similar
 from gitmem.index.document import Flag
 from gitmem.model.forgotten import PageEntry, entries_of
 from gitmem.model.judgement import Verdict, judge, topics_of

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from gitmem.core.arguments import PagePath
 from gitmem.core.lookup import Lookup
@@ -13,30 +11,25 @@ from gitmem.core.retractions import REMEMBER
 from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
-from gitmem.features.lessons.rules import active_rules
 from gitmem.features.lifecycle import restore
 from gitmem.features.pages.plans import existing
 from gitmem.features.pages.superseding import without_circles
+from gitmem.features.similar import MOST_SIMILAR, Similar, peers
 from gitmem.features.verbs.naming import new_page, title_of
-from gitmem.features.verbs.replies import Remembered, Similar, nothing_written
+from gitmem.features.verbs.replies import Remembered, nothing_written
 from gitmem.features.verbs.rule_setting import owner_of_rule, set_rule
-from gitmem.index.document import Flag, label_code
-from gitmem.index.segment import Array
 from gitmem.model import frontmatter, projects, rules
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.judgement import Verdict
 from gitmem.model.page import parse_page
 from gitmem.model.paths import join
 from gitmem.model.quoting import required
-from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE, RETRACTED, SUPERSEDED
 from gitmem.recall.resemblance import is_same_text, resembling
-from gitmem.recall.scope import applying_in
 
 FOLDER = "remembered"
 """Where findings of no project go, within the caller's default source."""
 FINDING_CHARS = 20_000
-_MOST_SIMILAR = 5
 
 
 @in_one_view
@@ -69,21 +62,6 @@ def remember(
     return _remember_finding(session, text, project, old, meta or {})
 
 
-def similar_to(session: Session, paths: Sequence[str]) -> dict[str, list[Similar]]:
-    """For each of these stored pages, the other active pages that resemble it."""
-    corpus = session.corpus(only=paths)
-    found = {}
-    for path in paths:
-        if (row := corpus.row(path)) is None:
-            continue
-        page = corpus.page_at(row)
-        allowed = _peers(session, corpus, page.value("project")) & (corpus.status == ACTIVE)
-        allowed[row] = False
-        alike = resembling(corpus, page.body, allowed)[:_MOST_SIMILAR]
-        found[path] = [Similar.of_page(corpus, other, verdict) for other, verdict in alike]
-    return found
-
-
 def _checked(text: str) -> str:
     if len(text) > FINDING_CHARS:
         message = f"the text is past the limit of {FINDING_CHARS:,} characters; nothing was written"
@@ -100,7 +78,7 @@ def _remember_finding(
     session: Session, text: str, project: str, old: str | None, meta: Mapping[str, Any]
 ) -> Remembered:
     corpus = session.corpus()
-    alike = resembling(corpus, text, _peers(session, corpus, project))
+    alike = resembling(corpus, text, peers(session, corpus, project))
     twins = {
         int(corpus.status[row]): corpus.card_at(row)
         for row, verdict in reversed(alike)
@@ -127,25 +105,11 @@ def _remember_finding(
     old_row = corpus.row(old) if old and old != written.path else None
     return Remembered(
         **vars(written),
-        similar=similar[:_MOST_SIMILAR],
+        similar=similar[:MOST_SIMILAR],
         replaced=[] if old_row is None else [Similar.of_page(corpus, old_row)],
         project=project,
         superseded_by=superseded_by,
     )
-
-
-def _peers(session: Session, corpus: Corpus, project: str) -> Array:
-    """The pages that a finding of this caller and project will stand among."""
-    caller = session.caller
-    owner = corpus.view.column("agent")
-    is_ours = (owner == 0) | (owner == label_code(caller.name))
-    # The digest and personal files only repeat other pages.
-    allowed = is_ours & applying_in(corpus, project) & ~corpus.flagged(Flag.QUOTES)
-    rows = (corpus.row(rule.path) for rule in active_rules(corpus, caller.name or None))
-    allowed[[row for row in rows if row is not None]] = False
-    if caller.private and not caller.in_private:
-        allowed &= ~corpus.under(caller.private)
-    return np.asarray(allowed & ~corpus.mounted)
 
 
 def _store(session: Session, text: str, project: str, keys: Mapping[str, Any]) -> Written:

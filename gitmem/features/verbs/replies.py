@@ -6,32 +6,7 @@ from dataclasses import dataclass, field
 
 from gitmem.core.session import Session, Written
 from gitmem.core.source_map import split
-from gitmem.features.lessons.rules import Rule
-from gitmem.recall.corpus import Corpus
-
-
-@dataclass(frozen=True)
-class Similar:
-    """A page, fact, rule or lesson, as a reply names it."""
-
-    path: str
-    title: str
-    """A page's title, or the text of a fact, rule or lesson."""
-    date: str
-    relation: str = ""
-    """How it stands to the text that was given: `same`, `opposed` or `close`."""
-
-    @classmethod
-    def of_page(cls, corpus: Corpus, row: int, relation: str = "") -> Similar:
-        card = corpus.card_at(row)
-        date = card.updated or card.date
-        if not date and (time := corpus.repo(row).committed(split(card.path)[1], card.version)):
-            date = f"{time:%Y-%m-%d}"
-        return cls(card.path, card.title, date, relation)
-
-    @classmethod
-    def of_rule(cls, rule: Rule, relation: str = "") -> Similar:
-        return cls(rule.path, rule.text, rule.time[:10], relation)
+from gitmem.features.similar import Similar
 
 
 @dataclass(frozen=True)

@@ -20,16 +20,15 @@ from gitmem.features.lessons.rules import (
     prevailing,
     retire,
 )
+from gitmem.features.similar import MOST_SIMILAR, Similar
 from gitmem.features.verbs.naming import new_page, title_of
-from gitmem.features.verbs.replies import Remembered, Similar, nothing_written
+from gitmem.features.verbs.replies import Remembered, nothing_written
 from gitmem.model import projects, rules
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import Draft
 from gitmem.model.judgement import Verdict, judge, overrules
 from gitmem.model.paths import join
 from gitmem.model.quoting import bounded, inline
-
-_MOST_SIMILAR = 5
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ def _plan(
     similar.sort(key=lambda one: one.relation != Verdict.OPPOSED)
     replaced = [Similar.of_rule(old, verdicts[old]) for old in retired]
     change = draft.changes(REMEMBER, f"Remember the rule: {title_of(new.text)}")
-    return change, _Outcome(path, replaced, similar[:_MOST_SIMILAR])
+    return change, _Outcome(path, replaced, similar[:MOST_SIMILAR])
 
 
 def _rules_beside(session: Session, new: Rule) -> list[Rule]:
