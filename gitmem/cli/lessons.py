@@ -30,9 +30,11 @@ lessons = group("lessons", "Turn feedback into lessons for every prompt.", "gitm
 @click.option("--agent", type=TEXT, help="For this agent alone.")
 @click.option("--everyone", is_flag=True, help="As an agent, propose it as a lesson for all.")
 @click.option("--key", type=TEXT, help="Makes a retry with the same key count once.")
-def lessons_signal(run: Run, text: str | None, **details: Any) -> None:
+@click.option("--project", type=TEXT, help="For this project alone; `auto` is the current one.")
+def lessons_signal(run: Run, text: str | None, project: str | None, **details: Any) -> None:
     """Record a piece of feedback."""
-    run.show(run.kb.lessons.signal(given_text(text), **details), _print_signal)
+    kb = run.kb.in_project(project and run.project_here(project))
+    run.show(kb.lessons.signal(given_text(text), **details), _print_signal)
 
 
 @command("fold", "gitmem lessons fold", lessons)
@@ -44,7 +46,7 @@ def lessons_fold(run: Run) -> None:
 @command("ls", "gitmem lessons ls --agent ada", lessons)
 @click.option("--agent", type=TEXT, help="Only the lessons that reach this agent.")
 def lessons_ls(run: Run, agent: str | None) -> None:
-    """List the lessons, with their evidence."""
+    """List the rules, and the lessons with their evidence."""
     run.show(run.kb.lessons.ls(agent), _print_lessons)
 
 
@@ -57,6 +59,8 @@ def _print_signal(written: Written) -> None:
 def _print_folded(result: LessonsFolded) -> None:
     for text in result.pruned:
         say(style("pruned:", dim=True), text)
+    for text in result.replaced:
+        say(style("replaced:", dim=True), text)
     say(f"Folded {count(result.signals, 'signal')}." if result.changed else "Nothing to fold.")
     print_warnings(result.problems)
 
@@ -65,6 +69,7 @@ def _print_lessons(listing: LessonListing) -> None:
     print_table(
         (
             lesson.agent or "all",
+            lesson.project or "everywhere",
             lesson.kind,
             f"ev={lesson.evidence:g}",
             style(f"{lesson.text} (provisional)", dim=True) if lesson.provisional else lesson.text,

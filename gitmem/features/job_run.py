@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from gitmem.config.memory import ModelSettings
 from gitmem.core.session import Session
 from gitmem.core.store import Store
+from gitmem.features.clock_check import doubt_about
 from gitmem.features.llm.advice import Advice, RecordedAnswers, no_advice
 from gitmem.features.llm.client import model_for
 from gitmem.model.changes import ChangeSet, Tree
@@ -36,8 +38,14 @@ class JobRunner:
         self.session = session
         self.store = store
         self.settings = session.settings
-        self.today = session.now().date()
         self._scheduled = scheduled
+
+    @cached_property
+    def today(self) -> date:
+        """The day from which ages are counted: while the clock is in doubt, the last sure one."""
+        now = self.session.now()
+        doubt = doubt_about(self.store, now)
+        return doubt.time.date() if doubt else now.date()
 
     def commit(self, plan: ReportingPlan[T]) -> Done[T]:
         written, report = self.session.write_for_job(
@@ -61,6 +69,11 @@ class JobRunner:
             return Done(report, None, failure)
         done = self.commit(lambda tree: plan(tree, advice))
         return replace(done, model_error=failure)
+
+    def was_restored(self, path: str) -> bool:
+        """Whether someone has ever brought the page back."""
+        revisions = self.store.working_copy.history.revisions(self.store.head(), path)
+        return any(revision.action == "restore" for revision in revisions)
 
     def date_of(self, path: str) -> datetime:
         """When a file was last committed. One that never was is about to be."""

@@ -30,6 +30,7 @@ from gitmem.features.journal import run_rollup
 from gitmem.features.lessons.jobs import run_fold, run_generalise, run_retention
 from gitmem.features.lessons.signals import pending_signals
 from gitmem.features.llm.client import model_for
+from gitmem.features.retention import waiting_retention
 from gitmem.model import layout
 from gitmem.model.dates import iso, try_date
 from gitmem.model.entries import short_hash
@@ -130,6 +131,9 @@ class Jobs(Feature):
         for tree in readable_trees(session):
             faults = read_inbox(tree, settings)[1] + pending_signals(tree)[1]
             found += [replace(fault, path=tree.full(fault.path)) for fault in faults]
+        if session.caller.is_operator:
+            stores = (store for store in session.stores() if not store.is_mount)
+            found += filter(None, (waiting_retention(session, store) for store in stores))
         if session.caller.is_operator and settings.of(JobSettings).enabled:
             jobs = [job for job in _jobs(settings, session.now()) if job.enabled]
             for store in session.base.writable_stores():
@@ -175,7 +179,7 @@ class Jobs(Feature):
 
 
 def job_problems(session: Session) -> list[Problem]:
-    """For `status`: the notes and signals that no job can take, and the jobs that failed."""
+    """For `status`: the notes and signals that no job can take, and jobs that fail or wait."""
     return Jobs(session)._failures()
 
 

@@ -113,6 +113,18 @@ class History:
 
         return self._cache.query(head, ask)
 
+    def time_before(self, head: str | None, moment: datetime) -> datetime | None:
+        """The latest time, up to that moment, that any commit is dated."""
+
+        def ask(database: sqlite3.Connection, place: Place) -> datetime | None:
+            query = "SELECT number, seconds FROM commits WHERE seconds <= ? ORDER BY seconds DESC"
+            for number, seconds in database.execute(query, (moment.timestamp(),)):
+                if number in place.lineage:
+                    return datetime.fromtimestamp(seconds, UTC)
+            return None
+
+        return self._cache.query(head, ask) if head else None
+
     def activity(self, head: str | None, since: datetime) -> list[Activity]:
         """Commits by day, in the zone of `since`, and by actor. Clean merges do not count."""
 

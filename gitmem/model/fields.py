@@ -52,6 +52,9 @@ def complaints(meta: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
             yield key, "invalid_value", f"`{key}` is ignored; give a number from 0 to 1"
         elif key in CHOICES and value not in CHOICES[key]:
             yield key, "invalid_value", f"`{key}` is unknown; use {', '.join(CHOICES[key])}"
+        elif key == "status" and (meant := _mistyped_status(value)):
+            message = f"this `status` counts as active; if that is not meant, write just `{meant}`"
+            yield key, "invalid_value", message
 
 
 def as_list(key: str, value: Any) -> list[str]:
@@ -101,6 +104,19 @@ def _typed(key: str, value: Any) -> Any:
         except ValueError:
             return value
     return value
+
+
+def _mistyped_status(value: Any) -> str | None:
+    """The status that would take a page out of recall, where the value only resembles it."""
+    if value in STATUSES:
+        return None
+    import difflib  # Most pages have no status of their own making.
+
+    word = next(iter(re.findall(r"[a-z]+", str(value)[:200].lower())), "")
+    for status in STATUSES[1:]:
+        if word[:3] == status[:3] and difflib.SequenceMatcher(None, word, status).ratio() >= 0.8:
+            return str(status)
+    return None
 
 
 def _date_complaints(key: str, value: str) -> Iterator[tuple[str, str, str]]:

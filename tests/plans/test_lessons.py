@@ -6,8 +6,9 @@ import pytest
 
 from gitmem.config.memory import LessonSettings
 from gitmem.errors import GitmemError
-from gitmem.features.lessons.files import read_lessons, render_lessons
+from gitmem.features.lessons.files import read_lessons
 from gitmem.features.lessons.folding import plan_fold, plan_retention, worth
+from gitmem.features.lessons.rules import read_rules
 from gitmem.features.lessons.signals import new_signal, plan_signal
 from gitmem.model.gist import gist
 from gitmem.model.layout import LESSONS, agent_lessons, trust_of
@@ -23,13 +24,17 @@ def folder():
 
 
 def signal(folder, text="Be brief.", via="explicit", kind=None, agent=None, key=None, now=NOW):
-    given = new_signal(text, kind, via, agent, now, key=key or uuid.uuid4().hex)
-    return folder.apply(plan_signal(folder, given, "agent" if agent else "human"))
+    made = new_signal(text, kind, via, agent, now, key=key or uuid.uuid4().hex)
+    return folder.apply(plan_signal(folder, made, "agent" if agent else "human"))
 
 
 def fold(folder, days=0, agent=None):
     folder.apply(plan_fold(folder, SETTINGS, NOW.date() + timedelta(days=days)))
     return read_lessons(folder, agent)
+
+
+def given(folder, agent):
+    return [rule.text for rule in read_rules(folder, agent)]
 
 
 def test_the_written_form(folder):
@@ -58,7 +63,7 @@ def test_weights_and_promotion(folder, vias, evidence, provisional):
         signal(folder, via=via)
         [lesson] = fold(folder)
     assert (lesson.evidence, lesson.provisional) == (evidence, provisional)
-    assert ("Be brief." in render_lessons(folder, "ada")) != provisional
+    assert ("Be brief." in given(folder, "ada")) != provisional
 
 
 @pytest.mark.parametrize(
@@ -79,10 +84,8 @@ def test_an_agents_lessons_reach_that_agent_alone(folder):
     signal(folder, "For all.")
     signal(folder, "For Ada.", agent="ada")
     fold(folder)
-    assert "For all." in render_lessons(folder, "ada") and "For Ada." in render_lessons(
-        folder, "ada"
-    )
-    assert "For Ada." not in render_lessons(folder, "bo") + render_lessons(folder, None)
+    assert "For all." in given(folder, "ada") and "For Ada." in given(folder, "ada")
+    assert "For Ada." not in given(folder, "bo") + given(folder, None)
     assert trust_of(folder.page(agent_lessons("ada"))) == "agent"
 
 

@@ -24,10 +24,11 @@ def run_consolidation(job: JobRunner, *, force: bool = False) -> Done[Batch]:
 
 def run_sweep(job: JobRunner, *, dry_run: bool = False) -> Done[list[SweptPage]]:
     settings = job.settings.of(SweepSettings)
+    was_restored = functools.cache(job.was_restored)
     inactive = _inactive_knowledge(job)
     return job.commit_advised(
         lambda tree, advice: plan_sweep(
-            tree, settings, job.today, inactive=inactive, advice=advice
+            tree, settings, job.today, inactive=inactive, advice=advice, was_restored=was_restored
         ),
         dry_run=dry_run,
     )

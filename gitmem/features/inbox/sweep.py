@@ -1,7 +1,7 @@
 """The sweep: it expires what is repeated, routine or old in `knowledge/`, and deletes nothing.
 
-A swept page stays where it is, with `status: expired` and the reason under `swept`. That key
-outlives a `restore`, and keeps the next sweep off the page.
+A swept page stays where it is, with `status: expired` and the reason under `swept`. A page that
+someone has brought back, by `restore` or by removing just its status, is not swept again.
 """
 
 from __future__ import annotations
@@ -54,10 +54,11 @@ def plan_sweep(
     *,
     inactive: Collection[str] = (),
     advice: Advice = no_advice,
+    was_restored: Callable[[str], bool] = lambda path: False,
 ) -> tuple[ChangeSet, list[SweptPage]]:
     """`inactive` are the pages that something else has superseded or expired."""
     pages = [page for page in pages_in(tree, layout.KNOWLEDGE) if page.path not in inactive]
-    sweep = _Sweep(tree, filter(_is_curated, pages))
+    sweep = _Sweep(tree, filter(_is_curated, pages), was_restored)
     for group in _grouped(sweep.live(), _content).values():
         sweep.keep_one(group, "duplicate")
     for group in _grouped(sweep.sweepable(), lambda page: _routine(page, settings)).values():
@@ -73,7 +74,10 @@ def plan_sweep(
 
 
 class _Sweep:
-    def __init__(self, tree: Tree, pages: Iterable[Page]) -> None:
+    def __init__(
+        self, tree: Tree, pages: Iterable[Page], was_restored: Callable[[str], bool]
+    ) -> None:
+        self._was_restored = was_restored
         self.draft = Draft(tree)
         self.swept: list[SweptPage] = []
         self._live = {page.path: page for page in pages}
@@ -97,6 +101,7 @@ class _Sweep:
 
     def roll_up(self, group: list[Page], least: int) -> None:
         path, start = _table(group[0])
+        group = [page for page in group if not self._was_restored(page.path)]
         old = page_at(self.draft, path)
         if (len(group) < least and not old) or (old and path not in self._live):
             return
@@ -111,6 +116,8 @@ class _Sweep:
             self._live[path] = table
 
     def expire(self, page: Page, reason: str, into: str | None) -> None:
+        if self._was_restored(page.path):
+            return
         # A list, which merges as a set where two machines found different reasons.
         keys = {"status": "expired", "swept": [f"{reason}: {into}" if into else "age"]}
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import JobSettings, LessonSettings
@@ -12,10 +13,12 @@ from gitmem.core.session import Feature, Session, Written
 from gitmem.errors import Code, GitmemError
 from gitmem.features.job_run import JobRunner, own_stores, with_full_paths
 from gitmem.features.lessons.files import Lesson, read_lessons, stores
-from gitmem.features.lessons.folding import plan_lesson
+from gitmem.features.lessons.folding import Folded, plan_lesson
 from gitmem.features.lessons.jobs import run_fold
+from gitmem.features.lessons.rules import owners_in, rule_pages
 from gitmem.features.lessons.signals import new_signal, plan_signal
-from gitmem.model import rules
+from gitmem.model import layout, rules
+from gitmem.model.changes import Tree
 from gitmem.model.problems import Problem
 
 
@@ -93,13 +96,13 @@ class Lessons(Feature):
         )
 
     def ls(self, agent: str | None = None) -> LessonListing:
-        """Every lesson that the caller may read, or only those that reach `agent`."""
+        """Every lesson and rule that the caller may read, or only those that reach `agent`."""
+        wanted = agent and agent.removeprefix("agent:")
         lessons = [
             replace(lesson, path=tree.full(lesson.path))
             for tree in readable_trees(self._session)
-            for store in stores(tree)
-            if not agent or store.agent in (None, agent.removeprefix("agent:"))
-            for lesson in read_lessons(tree, store.agent, store.project)
+            for lesson in _lessons_and_rules(tree)
+            if not wanted or lesson.agent in (None, wanted)
         ]
         return LessonListing(lessons)
 
@@ -123,14 +126,35 @@ class Lessons(Feature):
         return settings
 
 
-def fold_early(session: Session) -> bool:
-    """Run the nightly fold now, where the caller's signals go. False if it has to wait."""
+def _lessons_and_rules(tree: Tree) -> Iterator[Lesson]:
+    for store in stores(tree):
+        yield from read_lessons(tree, store.agent, store.project)
+    for owner in owners_in([*tree.paths(layout.POLICIES), *tree.paths(layout.AGENTS)]):
+        for rule in rule_pages(tree, owner):
+            day = rule.time[:10] or None
+            yield Lesson(
+                text=rule.text,
+                evidence=1.0,
+                kind="rule",
+                provisional=False,
+                src="explicit",
+                conf="high",
+                date=day,
+                last=day,
+                agent=owner,
+                path=rule.path,
+                project=rule.project,
+                by_person=rule.by_person,
+            )
+
+
+def fold_early(session: Session) -> Folded | None:
+    """Run the nightly fold now, where the caller's signals go. `None` if it has to wait."""
     if not session.settings.of(JobSettings).enabled:
-        return False
+        return None
     try:
         store = session.base.make_store(session.caller.home)
-        run_fold(JobRunner(session, store, scheduled=True))
+        return run_fold(JobRunner(session, store, scheduled=True)).report
     except GitmemError:
         # The signal is stored. The nightly run tries again, and reports what stops it.
-        return False
-    return True
+        return None

@@ -9,7 +9,6 @@ from gitmem.model import frontmatter, layout, rules
 from gitmem.model.changes import Tree
 from gitmem.model.draft import Draft, body_at, page_at, page_paths
 from gitmem.model.entries import Node, outline, render
-from gitmem.model.fence import fence
 from gitmem.model.lessons import LessonEntry, read_lesson
 from gitmem.model.page import Page
 from gitmem.model.quoting import inline
@@ -83,20 +82,6 @@ def read_lessons(tree: Tree, agent: str | None, project: str = "") -> list[Lesso
         )
         for entry in file.lessons.values()
     ]
-
-
-def render_lessons(tree: Tree, agent: str | None, *, root: str = "") -> str:
-    """The active lessons for all and for this agent, fenced for a prompt. `""` if there are none.
-
-    `root` is the folder of a private source, with its slash, to name in the fences.
-    """
-    blocks = []
-    for owner in dict.fromkeys([None, agent]):
-        path = rules.lessons_path(owner)
-        lessons = read_lessons(tree, owner) if is_live(page_at(tree, path)) else []
-        if lines := [f"- {lesson.text}" for lesson in lessons if not lesson.provisional]:
-            blocks.append(fence("lessons", root + path, "\n".join(lines)))
-    return "\n\n".join(blocks)
 
 
 class LessonFile:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from gitmem.config.memory import LessonSettings
@@ -30,10 +30,17 @@ from gitmem.model.problems import Problem
 from gitmem.model.quoting import counted, inline
 
 _COUNTED_SIGNALS = 8
+_MOST_NAMED = 100
 _GENERALISE = (
     "Above are numbered lessons. Where several are cases of one rule, state that rule in one "
     'sentence. Answer with JSON only, as [{"lessons": [N, M], "rule": TEXT}], or [] if none are.'
 )
+
+
+@dataclass(frozen=True)
+class Removed:
+    pruned: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,8 @@ class Folded:
     problems: list[Problem]
     replaced: list[str]
     """The lessons and rules that a later lesson contradicted."""
-    removed_from: dict[str, list[str]]
-    """The pruned and replaced texts again, by the file that was folded."""
+    by_agent: dict[str | None, Removed]
+    """The same texts again, by whose lessons they were."""
 
 
 def plan_fold(tree: Tree, settings: LessonSettings, today: date) -> tuple[ChangeSet, Folded]:
@@ -61,20 +68,20 @@ def plan_fold(tree: Tree, settings: LessonSettings, today: date) -> tuple[Change
             waiting.setdefault(store.path, []).append(signal)
         data = tree.read(signal.folded_path) or tree.read(signal.pending_path) or b""
         draft.move(signal.pending_path, signal.folded_path, data)
-    pruned: list[str] = []
-    replaced: list[str] = []
-    removed_from = {}
+    by_agent: dict[str | None, Removed] = {}
     for path, store in places.items():
         file = LessonFile(tree, store.agent, store.project)
         fresh = waiting.get(path, [])
-        contradicted = _fold(draft, file, fresh, settings)
-        dropped = _prune(file, settings, today, {gist(signal.text) for signal in fresh})
+        removed = by_agent.setdefault(store.agent, Removed())
+        removed.replaced.extend(_fold(draft, file, fresh, settings))
+        removed.pruned.extend(_prune(file, settings, today, {gist(one.text) for one in fresh}))
         file.save(draft)
-        replaced += contradicted
-        pruned += dropped
-        removed_from[path] = contradicted + dropped
+    pruned = [text for removed in by_agent.values() for text in removed.pruned]
+    replaced = [text for removed in by_agent.values() for text in removed.replaced]
     message = f"Fold {counted(len(signals), 'signal')} and prune {counted(len(pruned), 'lesson')}"
-    report = Folded(len(signals), pruned, problems, replaced, removed_from)
+    if pruned:
+        message += ": " + "; ".join(inline(text, 100) for text in pruned[:_MOST_NAMED])
+    report = Folded(len(signals), pruned, problems, replaced, by_agent)
     return draft.changes("lessons-fold", message), report
 
 

@@ -78,8 +78,13 @@ def every_rule(corpus: Corpus) -> list[Rule]:
     roots = [repo.prefix for repo in corpus.repos if not repo.is_mount]
     folders = [join(root, folder) for root in roots for folder in (layout.POLICIES, layout.AGENTS)]
     paths = (split(path)[1] for folder in folders for path in corpus.paths(folder))
-    agents = [None, *sorted(set(filter(None, map(rules.agent_of, paths))))]
+    agents = owners_in(paths)
     return list(dict.fromkeys(rule for agent in agents for rule in active_rules(corpus, agent)))
+
+
+def owners_in(paths: Iterable[str]) -> list[str | None]:
+    """`None` for all agents, then each agent that has rules or lessons among these files."""
+    return [None, *sorted(set(filter(None, map(rules.agent_of, paths))))]
 
 
 def prevailing(candidates: Iterable[Rule]) -> list[Rule]:

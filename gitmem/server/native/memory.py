@@ -54,6 +54,7 @@ class Signal(Body):
     via: str = "explicit"
     agent: str | None = None
     everyone: bool = False
+    project: str | None = None
     key: str | None = None
 
 
@@ -153,7 +154,8 @@ def lessons(kb: KnowledgeBase, agent: str | None = None) -> LessonListing:
 @routes.post("/lessons/signal", INSIDERS)
 def signal(kb: KnowledgeBase, body: Signal) -> Written:
     """Record a piece of feedback."""
-    return kb.lessons.signal(**dict(body))
+    given = dict(body)
+    return kb.in_project(given.pop("project")).lessons.signal(**given)
 
 
 @routes.post("/lessons/fold", OPERATORS, pool="slow")
