@@ -95,7 +95,11 @@ def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
 @click.argument("name", metavar="EVENT")
 @_agent_option
 @_project_option
-def hook(run: Run, name: str, agent: str | None, project: str | None) -> None:
+@click.option("--client", metavar="NAME", help="The coding agent that runs it, such as `codex`.")
+@click.option("--capture", is_flag=True, help="Also keep what is said, as `setup` describes.")
+def hook(
+    run: Run, name: str, agent: str | None, project: str | None, client: str | None, capture: bool
+) -> None:
     """Answer a coding agent's hook with what `recall` gives. Always exits 0.
 
     EVENT is SessionStart, SubagentStart, UserPromptSubmit or PostCompact.
@@ -109,6 +113,8 @@ def hook(run: Run, name: str, agent: str | None, project: str | None) -> None:
         actor=_actor(run, agent),
         user=run.user,
         thread=run.thread,
+        client=client or "",
+        capture=capture,
     )
     if event.kind == events.PROMPT and not event.prompt.strip():
         return

@@ -1,7 +1,7 @@
 """Between a client's hook JSON and gitmem's own events.
 
-Claude Code set the form, and Codex shares it. This module is imported before every prompt, so it
-imports little.
+Claude Code set the form, and the module of a client that differs translates to it and from it.
+This module is imported before every prompt, so it imports little.
 """
 
 from __future__ import annotations
@@ -18,7 +18,16 @@ KINDS = {
     "SessionStart": events.START,
     "SubagentStart": events.START,
     "UserPromptSubmit": events.PROMPT,
+    "BeforeAgent": events.PROMPT,
+    "BeforeSubmitPrompt": events.PROMPT,
     "PostCompact": events.RESET,
+    "PreCompress": events.RESET,
+    "PostToolUse": events.TOOL,
+    "PostToolUseFailure": events.TOOL,
+    "AfterTool": events.TOOL,
+    "Stop": events.TURN_END,
+    "AfterAgent": events.TURN_END,
+    "AfterAgentResponse": events.TURN_END,
 }
 """Each hook that gitmem answers, by the client's name for it."""
 MOST_INPUT_BYTES = 8 << 20
@@ -63,6 +72,7 @@ def event_of(hook: str, fields: dict[str, Any]) -> Event:
         conversation=texts.get("session_id", "")[:_LONGEST_ID],
         subagent=subagent[:_LONGEST_ID],
         prompt=events.both_ends(prompt),
+        reply=events.both_ends(texts.get("last_assistant_message", "")),
         folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
     )
 

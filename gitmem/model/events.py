@@ -17,6 +17,10 @@ RESTART = "restart"
 RESET = "reset"
 """As `RESTART`, at a moment when the client takes no text. The next prompt gets the start."""
 PROMPT = "prompt"
+TOOL = "tool"
+"""A tool has read or edited a file, or run a command, well or not."""
+TURN_END = "turn_end"
+"""The agent has given its final answer to a prompt."""
 
 
 def new_id() -> str:
@@ -39,6 +43,14 @@ class Event:
     actor: str = "agent:default"
     user: str | None = None
     thread: str | None = None
+    client: str = ""
+    """The program that sent it, such as `codex`, for the record."""
+    capture: bool = False
+    """The user has agreed that what is said here may be kept."""
+    recalls: bool = True
+    """False where the client takes no text, or another hook gives it. Capture still goes on."""
+    reply: str = ""
+    """The agent's final answer, at the end of a turn."""
     id: str = field(default_factory=new_id)
     """An event that is answered twice, by a slow daemon and by the hook, counts once."""
 

@@ -20,11 +20,13 @@ _MESSAGE_BYTES = 330
 def answer(operator: Session, event: Event) -> Answer:
     """Act as the event's caller, in its project."""
     operator.require_operator("answer a hook")
-    session = Session(operator.base, event.actor, event.user, event.thread)
+    session = Session(operator.base, event.actor, event.user, event.thread).through(event.client)
     return _HANDLERS[event.kind](session, event)
 
 
 def _start(session: Session, event: Event) -> Answer:
+    if not event.recalls:
+        return Answer()
     context = recall(session, _turn(session, event)).context
     if event.subagent:
         return Answer(context)
@@ -32,7 +34,7 @@ def _start(session: Session, event: Event) -> Answer:
 
 
 def _prompt(session: Session, event: Event) -> Answer:
-    if not event.prompt.strip():
+    if not event.recalls or not event.prompt.strip():
         return Answer()
     return Answer(recall(session, _turn(session, event)).context)
 
@@ -42,11 +44,17 @@ def _reset(session: Session, event: Event) -> Answer:
     return Answer()
 
 
+def _nothing(session: Session, event: Event) -> Answer:
+    return Answer()
+
+
 _HANDLERS: dict[str, Callable[[Session, Event], Answer]] = {
     events.START: _start,
     events.RESTART: _start,
     events.PROMPT: _prompt,
     events.RESET: _reset,
+    events.TOOL: _nothing,
+    events.TURN_END: _nothing,
 }
 
 
