@@ -52,8 +52,10 @@ class GitBackend(Quiet):
         done = subprocess.run(
             [self.server.git, "http-backend"], input=body, env=variables, capture_output=True
         )
-        status = b"404 Not Found" if done.stdout.startswith(b"Status: 404") else b"200 OK"
-        self.wfile.write(b"HTTP/1.0 %s\r\n%s" % (status, done.stdout))
+        head, _, content = done.stdout.partition(b"\r\n\r\n")
+        status = b"404 Not Found" if head.startswith(b"Status: 404") else b"200 OK"
+        length = b"Content-Length: %d" % len(content)
+        self.wfile.write(b"\r\n".join([b"HTTP/1.0 " + status, head, length, b"", content]))
 
     do_POST = do_GET
 

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from dulwich.object_format import SHA1
@@ -31,7 +31,6 @@ from gitmem.model.limits import MIB
 _MOST_LOOSE = 2048
 _MOST_LOOSE_BYTES = 2 * MIB
 _MOST_PACKS = 24
-_SAMPLED = [f"{number:02x}" for number in range(3, 256, 4)]
 _MOST_PASSES = 4
 _PAUSE_SECONDS = 20
 _WAIT_SECONDS = 3600
@@ -49,18 +48,16 @@ def is_due(git_dir: Path) -> bool:
 
 
 def _is_untidy(objects: Path) -> bool:
-    """Ids spread evenly, so a sample of the 256 folders stands for all.
-
-    Bytes count as well as objects: each append to a large page stores all of it again.
-    """
-    sizes = []
-    for folder in (objects / name for name in _SAMPLED):
-        for name in filter(lambda name: not name.startswith("tmp_"), _listing(folder)):
-            with contextlib.suppress(FileNotFoundError):
-                sizes.append(os.stat(f"{folder}/{name}").st_size)
-    scale = 256 // len(_SAMPLED)
-    is_much = len(sizes) * scale >= _MOST_LOOSE or sum(sizes) * scale >= _MOST_LOOSE_BYTES
-    return is_much or len(_packs(objects)) >= _MOST_PACKS
+    """Bytes count as well as objects, since each append to a large page stores all of it again."""
+    count = 0
+    size = 0
+    for name in _each_loose(objects):
+        count += 1
+        with contextlib.suppress(FileNotFoundError):
+            size += os.stat(f"{objects}/{name[:2]}/{name[2:]}").st_size
+        if count >= _MOST_LOOSE or size >= _MOST_LOOSE_BYTES:
+            return True
+    return len(_packs(objects)) >= _MOST_PACKS
 
 
 def tidy(git_dir: Path, wait: bool) -> None:
@@ -179,9 +176,14 @@ def _clear_abandoned(objects: Path) -> None:
 
 
 def _loose(objects: Path) -> list[str]:
+    """Newest first."""
+    return sorted(_each_loose(objects), key=lambda n: -_modified(f"{objects}/{n[:2]}/{n[2:]}"))
+
+
+def _each_loose(objects: Path) -> Iterator[str]:
     folders = [name for name in _listing(objects) if len(name) == 2]
     names = (start + end for start in folders for end in _listing(objects / start))
-    return sorted(filter(is_id, names), key=lambda n: -_modified(f"{objects}/{n[:2]}/{n[2:]}"))
+    return filter(is_id, names)
 
 
 def _packs(objects: Path) -> list[Path]:

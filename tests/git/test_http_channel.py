@@ -1,8 +1,6 @@
 """Smart HTTP against a real Gitea, and against servers that misbehave."""
 
 import socket
-import ssl
-import subprocess
 import threading
 import traceback
 from contextlib import contextmanager
@@ -14,8 +12,9 @@ import pytest
 from gitmem.errors import Code, GitmemError
 from gitmem.git.remote.packets import FLUSH, packet
 from gitmem.git.remote.transport import Fetched, Remote
-from tests.programs import git, require
+from tests.programs import git
 from tests.remotes import commit, free_port, new_repository, running_gitea
+from tests.web_hosts import tls_context
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +76,7 @@ def test_a_wrong_or_missing_password_never_prompts_or_shows(gitea, ours, tmp_pat
     url = gitea.create("wrong")
     (tmp_path / "ask").write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")
     (tmp_path / "ask").chmod(0o755)
-    monkeypatch.setenv("GIT_ASKPASS", str(tmp_path / "ask"))
+    monkeypatch.setenv("SSH_ASKPASS", str(tmp_path / "ask"))
     assert failure(url, ours).code is Code.REMOTE_AUTH
     assert not (tmp_path / "asked").exists()
     assert failure(with_password(url, "hunter2"), ours).code is Code.REMOTE_AUTH
@@ -167,13 +166,8 @@ def test_a_hung_credential_helper_is_given_up(ours):
 
 
 def test_https_checks_the_certificate(ours, tmp_path):
-    key, certificate = tmp_path / "key", tmp_path / "certificate"
-    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run([require("openssl"), *request], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    context = tls_context(tmp_path)
     with answering(empty_repository, context) as url:
         assert "sslCAInfo" in failure(url, ours).hint
-        git(ours.root, "config", "http.sslCAInfo", certificate)
+        git(ours.root, "config", "http.sslCAInfo", tmp_path / "certificate")
         assert Remote(url, ours.git_dir, 30).fetch("main").head is None

@@ -34,7 +34,7 @@ def lacking(kb):
 def test_a_partial_clone_reads_old_versions_and_syncs(origin, hub, spec):
     with cloned(hub, f"--filter={spec}") as partial:
         assert lacking(partial)
-        assert partial.get("far/b.md", at="HEAD~").content.startswith("First.")
+        assert partial.get("far/b.md", at="HEAD~").text.startswith("First.")
         assert not lacking(partial)
         for text in ("Second.", "Third."):
             origin.append("far/b.md", text)
@@ -48,7 +48,7 @@ def test_a_partial_clone_reads_old_versions_and_syncs(origin, hub, spec):
 
 def test_a_partial_clone_says_what_it_lacks(origin, hub, monkeypatch):
     def findings(**options):
-        found = partial.doctor(**options).findings
+        found = partial.doctor(**options).checks
         return [each.status for each in found if "partial clone" in each.message]
 
     with cloned(hub, "--filter=blob:none") as partial:
@@ -68,7 +68,7 @@ def test_a_partial_clone_says_what_it_lacks(origin, hub, monkeypatch):
 def test_a_sparse_clone_hides_and_deletes_no_page(origin, hub, options):
     with cloned(hub, "--sparse", *options) as sparse:
         git(sparse.root, "sparse-checkout", "set", "near")
-        assert hits(sparse, "walrus") == ["far/b.md"] and "walrus" in sparse.get("far/b.md").content
+        assert hits(sparse, "walrus") == ["far/b.md"] and "walrus" in sparse.get("far/b.md").text
         sparse.append("far/b.md", "From the sparse one.")
         origin.edit("far/b.md", on_disk(origin, "far/b.md").replace("walrus", "heron"))
         settle(origin, sparse)
@@ -96,4 +96,4 @@ def test_appends_to_a_large_page_are_packed_everywhere(machines, hub):
     a.close()
     b.close()
     # Loose, the 40 versions take 11 MB.
-    eventually(lambda: max(map(stored, (a.root, b.root, hub))) < 6_000_000)
+    eventually(lambda: max(map(stored, (a.root, b.root, hub))) < 3_500_000)

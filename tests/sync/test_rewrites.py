@@ -48,7 +48,7 @@ def test_republishing_replaces_the_remotes_history(pair, hub, how, sets_remote_a
     head = a.head
     assert a.sync(republish=True).state == "synced"
     assert a.head == head == git(hub, "rev-parse", "main")
-    assert "gone.md" not in git(hub, "log", "--name-only", "main")
+    assert "gone.md" not in git(hub, "log", "--format=", "--name-only", "main")
     refused("remote_rewritten", b.sync)
     b.sync(adopt=True)
     assert saved(a) == saved(b) and "gone.md" not in saved(a)
