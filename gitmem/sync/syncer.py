@@ -143,6 +143,10 @@ class Syncer:
         return Pusher(self._replica, self.upstream, remote, head, force).run(theirs)
 
     def _rounds(self, remote: Remote, attempts: int, decision: Decision | None) -> Exchange:
+        known = self.upstream.fetched()
+        if decision == "republish" and known and not self.upstream.merged():
+            # Plain git cloned this base. As with its lease, only what it has seen may be replaced.
+            self.upstream.note_merged(known)
         pulled = 0
         for attempt in range(attempts):
             theirs = self.fetch(remote)

@@ -1,6 +1,7 @@
 """Proxies, certificates and logins: gitmem reaches a host wherever and however git does."""
 
 import os
+import socket
 import ssl
 from types import SimpleNamespace
 
@@ -157,3 +158,10 @@ def test_what_git_carries_is_as_safe_as_the_rest(web):
     refused("remote_auth", remote.fetch, None)
     wrong = web.remote(web.url.replace("://", "://ada:hunter2@"))
     assert "hunter2" not in refused("remote_auth", wrong.fetch, None).message
+
+
+def test_a_silent_proxy_is_given_up(web):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        web.set_up({"https_proxy": f"127.0.0.1:{silent.getsockname()[1]}"})
+        remote = Remote(web.url, web.ours.git_dir, 0.3)
+        assert "timed out" in refused("remote_unreachable", remote.fetch, None).message

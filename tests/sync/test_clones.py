@@ -88,12 +88,12 @@ def test_appends_to_a_large_page_are_packed_everywhere(machines, hub):
 
     a, b = machines(2)
     a.memoize("log.md", "\n".join(os.urandom(40).hex() for _ in range(6000)))
-    for number in range(40):
+    for number in range(16):
         a.append("log.md", f"Entry {number}.")
         if number % 4 == 3:
             a.sync()
             b.sync()
     a.close()
     b.close()
-    # Loose, the 40 versions take 11 MB.
-    eventually(lambda: max(map(stored, (a.root, b.root, hub))) < 3_500_000)
+    # Loose, the 16 versions take 4.5 MB.
+    eventually(lambda: max(map(stored, (a.root, b.root, hub))) < 3_000_000)

@@ -63,8 +63,11 @@ def test_a_plain_sync_does_not_undo_a_rewrite_unasked(pair):
     assert a.sync(join=True).state == "synced" and "gone.md" in saved(a)
 
 
-def test_republishing_never_drops_what_others_pushed_meanwhile(pair, hub):
+@pytest.mark.parametrize("is_cloned_by_git", [False, True])
+def test_republishing_never_drops_what_others_pushed_meanwhile(pair, hub, is_cloned_by_git):
     a, b = pair
+    if is_cloned_by_git:
+        git(a.root, "update-ref", "-d", "refs/gitmem/merged/main")
     b.memoize("new.md", "A heron.\n")
     b.sync()
     rewrite(a, "rebase")

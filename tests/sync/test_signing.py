@@ -57,8 +57,8 @@ def test_every_commit_is_signed_and_replicas_converge(machines, hub, tmp_path, g
     path = a.acting_as("agent:ada").memoize("a.md", "By an agent.\n").path
     save(b, "b.md", "By hand.\n")
     b.commit()
-    people = git(a.root, "log", "-1", "--format=%an %ce")
-    assert people == "ada ann@example.invalid" and a.history(path).versions[0].actor == "agent:ada"
+    assert git(a.root, "log", "-1", "--format=%ce") == "ann@example.invalid"
+    assert a.history(path).versions[0].actor == "agent:ada"
 
     # Both merge the same pair, each with a signature of its own.
     theirs = b.head

@@ -46,7 +46,7 @@ class Helpers:
         git = shutil.which("git")
         if not git:
             return b""
-        command = [git, f"--git-dir={self._git_dir}", "-c", "credential.interactive=false"]
+        command = [git, f"--git-dir={self._git_dir}"]
         try:
             with Child([*command, "credential", action], self._timeout) as child:
                 child.write(record + b"\n")

@@ -93,7 +93,7 @@ class GitHttpRemote:
     @contextmanager
     def _talk(self, **variables: str) -> Iterator[_Helper]:
         # Version 0 is the one in which the helper lists and fetches by itself.
-        options = ["protocol.version=0", "fetch.unpackLimit=1", "credential.interactive=false"]
+        options = ["protocol.version=0", "fetch.unpackLimit=1"]
         command = ["git", f"--git-dir={self._git_dir}"]
         command += [word for option in options for word in ("-c", option)]
         command += [f"remote-{urlsplit(self._url).scheme}", self._name, self._url]
