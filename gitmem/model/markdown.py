@@ -70,9 +70,9 @@ class _Source:
         # These would open a block of HTML, and what they enclose is Markdown.
         if "UNTRUSTED-INPUT" in text:
             text = _OUR_TAG_LINE.sub(lambda match: " " * len(match[0]), text)
-        self.data = text.encode(errors="replace")
-        self.text = self.data.decode()
-        self._is_ascii = len(self.data) == len(text)
+        self._is_ascii = text.isascii()
+        self.data = b"" if self._is_ascii else text.encode(errors="replace")
+        self.text = text if self._is_ascii else self.data.decode()
         self._byte = 0
         self._character = 0
 
@@ -109,25 +109,33 @@ class Markup:
         image_end = container_end = 0
         event: Any
         for event, place in _PARSER.events_with_range(self._source.text, merge_text=True):
-            if "Text" in event or "End" in event or isinstance(event, str):
+            if "Text" in event or "End" in event:
                 continue
-            tag = event.get("Start", event)
-            if isinstance(tag, str):
-                if tag == "Item" and place["end"] > container_end:
+            if "Start" not in event:
+                if "Code" in event:
+                    found["Code"].append((None, place))
+                elif "InlineHtml" in event or "InlineMath" in event or "DisplayMath" in event:
+                    found[_name(event)].append((None, place))
+                continue
+            tag = event["Start"]
+            if tag == "Paragraph":
+                continue
+            if tag == "Item" or "BlockQuote" in tag or "FootnoteDefinition" in tag:
+                if place["end"] > container_end:
                     container_end = place["end"]
-                elif tag == "HtmlBlock":
-                    found["InlineHtml"].append((tag, place))
-                continue
-            for name in tag:
-                if name == "Link" or name == "Image":
-                    if tag[name]["link_type"] == "Inline" and place["start"] >= image_end:
-                        found["Link"].append((tag[name]["dest_url"], place))
-                    if name == "Image":
-                        image_end = max(image_end, place["end"])
-                elif name == "BlockQuote" or name == "FootnoteDefinition":
-                    container_end = max(container_end, place["end"])
-                elif name != "Heading" or place["start"] >= container_end:
-                    found[name].append((tag[name], place))
+            elif "Heading" in tag:
+                if place["start"] >= container_end:
+                    found["Heading"].append((tag["Heading"], place))
+            elif "Link" in tag or "Image" in tag:
+                (link,) = tag.values()
+                if link["link_type"] == "Inline" and place["start"] >= image_end:
+                    found["Link"].append((link["dest_url"], place))
+                if "Image" in tag:
+                    image_end = max(image_end, place["end"])
+            elif "CodeBlock" in tag:
+                found["CodeBlock"].append((tag["CodeBlock"], place))
+            elif tag == "HtmlBlock":
+                found["InlineHtml"].append((None, place))
 
     def _spans(self, *names: str) -> list[Span]:
         return sorted(self._source.span(place) for name in names for _, place in self._found[name])
@@ -184,11 +192,11 @@ class Markup:
 
     @cached_property
     def _headings(self) -> list[Heading]:
-        found = []
+        text, found = self.text, []
         for data, place in self._found["Heading"]:
             start, end = self._source.span(place)
-            title = _heading_text(self.text[start:end].strip())
-            found.append(Heading(int(data["level"][1]), title, _line_start(self.text, start), end))
+            title = _heading_text(text[start:end].strip())
+            found.append(Heading(int(data["level"][1]), title, _line_start(text, start), end))
         return found
 
     @cached_property
