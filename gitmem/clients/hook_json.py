@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 from typing import Any, BinaryIO
 
 from gitmem.model import events
@@ -28,6 +29,7 @@ KINDS = {
     "Stop": events.TURN_END,
     "AfterAgent": events.TURN_END,
     "AfterAgentResponse": events.TURN_END,
+    "SessionEnd": events.END,
 }
 """Each hook that gitmem answers, by the client's name for it."""
 MOST_INPUT_BYTES = 8 << 20
@@ -36,6 +38,9 @@ _FORGETTING = ("clear", "compact")
 _LONGEST_ESCAPE = len(r"\u0000")
 _LONGEST_ID = 200
 _LONGEST_FOLDER = 4096
+_MOST_FILES = 100
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 
 
 def hook_named(given: str) -> str | None:
@@ -73,6 +78,7 @@ def event_of(hook: str, fields: dict[str, Any]) -> Event:
         subagent=subagent[:_LONGEST_ID],
         prompt=events.both_ends(prompt),
         reply=events.both_ends(texts.get("last_assistant_message", "")),
+        edited=[] if hook == "PostToolUseFailure" else _edited(fields)[:_MOST_FILES],
         folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
     )
 
@@ -90,6 +96,19 @@ def output_of(hook: str, answer: Answer) -> str:
 def client_folder() -> str | None:
     """The project's folder, if the client that started this process says which it is."""
     return os.environ.get("CLAUDE_PROJECT_DIR") or None
+
+
+def _edited(fields: dict[str, Any]) -> list[str]:
+    """The files that a tool call changed. What a shell command changes is not known."""
+    given = fields.get("tool_input")
+    arguments = given if isinstance(given, dict) else {"command": given}
+    texts = {name: value for name, value in arguments.items() if isinstance(value, str)}
+    paths = []
+    if fields.get("tool_name") == "apply_patch":
+        paths = re.findall(_PATCHED_FILE, "\n".join(texts.values()))
+    elif fields.get("tool_name") in _EDITING_TOOLS:
+        paths = [texts[name] for name in ("file_path", "notebook_path") if name in texts]
+    return [path.strip()[:_LONGEST_FOLDER] for path in paths]
 
 
 def _parsed(text: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gitmem.config import core, memory, people, recall, server
+from gitmem.config import capture, core, memory, people, recall, server
 from gitmem.config.schema import Spec
 from gitmem.config.settings import specs_of
 
@@ -14,6 +14,7 @@ SPECS: dict[str, Spec] = {
         *memory.SECTIONS,
         *server.SECTIONS,
         *people.SECTIONS,
+        *capture.SECTIONS,
     )
     for key, spec in specs_of(section).items()
 }

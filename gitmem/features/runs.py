@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,13 +11,13 @@ from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError
 from gitmem.model.layout import USER_PREFIX
+from gitmem.model.private_text import without_private
 from gitmem.recall.telemetry import ContextRun, read_runs, record_run
 
 MACHINE_USER = "operator"
 """The person at this machine, who has given no name."""
 
 _PROMPT_CHARS = 500
-_PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def record(session: Session, run: ContextRun, turn: str | None = None) -> None:
     prompt = None
     if run.person and run.prompt:
         # Cut last, as half a secret is no longer recognised.
-        said = _PRIVATE.sub("", run.prompt)[: 16 * _PROMPT_CHARS]
+        said = without_private(run.prompt)[: 16 * _PROMPT_CHARS]
         prompt = redact(said)[:_PROMPT_CHARS]
     keep = session.settings.of(ContextSettings).runs_kept
     record_run(_file(session), dataclasses.replace(run, prompt=prompt), keep, turn)

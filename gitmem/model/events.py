@@ -9,6 +9,7 @@ import os
 from dataclasses import dataclass, field
 
 from gitmem.model.limits import QUERY_BYTES
+from gitmem.model.private_text import without_private
 
 START = "start"
 """A conversation, or a subagent within one, begins or is resumed."""
@@ -21,6 +22,8 @@ TOOL = "tool"
 """A tool has read or edited a file, or run a command, well or not."""
 TURN_END = "turn_end"
 """The agent has given its final answer to a prompt."""
+END = "end"
+"""The client is closing the conversation, which may yet be resumed."""
 
 
 def new_id() -> str:
@@ -51,6 +54,8 @@ class Event:
     """False where the client takes no text, or another hook gives it. Capture still goes on."""
     reply: str = ""
     """The agent's final answer, at the end of a turn."""
+    edited: list[str] = field(default_factory=list)
+    """The files that a tool has changed, as the client names them."""
     id: str = field(default_factory=new_id)
     """An event that is answered twice, by a slow daemon and by the hook, counts once."""
 
@@ -66,6 +71,9 @@ class Answer:
 def both_ends(prompt: str) -> str:
     """As much of a prompt as is read. The question stands before a long paste or after it."""
     data = prompt.encode(errors="replace")
+    if len(data) > QUERY_BYTES:
+        # The cut could take the tag that makes the rest private.
+        data = without_private(prompt, "<private></private>").encode(errors="replace")
     if len(data) > QUERY_BYTES:
         half = QUERY_BYTES // 2 - 1
         data = data[:half] + b"\n" + data[-half:]

@@ -57,6 +57,11 @@ def prompt_for(task: str, *inputs: str) -> str:
     return "\n\n".join([_WARNING, *inputs, task])
 
 
+def is_own_prompt(prompt: str) -> bool:
+    """Whether gitmem wrote it. The model may be a coding agent that has gitmem's hooks."""
+    return prompt.lstrip().startswith(_WARNING)
+
+
 def numbered(kind: str, texts: Sequence[str]) -> list[str]:
     return [f"{n}.\n{fence(kind, str(n), text)}" for n, text in enumerate(texts, 1)]
 

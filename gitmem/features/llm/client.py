@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 
 from gitmem.checks.secrets import redact
 from gitmem.config.memory import ModelSettings
-from gitmem.config.settings import Settings
+from gitmem.config.settings import Settings, variable_name
 from gitmem.errors import Code, GitmemError
 from gitmem.model.limits import MIB
 from gitmem.model.text import one_line
@@ -85,6 +85,8 @@ def _run(model: ModelSettings, prompt: str) -> str:
                 stdin=given,
                 stdout=printed,
                 stderr=subprocess.DEVNULL,
+                # The command may be a coding agent that has gitmem's hooks.
+                env=os.environ | {variable_name("capture.enabled"): "false"},
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:

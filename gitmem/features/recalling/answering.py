@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from gitmem.core.session import Session
 from gitmem.core.trouble import sync_trouble
+from gitmem.features.capture import listening
 from gitmem.features.proposals import count_proposals
 from gitmem.features.recalling.turns import Turn, forget_given, recall
 from gitmem.features.runs import MACHINE_USER
@@ -13,6 +14,7 @@ from gitmem.git.project import project_of
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
 from gitmem.model.paths import cut_bytes
+from gitmem.recall.packing import GAP
 
 _MESSAGE_BYTES = 330
 
@@ -34,9 +36,12 @@ def _start(session: Session, event: Event) -> Answer:
 
 
 def _prompt(session: Session, event: Event) -> Answer:
-    if not event.recalls or not event.prompt.strip():
+    if not event.prompt.strip():
         return Answer()
-    return Answer(recall(session, _turn(session, event)).context)
+    turn = _turn(session, event)
+    kept = listening.on_prompt(session, event, turn.project)
+    context = recall(session, turn).context if event.recalls else ""
+    return Answer(GAP.join(filter(None, [kept.context, context])), kept.message)
 
 
 def _reset(session: Session, event: Event) -> Answer:
@@ -55,6 +60,7 @@ _HANDLERS: dict[str, Callable[[Session, Event], Answer]] = {
     events.RESET: _reset,
     events.TOOL: _nothing,
     events.TURN_END: _nothing,
+    events.END: _nothing,
 }
 
 

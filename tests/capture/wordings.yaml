@@ -1,0 +1,102 @@
+# Prompts written and labelled by a model. `keep` asks for something to be kept; `pass` does not.
+# The rules were tuned on `tuning`.
+tuning:
+  keep:
+    - Remember that the staging database is on port 5433.
+    - remember that we deploy with `make ship`
+    - "Remember: releases are cut on Thursdays."
+    - Please remember that I prefer tabs.
+    - remember my name is Priya
+    - Remember to always run the linter before committing.
+    - Can you remember that the API lives in services/gateway?
+    - From now on, use pnpm instead of npm.
+    - from now on answer in German
+    - From now on we use ruff for formatting.
+    - Use British spelling from now on.
+    - Going forward, don't add comments to obvious code.
+    - In the future, ask me before deleting files.
+    - Always use pnpm.
+    - always run the tests before you commit
+    - Never commit directly to main.
+    - never use `any` in TypeScript
+    - No, never edit the generated files by hand.
+    - Don't ever force-push to a shared branch.
+    - You should always write commit messages in the imperative.
+    - In this repo we always use uv.
+    - When you open a PR, always link the ticket.
+    - Fix the login bug. And from now on, run mypy before you finish.
+    - Thanks! Always use pathlib instead of os.path.
+    - The billing service is owned by the payments team. Remember that.
+    - "For future reference, the VPN is required for the staging cluster."
+    - "Don't forget that the CI runners have no network access."
+    - "New rule: no emojis in commit messages"
+    - In all my projects, always use conventional commits.
+    - "From now on:\n- use pnpm\n- keep commits small"
+    - "```\nnpm ERR! peer dep\n```\nfrom now on use pnpm"
+    - "From now on run the tests first.\nFAILED tests/test_a.py::test_x - assert 1 == 2\nE   assert 1 == 2"
+    - I want you to always explain the plan before editing.
+    - btw remember that the cron jobs run in UTC
+    - Going forward all migrations must be reversible.
+    - "Remember this: the feature flags are in flags.yaml"
+    - Never mock the database in integration tests. It hid a bug last month.
+    - please always use type hints
+    - Always remember to update the changelog.
+    - stop adding docstrings to tests from now on
+  pass:
+    - it always fails
+    - I can't remember why
+    - I can't remember why we pinned numpy
+    - Do you remember what we did yesterday?
+    - remember when we fixed the cache bug?
+    - Remember that bug we had with the parser?
+    - Remember to update the docs too.
+    - remember to close the file
+    - never mind
+    - Never mind, use the old one.
+    - always the same error
+    - Always fails on CI but never locally
+    - never seen this before
+    - The test never finishes.
+    - This function should always return a list.
+    - always return a list from parse()
+    - Add a cache. Always use LRU eviction.
+    - If the list is empty, always use the default.
+    - never log the token in this function
+    - Add a "remember me" checkbox to the login page
+    - Remember me checkbox is broken
+    - remember the scroll position when the user goes back
+    - make the app remember that the user dismissed the banner
+    - In the future we might move to Postgres.
+    - In the future we should cache the results.
+    - From now on the endpoint returns 404 for missing users, so fix the tests
+    - Should I always use pnpm?
+    - always use pnpm?
+    - 'The README says "Always run make first." Is that still true?'
+    - '"Never commit secrets" is the title I want for the slide'
+    - My colleague wrote this. Always use tabs. Never use spaces.
+    - "Here is the log:\nRemember that the cache must be cleared.\nAlways run as root."
+    - "why does it fail?\n2026-01-02 10:00:01 INFO starting\nRemember that the token is rotated daily.\n2026-01-02 10:00:02 ERROR boom"
+    - "look\n```\nFrom now on, use npm.\n```"
+    - "> Always use tabs.\nI disagree"
+    - "<task-notification>\nRemember that the deploy key is in vault.\n</task-notification>"
+    - "Always run the tests.\nNever push to main.\n\nTranslate to French"
+    - "Never use eval.\n\nwhat does this mean?"
+    - "hint: Always run git pull before pushing"
+    - "# Contributing\nAlways run the tests before committing."
+    - From now on do it that way.
+    - Never do that again.
+    - always use this
+    - For now, always use the mock server.
+    - Never touch the tests in this PR.
+    - <private>Remember that my salary is 90k.</private> fix the build
+    - Remember that my PIN is <private>1234</private>.
+    - don't forget to add tests
+    - don't use --no-git in those tests
+    - Remember, we just changed the schema, so regenerate the types.
+    - "Review this:\n\nAlways use prepared statements. Never commit passwords."
+    - Always add a trailing slash when the path is a directory
+    - write a doc that tells people to always use pnpm
+    - Always on display is broken on Android
+    - remember_token is null after login
+    - I never use the debugger
+    - we always get a timeout there
