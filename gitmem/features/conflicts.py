@@ -13,11 +13,13 @@ from gitmem.core.session import Session, Written
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.git.history import Revision
 from gitmem.merge.both import has_markers, keep_both, saved_like
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.dates import iso
 from gitmem.model.paths import (
     conflict_original,
+    conflict_path,
     folder_of,
     is_page,
     join,
@@ -69,8 +71,8 @@ def listing(
     copies = _copies(session) if given is None else _copies_named(session, given)
     for copy in copies:
         path = conflict_original(copy) or copy
-        if side := _side(session, copy, path):
-            found.append(Conflict(path, _side(session, path, path), side))
+        if side := _side(session, copy, copy):
+            found.append(Conflict(path, _side(session, path, copy), side))
     return ConflictListing(found)
 
 
@@ -186,15 +188,13 @@ def _copies_named(session: Session, given: str) -> list[str]:
     raise GitmemError(Code.NOT_FOUND, message, hint)
 
 
-def _side(session: Session, path: str, written_at: str) -> ConflictSide | None:
+def _side(session: Session, path: str, copy: str) -> ConflictSide | None:
+    """The version at `path`, which is the copy or the page that the copy clashed with."""
     data = Lookup(session).read(path)
     if data is None:
         return None
-    prefix, inner = split(written_at)
-    store = session.base.make_store(prefix)
     version = blob_id(data)
-    revisions = store.working_copy.history.revisions(store.head(), inner)
-    first = next((r for r in revisions if r.blob == version), None)
+    first = _written(session, path, copy, version)
     text = decode(session.shown(path, data))
     is_text = is_page(path) or bool(text.mark) or not (text.is_guessed or b"\0" in data)
     return ConflictSide(
@@ -204,3 +204,25 @@ def _side(session: Session, path: str, written_at: str) -> ConflictSide | None:
         first.actor if first else None,
         iso(first.time) if first else None,
     )
+
+
+def _written(session: Session, path: str, copy: str, version: str) -> Revision | None:
+    """The change in which a version's author wrote it, before a merge added the other's changes."""
+    prefix, original = split(conflict_original(copy) or copy)
+    store = session.base.make_store(prefix)
+    revisions = store.working_copy.history.revisions(store.head(), original)
+
+    def names_the_copy(blob: str) -> bool:
+        return conflict_path(original, blob) == split(copy)[1]
+
+    if path == copy:
+        return next((r for r in revisions if r.blob and names_the_copy(r.blob)), None)
+    found = next((r for r in revisions if r.blob == version), None)
+    if found is None or found.action != "merge":
+        return found
+    parents = store.repository.commit(found.commit).parents
+    entries = [store.repository.entry(parent, original) for parent in parents]
+    own = {entry.blob for entry in entries if entry and not names_the_copy(entry.blob)}
+    if len(own) != 1:
+        return found
+    return next((r for r in revisions if r.blob in own), found)

@@ -13,7 +13,7 @@ from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.pages.plans import existing
 from gitmem.features.sync import exchange
-from gitmem.merge.files import merge_file
+from gitmem.merge.files import merge_versions
 from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.paths import conflict_path
 from gitmem.replica import notices
@@ -86,8 +86,10 @@ class Holds(Feature):
 
         def plan(tree: Tree) -> ChangeSet:
             self._session.require_operator("settle a hold")
-            merged = merge_file(path, origin, undone, existing(tree, path))
-            files = {path: merged} if merged else {conflict_path(path, blob_id(undone)): undone}
+            merge = merge_versions(path, origin, existing(tree, path), undone)
+            files = {path: merge.ours}
+            if merge.merged is None:
+                files[conflict_path(path, blob_id(undone))] = merge.theirs
             return ChangeSet(
                 "restore", f"Bring back lines that a stale save undid in {path}", files
             )

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from gitmem.errors import GitmemError
 from gitmem.merge.diff import Lines, hunks
-from gitmem.merge.keys import keep_as_comments, merge_keys
+from gitmem.merge.keys import Clash, keep_as_comments, merge_keys
 from gitmem.merge.lines import ended
 from gitmem.model import frontmatter
 from gitmem.model.text import decode, split_lines
 
-_OPENING = "<" * 7 + " current\n"
-_DIVIDER = "=" * 7 + "\n"
-_CLOSING = ">" * 7 + " copy\n"
+_MARKER = re.compile(r"^(?:<{7} current|>{7} copy)$", re.MULTILINE)
 
 
 def keep_both(current: bytes, copy: bytes) -> bytes:
@@ -23,23 +22,28 @@ def keep_both(current: bytes, copy: bytes) -> bytes:
     if one.is_toml or other.is_toml:
         data = keep_as_comments("", frame.data, other.data)
     else:
-        data = merge_keys("", one.data, other.data, settle=True) or ""
+        data = merge_keys("", one.data, other.data, Clash.COMMENT) or ""
     body = _weave(one.body, other.body, lambda ours, theirs: [*ours, *theirs])
     return saved_like(current, frame.opening + data + frame.closing + body)
 
 
-def with_markers(current: str, copy: str) -> str:
+def with_markers(
+    current: str, copy: str, names: tuple[str, str] = ("current", "copy"), size: int = 7
+) -> str:
     """Each difference between git's conflict markers, which editors know how to show."""
+    opening = f"{'<' * size} {names[0]}\n"
+    divider = f"{'=' * size}\n"
+    closing = f"{'>' * size} {names[1]}\n"
     return _weave(
         ended(current),
         ended(copy),
-        lambda ours, theirs: [_OPENING, *ours, _DIVIDER, *theirs, _CLOSING],
+        lambda ours, theirs: [opening, *ours, divider, *theirs, closing],
     )
 
 
 def has_markers(text: str) -> bool:
     """Whether any marker of `with_markers` is left, also in code, where no other check looks."""
-    return not {_OPENING, _CLOSING}.isdisjoint(split_lines(ended(text)))
+    return _MARKER.search(text) is not None
 
 
 def saved_like(model: bytes, content: str) -> bytes:

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from gitmem.merge.entry_pairs import Form, follow_pruning, key_of, trace, twins
 from gitmem.merge.entry_values import changed, relearned, settle_fact, settle_lesson
+from gitmem.merge.likeness import unmarked
 from gitmem.model import layout, rules
 from gitmem.model.entries import Node, is_sealed, outline, render, short_hash
 from gitmem.model.facts import read_fact
@@ -43,6 +44,11 @@ Place = tuple[str, int]
 
 def is_entry_file(path: str) -> bool:
     return _form(path) is not None
+
+
+def has_keyed_values(path: str) -> bool:
+    """Whether its entries are lessons or facts, whose values merge by rules of their own."""
+    return _form(path) in (Form.LESSONS, Form.FACTS)
 
 
 def merge_entries(path: str, base: str, ours: str, theirs: str) -> str:
@@ -131,10 +137,11 @@ def _order(
     moved = [place for place in right if place in old and place in left] != was
     lead, other = (right, left) if unmoved and moved else (left, right)
     left_runs, right_runs = _runs(left, right), _runs(right, left)
+    positions = _positions(left) | _positions(right)
     order: list[Place] = []
     for anchor in (None, *(place for place in lead if place in other)):
         order += [anchor] if anchor else []
-        order += _weave(left_runs.get(anchor, {}), right_runs.get(anchor, {}))
+        order += _weave(left_runs.get(anchor, {}), right_runs.get(anchor, {}), positions)
     return order
 
 
@@ -152,17 +159,32 @@ def _runs(
     return runs
 
 
-def _weave(left: dict[Place, Node], right: dict[Place, Node]) -> list[Place]:
-    """Two runs at one place: each whole, except that dated sections go by date."""
+def _positions(side: dict[Place, Node]) -> dict[Place, float]:
+    """Where each entry stands among the base's. A new one is just after the one it follows."""
+    positions: dict[Place, float] = {}
+    last = -1
+    for place in side:
+        if place[0] == "base":
+            last = place[1]
+            positions[place] = last
+        else:
+            positions[place] = last + 0.5
+    return positions
+
+
+def _weave(
+    left: dict[Place, Node], right: dict[Place, Node], positions: dict[Place, float]
+) -> list[Place]:
+    """Two runs at one place: dated sections go by date, and a rewording stands where it stood."""
     if not left or not right:
         return [*left, *right]
     nodes = left | right
 
-    def date(place: Place) -> str:
+    def order(place: Place) -> tuple[str, float]:
         found = _DATE.search(nodes[place].line) if nodes[place].level else None
-        return found[0] if found else ""
+        return found[0] if found else "", positions[place]
 
-    return list(heapq.merge(left, right, key=date))
+    return list(heapq.merge(left, right, key=order))
 
 
 def _merge_entry(
@@ -189,11 +211,15 @@ def _settle(base: Node | None, ours: Node, theirs: Node, form: Form) -> list[Nod
         # A model's untouched text can be had again; any other text may be a person's.
         return [min(ours, theirs, key=lambda node: (is_sealed(node.text), short_hash(node.text)))]
     lines = sorted(changed(base.line if base else None, ours.line, theirs.line))
-    if len({(line if base else _INCIDENTAL.sub("", line)).rstrip() for line in lines}) == 1:
+    if len({_wording(line, base) for line in lines}) == 1:
         lines = lines[:1]
     children = _merge_level(base.children if base else [], ours.children, theirs.children, form)
     others = [replace(ours, line=line, children=[]) for line in lines[:-1]]
     return [*others, replace(ours, line=lines[-1], children=children)]
+
+
+def _wording(line: str, base: Node | None) -> str:
+    return unmarked(line if base else _INCIDENTAL.sub("", line))
 
 
 def _unpruned(base: Node, kept: Node, form: Form) -> list[Node]:
@@ -206,5 +232,5 @@ def _unpruned(base: Node, kept: Node, form: Form) -> list[Node]:
     if kept.opens_code or not isinstance(key_of(kept, form), str):
         return [kept]  # A part of it would make no sense.
     children = _merge_level(base.children, kept.children, [], form)
-    is_reworded = kept.line.rstrip() != base.line.rstrip()
+    is_reworded = unmarked(kept.line) != unmarked(base.line)
     return [replace(kept, children=children)] if children or is_reworded else []

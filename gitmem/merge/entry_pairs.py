@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, auto
 
+from gitmem.merge.likeness import unmarked
 from gitmem.model.entries import Node, render, short_hash
 from gitmem.model.facts import read_fact
 from gitmem.model.gist import gist
@@ -34,8 +35,9 @@ def key_of(node: Node, form: Form) -> Hashable:
         return "fact", fact.predicate
     if node.line.startswith("<UNTRUSTED-INPUT "):
         return "<UNTRUSTED-INPUT>"
-    found = node.mark
-    return (*found, node.level) if found else node.line.rstrip()
+    if found := node.mark:
+        return *found, node.level
+    return f"{node.rank}- {unmarked(node.line)}" if node.is_bullet else node.line.rstrip()
 
 
 def trace(base: list[Node], side: list[Node], form: Form) -> dict[int, int]:
@@ -75,18 +77,20 @@ def twins(ours: dict[int, Node], theirs: dict[int, Node], form: Form) -> dict[in
 
 
 def follow_pruning(base: list[Node], side: list[Node], other: list[Node], form: Form) -> None:
-    """Remove from `side` what `other` has pruned, under whichever heading it now stands."""
+    """Remove from `side` what `other` has pruned, where `side` has put it under another heading."""
     was = {node.text: heading for heading, nodes in _lists(base, "", form) for node in nodes}
     old_lines, our_lines = Counter(_lines(base)), Counter(_lines(side))
     their_lines = set(_lines(other))
 
-    def is_pruned(node: Node) -> bool:
+    def is_pruned(node: Node, now_under: str) -> bool:
         # An entry that `other` only changed may keep no more than its key, or its content.
         if node.level or not their_lines.isdisjoint(_lines([node])):
             return False
         if not isinstance(key_of(node, form), str):
             return False
         heading = was.get(node.text)
+        if heading == now_under:
+            return False  # It goes when the lists are merged, and until then marks its place.
         # Where the old section has gone, the same words in a new one may be a new entry.
         is_same = heading == "" or heading in our_lines
         return is_same and old_lines[node.line] == our_lines[node.line] == 1
@@ -94,7 +98,7 @@ def follow_pruning(base: list[Node], side: list[Node], other: list[Node], form: 
     unchanged = {render(nodes) for _, nodes in _lists(base, "", form)}
     for heading, nodes in _lists(side, "", form):
         if heading not in old_lines or render(nodes) not in unchanged:
-            nodes[:] = [node for node in nodes if not is_pruned(node)]
+            nodes[:] = [node for node in nodes if not is_pruned(node, heading)]
 
 
 def _lists(nodes: list[Node], heading: str, form: Form) -> Iterator[tuple[str, list[Node]]]:
@@ -119,9 +123,13 @@ def _identities(added: dict[int, Node], form: Form) -> Iterable[tuple[int, Hasha
     """A line that continues an addition is the same on both sides only if all before it is."""
     is_log = form in (Form.JOURNAL, Form.DAILY_NOTE)
     run = ""
+    in_new_block = False
     for place, node in added.items():
         key = key_of(node, form)
-        continues = place - 1 in added and (is_log or not (node.gap or node.is_bullet))
+        follows = place - 1 in added
+        opens_block = bool(node.gap) or node.is_bullet
+        continues = follows and (is_log or (in_new_block and not opens_block))
+        in_new_block = opens_block or (follows and in_new_block)
         own = node.text if _is_event(node, form) else str(key)
         run = short_hash(run if continues and not node.level else "", own, size=32)
         yield place, run if isinstance(key, str) else key

@@ -2,64 +2,71 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.merge.keys import merge_keys
-from gitmem.merge.lines import common_lines, ended, merge_lines
+from gitmem.merge.attachments import merge_attachment
+from gitmem.merge.bodies import Outcome
+from gitmem.merge.keys import Clash, merge_keys
+from gitmem.merge.lines import ended
 from gitmem.merge.pages import merge_page
 from gitmem.merge.sets import pick
 from gitmem.model import layout
 from gitmem.model.changes import blob_id
-from gitmem.model.paths import is_page, name_of
+from gitmem.model.paths import is_page
 from gitmem.model.text import Text, decode, unix_lines
 
-_PATTERN_LISTS = (".gitignore", ".gitattributes")
-_LINE_BY_LINE = (".txt", ".log", ".csv", ".tsv", ".jsonl", ".ndjson")
-_JSON = (".json", ".canvas", ".excalidraw", ".ipynb")
 _BINARY = re.compile(r"\A%PDF-|[\x00-\x08]")
 _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
-def merge_file(
-    path: str, base: bytes | None, ours: bytes, theirs: bytes, *, settle: bool = False
-) -> bytes | None:
-    """Both sides' changes in one file, or `None` if they really clash.
+class FileMerge(NamedTuple):
+    """Each side's file with all the other's changes that do not clash. Equal, if none do."""
 
-    `base` is `None` where both sides created the file. Swapping the sides changes nothing.
-    `settle` ends a clash between two settings in favour of the version with the lower blob id.
+    ours: bytes
+    theirs: bytes
+    is_doubtful: bool = False
+    """Something that a side removed is back, or a line could not be kept in its place."""
+
+    @property
+    def merged(self) -> bytes | None:
+        return self.ours if self.ours == self.theirs else None
+
+
+def merge_file(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+    """Both sides' changes in one file, or `None` if they really clash."""
+    return merge_versions(path, base, ours, theirs).merged
+
+
+def merge_versions(path: str, base: bytes | None, ours: bytes, theirs: bytes) -> FileMerge:
+    """Merge all that can be merged. Swapping the sides only swaps the results.
+
+    `base` is `None` where both sides created the file.
     """
     if base in (ours, theirs) or ours == theirs:
-        return theirs if ours == base else ours
+        changed = theirs if ours == base else ours
+        return FileMerge(changed, changed)
     # Every tie below goes to the first, so this order is what makes the merge symmetric.
-    old, first, second = _decode(base or b"", *sorted((ours, theirs), key=blob_id))
-    start, one, other = (ended(text.content) for text in (old, first, second))
+    if blob_id(theirs) < blob_id(ours):
+        swapped = merge_versions(path, base, theirs, ours)
+        return FileMerge(swapped.theirs, swapped.ours, swapped.is_doubtful)
+    texts = _decode(base or b"", ours, theirs)
+    start, one, other = (ended(text.content) for text in texts)
     if path == layout.CONFIG:
-        merged = merge_keys(start, one, other, settle=settle)
+        kept = [merge_keys(start, one, other, way) or "" for way in (Clash.FIRST, Clash.SECOND)]
+        outcome = Outcome(kept[0], kept[1])
     elif is_page(path):
-        merged = merge_page(path, None if base is None else start, one, other)
-    elif any(text.is_guessed or _BINARY.search(text.content) for text in (old, first, second)):
-        merged = None
+        outcome = merge_page(path, None if base is None else start, one, other)
+    elif any(text.is_guessed or _BINARY.search(text.content) for text in texts):
+        return FileMerge(ours, theirs)
     else:
-        merged = _merge_attachment(path, None if base is None else start, one, other)
-    return None if merged is None else _encode(merged, old, first, second)
-
-
-def _merge_attachment(path: str, base: str | None, first: str, second: str) -> str | None:
-    if name_of(path) in _PATTERN_LISTS:
-        return merge_lines(common_lines(first, second) if base is None else base, first, second)
-    if base is None:
-        return first if first == second else None
-    # In a format that gitmem does not know, changes that touch may not make sense together.
-    merged = merge_lines(base, first, second, may_touch=path.lower().endswith(_LINE_BY_LINE))
-    if merged is not None and path.lower().endswith(_JSON):
-        try:
-            json.loads(merged)
-        except (ValueError, RecursionError):
-            return None
-    return merged
+        outcome = Outcome(*merge_attachment(path, None if base is None else start, one, other))
+    if one != other and (outcome.first, outcome.second) == (one, other):
+        return FileMerge(ours, theirs)
+    first, second = (_encode(content, *texts) for content in (outcome.first, outcome.second))
+    return FileMerge(first, second, outcome.is_doubtful)
 
 
 def _decode(*versions: bytes) -> list[Text]:

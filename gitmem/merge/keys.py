@@ -6,10 +6,12 @@ import re
 import textwrap
 from collections import Counter
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
-from gitmem.merge.lines import merge_lines
+from gitmem.merge.lines import carry_lines, merge_lines
 from gitmem.merge.sets import merge_order, pick
-from gitmem.merge.values import Field, by_rule, merge_lists
+from gitmem.merge.values import Field, by_rule, is_tuple, merge_lists
+from gitmem.merge.versions import Versions
 from gitmem.model import fields
 from gitmem.model.limits import FRONTMATTER_BYTES, FRONTMATTER_DEPTH
 from gitmem.model.text import split_lines
@@ -21,24 +23,41 @@ _BARE_KEY = re.compile(r"[^:\n]*: *(#.*)?\n")
 _MARGIN = re.compile(r"^ +(?=[^\s#])", re.MULTILINE)
 
 
+class Clash(Enum):
+    """What becomes of a key to which the sides gave values that cannot be merged."""
+
+    FAIL = auto()
+    COMMENT = auto()
+    """The first side's value stands, and the other is kept as a comment."""
+    FIRST = auto()
+    SECOND = auto()
+
+    def settle(self, texts: Versions) -> str | None:
+        if self is Clash.COMMENT:
+            return keep_as_comments(*texts)
+        return {Clash.FIRST: texts.first, Clash.SECOND: texts.second}.get(self)
+
+    def settle_lines(self, texts: Versions) -> str | None:
+        """Merge by line, and settle only the lines that clash."""
+        carried = carry_lines(texts)
+        return self.settle(carried) if carried.merged is None else carried.merged
+
+
 @dataclass(frozen=True)
 class _Scope:
-    settle: bool
+    clash: Clash
     depth: int = 0
 
 
-def merge_keys(base: str, first: str, second: str, *, settle: bool = False) -> str | None:
-    """The merged YAML, or `None` on a clash. If both sides parse, so does the result.
-
-    With `settle` there is no clash: `first` wins, and the other value is kept as a comment.
-    """
+def merge_keys(base: str, first: str, second: str, clash: Clash = Clash.FAIL) -> str | None:
+    """The merged YAML; `None` only for `Clash.FAIL`. If both sides parse, so does the result."""
     if base in (first, second) or first == second:
         return pick(base, first, second)
-    merged = _merge_mapping(base, first, second, _Scope(settle))
+    merged = _merge_mapping(base, first, second, _Scope(clash))
     if merged is None or (
         _is_invalid(merged) and not _is_invalid(first) and not _is_invalid(second)
     ):
-        return keep_as_comments(base, first, second) if settle else None
+        return clash.settle(Versions(base, first, second))
     return merged
 
 
@@ -64,11 +83,18 @@ def _merge_mapping(base: str, first: str, second: str, scope: _Scope) -> str | N
             pieces.append(pick(*texts))
         elif (merged := _merge_key(name[0], scope, *map(Field, texts))) is not None:
             pieces.append(merged)
-        elif scope.settle:
-            pieces.append(keep_as_comments(*texts))
+        elif (settled := _settle_key(Versions(*texts), scope.clash)) is not None:
+            pieces.append(settled)
         else:
             return None
     return "".join(pieces)
+
+
+def _settle_key(texts: Versions, clash: Clash) -> str | None:
+    is_text = all(isinstance(Field(text).value, str) for text in texts)
+    if is_text and clash in (Clash.FIRST, Clash.SECOND):
+        return clash.settle_lines(texts)
+    return clash.settle(texts)
 
 
 def _by_name(text: str) -> dict[_Name, str] | None:
@@ -102,8 +128,10 @@ def _merge_key(key: str, scope: _Scope, base: Field, first: Field, second: Field
         return _merge_nested(base, first, second, scope)
     if first.value == second.value or base.value in (first.value, second.value):
         winner: Field | None = second if first.value == base.value else first
+    elif is_tuple(key, base, first, second):
+        return None
     else:
-        winner = by_rule(key, first, second) or merge_lists(key, base, first, second)
+        winner = by_rule(key, base, first, second) or merge_lists(key, base, first, second)
     if winner is None:
         return _merge_text(base, first, second)
     return _new_comments(winner.text, base, first, second) + winner.text

@@ -99,6 +99,8 @@ def _sketch(data: bytes) -> frozenset[int]:
 
 
 def _likeness(one: frozenset[int], other: frozenset[int]) -> float:
+    if one == other and len(one) > 1:
+        return 1.0
     sample = sorted(one | other)[:_SKETCH_SIZE]
     shared = len((one & other).intersection(sample))
     return shared / len(sample) if shared >= _LEAST_SHARED else 0.0

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from gitmem.merge.files import merge_file
+from gitmem.merge.files import FileMerge, merge_versions
 from gitmem.merge.moved import survivors
 from gitmem.merge.renames import find_renames
+from gitmem.merge.same_page import has_other_subject, is_same_page
 from gitmem.merge.sets import pick
-from gitmem.model import layout
+from gitmem.merge.two_places import carry_to
 from gitmem.model.changes import REGULAR, Change, Entry, blob_id
-from gitmem.model.paths import conflict_path, folder_of
+from gitmem.model.page import parse_page
+from gitmem.model.paths import conflict_path, folder_of, is_page
 
 _Side = dict[str, Change]
 
@@ -25,7 +28,7 @@ class TreeMerge:
     conflicts: list[str] = field(default_factory=list)
     """The conflict copies that it made."""
     revived: list[str] = field(default_factory=list)
-    """Where an edit beat a deletion, or a deleted line lives on because it was also moved."""
+    """Where an edit beat a deletion, a deleted line lives on, or an entry lost its place."""
 
 
 def merge_trees(
@@ -49,6 +52,15 @@ def _order(side: list[Change]) -> list[tuple[str, Entry]]:
     return [(change.path, change.new or Entry("")) for change in side]
 
 
+class _Loser(NamedTuple):
+    """A version that becomes a conflict copy."""
+
+    path: str
+    entry: Entry
+    written: str
+    """The blob that its author wrote, which names the copy."""
+
+
 class _Merger:
     def __init__(
         self,
@@ -61,7 +73,7 @@ class _Merger:
         self._in_base = in_base
         self._files: dict[str, Entry | None] = {}
         self._blobs: dict[str, bytes] = {}
-        self._losers: list[tuple[str, Entry]] = []
+        self._losers: list[_Loser] = []
         self._revived: list[str] = []
 
     def run(self, first: _Side, second: _Side) -> TreeMerge:
@@ -74,9 +86,9 @@ class _Merger:
             else:
                 self._files[path] = changes[path].new
         self._make_way_for_folders()
-        copies = {self._place_copy(path, entry) for path, entry in self._losers}
+        copies = {self._place_copy(loser) for loser in self._losers}
         # A page in conflict is reported as that.
-        clashing = {path for path, _ in self._losers}
+        clashing = {loser.path for loser in self._losers}
         self._revived += survivors(*sides, self._files, self._read) - clashing
         used = {entry.blob for entry in self._files.values() if entry}
         return TreeMerge(
@@ -104,11 +116,49 @@ class _Merger:
             if new and new == other_new:
                 for side in (first, second):
                     side[new] = side[new]._replace(old=side[old].old)
-            elif new and not other_new:
+            elif new and other_new:
+                self._share(old, first, new, second, other_new)
+            elif new:
                 self._follow(old, new, first, second)
-            elif other_new and not new:
+            elif other_new:
                 self._follow(old, other_new, second, first)
-            # Moved to two places, it stays in both: each side's links lead to its own.
+        for mover, other in ((first, second), (second, first)):
+            self._follow_displaced(contested, mover, other)
+
+    def _share(self, old: str, first: _Side, one: str, second: _Side, other: str) -> None:
+        """A page that was moved to two places stays in both, with both sides' changes.
+
+        Each side's links lead to its own.
+        """
+        base, ours, theirs = first[old].old, first[one].new, second[other].new
+        assert base and ours and theirs
+        places = [(first, one, ours), (second, other, theirs)]
+        if not all(is_page(path) and self._is_same(old, base, path, e) for _, path, e in places):
+            return
+        for (side, path, own), (_, there, foreign) in (places, places[::-1]):
+            texts = (self._read(entry.blob) for entry in (base, own, foreign))
+            data = carry_to(path, there, *texts)
+            if self._accepts(path, data):
+                side[path] = side[path]._replace(new=Entry(self._store(data), own.mode))
+
+    def _follow_displaced(self, contested: list[str], mover: _Side, other: _Side) -> None:
+        """Follow a page that was moved away, although another page now has its path."""
+        arrivals = {c.new.blob: path for path, c in mover.items() if c.new and path not in other}
+        for old in filter(is_page, contested):
+            base, successor, edited = mover[old].old, mover[old].new, other[old].new
+            if not (base and successor and edited and base.blob in arrivals and edited.is_file):
+                continue
+            new = arrivals[base.blob]
+            pages = (parse_page(old, self._read(entry.blob)) for entry in (base, successor))
+            if has_other_subject(*pages) and self._accepts(new, self._read(edited.blob)):
+                mover[new] = mover[new]._replace(new=edited)
+                other[old] = Change(old, base, base)
+                del arrivals[base.blob]
+
+    def _is_same(self, old: str, base: Entry, new: str, moved: Entry) -> bool:
+        if base.blob == moved.blob:
+            return True
+        return is_same_page(old, self._read(base.blob), new, self._read(moved.blob))
 
     def _follow(self, old: str, new: str, renamer: _Side, other: _Side) -> None:
         base, edited, moved = other[old].old, other[old].new, renamer[new].new
@@ -120,6 +170,8 @@ class _Merger:
                 renamer[new] = Change(new, None, None)
             else:
                 self._revived.append(new)
+        elif not self._is_same(old, base, new, moved):
+            return
         elif edited.is_file and self._accepts(new, self._read(edited.blob)):
             renamer[new] = Change(new, None, self._merge_entries(new, base, moved, edited))
             other[old] = Change(old, base, None)
@@ -137,31 +189,38 @@ class _Merger:
         if one == other or base in (one, other):
             return other if one == base else one
         winner, loser = sorted((one, other), key=lambda entry: (not entry.is_file, entry))
-        if loser.is_file:
-            base = base if base and base.is_file else None
-            mode = pick(base.mode if base else REGULAR, winner.mode, loser.mode)
-            if blob := self._merge_blobs(path, base, winner, loser):
-                return Entry(blob, mode)
-            if path == layout.CONFIG:
-                # The loser's other settings must stay in force: its pages may rely on them.
-                settled = self._merge_blobs(path, base, winner, loser, settle=True)
-                winner = Entry(settled or winner.blob, mode)
-            elif not self._fits_a_copy(path, loser) and self._fits_a_copy(path, winner):
-                winner, loser = loser, winner
-        self._losers.append((path, loser))
-        return winner
+        if not loser.is_file:
+            self._losers.append(_Loser(path, loser, loser.blob))
+            return winner
+        base = base if base and base.is_file else None
+        mode = pick(base.mode if base else REGULAR, winner.mode, loser.mode)
+        blobs = (base.blob if base else "", winner.blob, loser.blob)
+        if len(set(blobs)) < 3:
+            return Entry(pick(*blobs), mode)
+        merge = self._merge_blobs(path, base, winner, loser)
+        if merge.merged is not None:
+            if merge.is_doubtful:
+                self._revived.append(path)
+            return Entry(self._store(merge.merged), mode)
+        kept = Entry(self._store(merge.ours), winner.mode)
+        copy = Entry(self._store(merge.theirs), loser.mode)
+        if not self._fits_a_copy(path, copy) and self._fits_a_copy(path, kept):
+            self._losers.append(_Loser(path, kept, winner.blob))
+            return copy
+        self._losers.append(_Loser(path, copy, loser.blob))
+        return kept
 
-    def _merge_blobs(
-        self, path: str, base: Entry | None, one: Entry, other: Entry, *, settle: bool = False
-    ) -> str | None:
-        ids = (base.blob if base else "", one.blob, other.blob)
-        if len(set(ids)) < 3:
-            return pick(*ids)
+    def _merge_blobs(self, path: str, base: Entry | None, one: Entry, other: Entry) -> FileMerge:
+        """The merge; or the versions as they were written, if a hub would refuse its results."""
+        written = FileMerge(self._read(one.blob), self._read(other.blob))
         old = self._read(base.blob) if base else None
-        merged = merge_file(path, old, self._read(one.blob), self._read(other.blob), settle=settle)
-        if merged is None or not self._accepts(path, merged):
-            return None
-        self._blobs[blob := blob_id(merged)] = merged
+        merge = merge_versions(path, old, written.ours, written.theirs)
+        is_accepted = all(self._accepts(path, data) for data in {merge.ours, merge.theirs})
+        return merge if is_accepted else written
+
+    def _store(self, data: bytes) -> str:
+        blob = blob_id(data)
+        self._blobs[blob] = data
         return blob
 
     def _fits_a_copy(self, path: str, entry: Entry) -> bool:
@@ -175,11 +234,11 @@ class _Merger:
                 folders.add(path)
         for path in sorted(folders):
             if entry := self._files.get(path):
-                self._losers.append((path, entry))
+                self._losers.append(_Loser(path, entry, entry.blob))
                 self._files[path] = None
 
-    def _place_copy(self, path: str, entry: Entry) -> str:
-        name = entry.blob
+    def _place_copy(self, loser: _Loser) -> str:
+        path, entry, name = loser
         while True:
             copy = conflict_path(path, name)
             there = self._files[copy] if copy in self._files else self._in_base(copy)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from gitmem.merge import stamps
+from gitmem.merge.lines import merge_lines
 from gitmem.merge.sets import merge_sets
 from gitmem.model import fields
 from gitmem.model.dates import try_date
@@ -21,7 +22,7 @@ _HASH_TAGS = re.compile(r"tags: +(#\S.*)\n", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)#.*")
 # A page with no `trust` counts as an agent's or a person's, depending on where it lies.
 _TRUST_ORDER = ("external", "agent", "", "system", "human")
-_NO_TIME = datetime.min.replace(tzinfo=UTC)
+_NUMBER = re.compile(r'"[-+]?[\d.]+(?:e[-+]?\d+)?"')
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,15 @@ class Field:
         return found if "#" not in written else [c for c in found if c[:8] not in written]
 
 
-def by_rule(key: str, first: Field, second: Field) -> Field | None:
+def by_rule(key: str, base: Field, first: Field, second: Field) -> Field | None:
     """The side that wins under the rule for this key of a page, if it has one."""
     sides = (first, second)
     if not all(isinstance(side.value, str | None) for side in sides):
         return None
-    if key in ("updated", "modified", "created"):
-        times = [try_date(side.word) for side in sides]
-        if all(times) or (any(times) and not all(side.word for side in sides)):
-            choose = min if key == "created" and all(times) else max
-            return choose(sides, key=lambda side: try_date(side.word) or _NO_TIME)
+    if not base.text and key != "trust" and bool(first.word) != bool(second.word):
+        return first if first.word else second  # The other is a template's empty field.
+    if stamp := _by_time(key, base, first, second):
+        return stamp
     if key == "status":
         return next((side for side in sides if side.word == "retracted"), None)
     if key == "trust" and all(side.word in _TRUST_ORDER for side in sides):
@@ -72,13 +72,50 @@ def by_rule(key: str, first: Field, second: Field) -> Field | None:
     return None
 
 
+def _by_time(key: str, base: Field, first: Field, second: Field) -> Field | None:
+    """The later time of change, or the earlier time of creation."""
+    by_word = {second.word: second, first.word: first}
+    days = {moment and moment.date() for moment in map(try_date, by_word)}
+    # Two machines that each make today's note give it two times of one day.
+    is_made_twice = key == "date" and not base.text and len(days) == 1 and None not in days
+    is_earliest = is_made_twice or stamps.is_creation_stamp(key)
+    if not is_earliest and not stamps.is_change_stamp(key):
+        return None
+    if "" in by_word:
+        return next((side for word, side in by_word.items() if try_date(word)), None)
+    ordered = stamps.in_order(first.word, second.word)
+    if not ordered:
+        return None
+    return by_word[ordered[0] if is_earliest else ordered[1]]
+
+
+def is_tuple(key: str, base: Field, first: Field, second: Field) -> bool:
+    """Whether these are lists of numbers whose places matter, such as coordinates.
+
+    They are taken for that unless each side only added numbers, or only removed some.
+    """
+    if key in fields.LISTS or not all(isinstance(side.value, list) for side in (first, second)):
+        return False
+    old, ours, theirs = (_items(key, field) or [] for field in (base, first, second))
+    if not ours or not theirs or not all(map(_NUMBER.fullmatch, ours + theirs)):
+        return False
+    if not old:
+        return len(ours) == len(theirs) > 1
+    return any(len(side) == len(old) for side in (ours, theirs))
+
+
 def merge_lists(key: str, base: Field, first: Field, second: Field) -> Field | None:
     """The three-way set, written in the style of a side. `None` if these are not lists."""
     versions = [_items(key, field) for field in (base, first, second)]
     old, ours, theirs = versions[0] or [], versions[1], versions[2]
-    if ours is None or theirs is None or _rewrote_one_record(old, ours, theirs):
+    if ours is None or theirs is None:
         return None
-    merged = merge_sets(old, ours, theirs)
+    if key in fields.LISTS:
+        merged: list[str] | None = merge_sets(old, ours, theirs)
+    else:
+        merged = _merge_items(old, ours, theirs)
+    if merged is None:
+        return None
     for side, items in ((first, ours), (second, theirs)):
         if items == merged:
             return side
@@ -95,10 +132,25 @@ def _items(key: str, field: Field) -> list[str] | None:
     return [json.dumps(item) for item in value or []]
 
 
-def _rewrote_one_record(old: list[str], ours: list[str], theirs: list[str]) -> bool:
-    """Two edits of one mapping in a list are a clash, not two new members."""
-    base, one, other = ({item for item in side if item[0] == "{"} for side in (old, ours, theirs))
-    return bool(base - one - other and one - base - other and other - base - one)
+def _merge_items(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
+    """A list of unknown meaning: a set, until a side replaces an item or has one twice."""
+    sides = (ours, theirs)
+    replaces = any(set(old) - set(side) and set(side) - set(old) for side in sides)
+    repeats = any(len(set(side)) < len(side) for side in sides)
+    if not replaces and not repeats:
+        return merge_sets(old, ours, theirs)
+    texts = ("".join(f"{item}\n" for item in items) for items in (old, ours, theirs))
+    if (merged := merge_lines(*texts)) is not None:
+        items = merged.splitlines()
+        return items if repeats else list(dict.fromkeys(items))
+    if repeats or _rewrote_one_item(set(old), set(ours), set(theirs)):
+        return None
+    return merge_sets(old, ours, theirs)
+
+
+def _rewrote_one_item(old: set[str], ours: set[str], theirs: set[str]) -> bool:
+    """Two edits of one item are a clash, not two new members."""
+    return bool(old - ours - theirs and ours - old - theirs and theirs - old - ours)
 
 
 def _write(items: list[Any], first: Field, second: Field) -> Field | None:

@@ -32,8 +32,8 @@ def open_notices(working_copy: WorkingCopy, prefix: str) -> list[Problem]:
     advice = {
         StaleSave.kind: "a save undid lines that had just arrived by sync; "
         "`gitmem hold restore {path}` brings them back, and `gitmem hold confirm {path}` does not",
-        Revived.kind: "it or a line in it was deleted, and an edit made elsewhere at the time "
-        "brought that back; delete it again, or keep it with `gitmem hold confirm {path}`",
+        Revived.kind: "edits made at the same time brought back deleted text, or could not all "
+        "keep their place; mend or delete the page, or keep it with `gitmem hold confirm {path}`",
     }
     found = dict.fromkeys((event.path, event.kind) for event in open_events(working_copy))
     return [

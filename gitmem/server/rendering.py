@@ -10,7 +10,7 @@ from gitmem.checks.rules import page_problems
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.merge.both import with_markers
-from gitmem.merge.files import merge_file
+from gitmem.merge.files import merge_versions
 from gitmem.model.limits import KIB
 from gitmem.model.links import links_of
 from gitmem.model.page import Page, parse_page
@@ -67,7 +67,7 @@ class Validated:
 class Merged:
     text: str
     clean: bool
-    """If not, each difference stands between git's conflict markers."""
+    """If not, each clash stands between git's conflict markers."""
 
 
 @routes.post("/render", ANYONE, pool="read")
@@ -103,11 +103,13 @@ def validate(kb: KnowledgeBase, body: EditedPage) -> Validated:
 @routes.post("/merge", ANYONE, pool="read")
 def merge(kb: KnowledgeBase, body: Rivals) -> Merged:
     """Two versions of a page in one text, merged as sync would where they share a `base`."""
+    versions = [to_utf8(body.current), to_utf8(body.edited)]
     if body.base is not None:
-        texts = map(to_utf8, (body.base, body.current, body.edited))
-        if (merged := merge_file(page_path(body.path), *texts)) is not None:
-            return Merged(decode(merged).content, True)
-    current, edited = (decode(to_utf8(text)).content for text in (body.current, body.edited))
+        merge = merge_versions(page_path(body.path), to_utf8(body.base), *versions)
+        if merge.merged is not None:
+            return Merged(decode(merge.merged).content, True)
+        versions = [merge.ours, merge.theirs]
+    current, edited = (decode(data).content for data in versions)
     return Merged(with_markers(current, edited), current == edited)
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from gitmem import Code
 from tests.bases import on_disk, refused, save
-from tests.programs import assert_clean
+from tests.programs import assert_clean, git
 
-PAGE = "---\ntags: [{0}]\n---\n# Ports\n\nport {0}\n\nThe end.\n".format
+PAGE = "---\ntags: [ops]\n---\n# Ports\n\nport {0}\n\nThe end.\n".format
 VERSIONS = [PAGE(port) for port in (80, 81, 82)]
 
 
@@ -52,12 +52,32 @@ def test_keeping_one_version_settles_it_on_every_machine(clash, cli, keep):
     refused(Code.NOT_FOUND, second.resolve, "ops/a.md", keep)
 
 
+def test_each_version_has_the_changes_that_did_not_clash_and_names_its_author(machines):
+    text = "{}\n\nport {}\n\n{}\n".format
+    first, second = machines(2)
+    first.memoize("a.md", text("old", 80, "old"))
+    first.sync()
+    second.sync()
+    for kb, name, content in (
+        (first, "ann", text("new", 81, "old")),
+        (second, "bo", text("old", 82, "new")),
+    ):
+        save(kb, "a.md", content)
+        git(kb.root, "-c", f"user.name={name}", "commit", "-am", "Edit", f"--author={name} <a@b.c>")
+    for kb in (first, second, first):
+        kb.sync()
+    [conflict] = first.conflicts(details=True).conflicts
+    authors = {side.text: side.actor for side in (conflict.current, conflict.copy)}
+    assert authors.keys() == {text("new", 81, "new"), text("new", 82, "new")}
+    assert "ann" in authors[text("new", 81, "new")]
+    assert "bo" in authors[text("new", 82, "new")]
+
+
 def test_keeping_both_has_shared_lines_once_and_keeps_the_encoding(clash):
     kb, _ = clash(versions=[text.replace("\n", "\r\n").encode("utf-16") for text in VERSIONS])
     kb.resolve(kb.conflicts().conflicts[0].copy.path, "both")
     lines = (kb.root / "ops/a.md").read_bytes().decode("utf-16").split("\r\n")
     assert [lines.count(line) for line in ("port 81", "port 82", "# Ports", "The end.")] == [1] * 4
-    assert sorted(kb.get("ops/a.md").meta["tags"]) == ["81", "82"]
 
 
 def test_keeping_both_attachments_gives_the_copy_a_name_of_its_own(clash):

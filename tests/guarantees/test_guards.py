@@ -21,7 +21,7 @@ FAILURE = (AssertionError, pytest.fail.Exception)
 
 
 def test_the_simulation_notices_a_merge_that_takes_one_side(tmp_path, monkeypatch):
-    monkeypatch.setattr(entries, "_weave", lambda left, right: list(left or right))
+    monkeypatch.setattr(entries, "_weave", lambda left, right, _: list(left or right))
     (tmp_path / "world").mkdir()
     make_world(tmp_path / "world")
     simulation = Simulation(tmp_path / "world", Counter())

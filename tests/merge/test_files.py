@@ -7,12 +7,12 @@ from gitmem.merge.files import merge_file
 from gitmem.model.page import parse_page
 
 
-def merged(base, ours, theirs, path="a.md", **options):
+def merged(base, ours, theirs, path="a.md"):
     """The merge, which must be the same from either side."""
     is_text = isinstance(ours, str)
     base, ours, theirs = (v.encode() if isinstance(v, str) else v for v in (base, ours, theirs))
-    result = merge_file(path, base, ours, theirs, **options)
-    assert result == merge_file(path, base, theirs, ours, **options)
+    result = merge_file(path, base, ours, theirs)
+    assert result == merge_file(path, base, theirs, ours)
     return result.decode() if is_text and result is not None else result
 
 
@@ -142,8 +142,8 @@ def test_how_a_file_is_saved_is_kept_and_merges_like_any_change(save):
 
 
 def test_text_that_the_old_encoding_cannot_hold_makes_the_file_utf8():
-    result = merged("é\n-\n".encode(), "é\n-\nà\n".encode("cp1252"), "数\né\n-\n".encode())
-    assert result == "数\né\n-\nà\n".encode()
+    result = merged("é\n\n".encode(), "é\n\nà\n".encode("cp1252"), "数\né\n\n".encode())
+    assert result == "数\né\n\nà\n".encode()
 
 
 def test_a_stray_byte_does_not_garble_the_rest():

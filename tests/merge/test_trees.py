@@ -19,7 +19,7 @@ BOTH = FIRST.replace("line 7", "last")
         ({"b.md": TEXT}, {"a.md": LAST}, {"b.md": LAST}, []),
         ({"A.md": FIRST}, {"a.md": LAST}, {"A.md": BOTH}, []),
         ({"b.md": FIRST}, {"b.md": LAST}, {"b.md": BOTH}, []),
-        ({"b.md": FIRST}, {"c.md": LAST}, {"b.md": FIRST, "c.md": LAST}, ["b.md", "c.md"]),
+        ({"b.md": FIRST}, {"c.md": LAST}, {"b.md": BOTH, "c.md": BOTH}, []),
         ({"b.md": TEXT}, {}, {}, []),
         ({"b.md": FIRST}, {}, {"b.md": FIRST}, ["b.md"]),
         ({"b.md": "other\n"}, {"a.md": LAST}, {"a.md": LAST, "b.md": "other\n"}, ["a.md"]),

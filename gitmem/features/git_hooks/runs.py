@@ -14,11 +14,13 @@ from gitmem.errors import GitmemError
 from gitmem.features.check.validation import Checked, check_staged, folder_settings
 from gitmem.git.command import StagedTree, changed_paths, merge_with_markers
 from gitmem.git.quarantine import ReceivingRepository
-from gitmem.merge.files import merge_file
+from gitmem.merge.both import saved_like, with_markers
+from gitmem.merge.files import merge_versions
 from gitmem.model import layout
 from gitmem.model.page import parse_page
 from gitmem.model.paths import is_page
 from gitmem.model.problems import Problem
+from gitmem.model.text import decode
 from gitmem.sync.gate import push_refusals
 
 _MOST_RELATED = 5000
@@ -57,10 +59,10 @@ def pre_receive(hub: Path, updates: Iterable[str]) -> list[Problem]:
 
 
 def merge_driver(base: Path, ours: Path, theirs: Path, path: str, marker_size: int) -> bool:
-    """Merge into the file `ours`. False leaves git's usual conflict there."""
+    """Merge into the file `ours`. False leaves each clash there between git's markers."""
     old, one, other = (file.read_bytes() for file in (base, ours, theirs))
     # Git passes an empty base where both sides created the file.
-    merged = merge_file(path, old or None, one, other)
+    merge = merge_versions(path, old or None, one, other)
     settings = folder_settings(Path.cwd(), disk.read(layout.CONFIG))
 
     def faults(data: bytes) -> set[str]:
@@ -69,8 +71,13 @@ def merge_driver(base: Path, ours: Path, theirs: Path, path: str, marker_size: i
         return {problem.code for problem in (*problems, *own) if problem.severity == "error"}
 
     known = faults(one) | faults(other)
-    if merged is not None and faults(merged) <= known:
-        ours.write_bytes(merged)
+    if merge.merged is None:
+        first, second = (decode(data).content for data in (merge.ours, merge.theirs))
+        marked = with_markers(first, second, ("ours", "theirs"), marker_size)
+        ours.write_bytes(saved_like(merge.ours, marked))
+        return False
+    if faults(merge.merged) <= known:
+        ours.write_bytes(merge.merged)
         return True
     is_clean = merge_with_markers([ours, base, theirs], marker_size)
     return is_clean and faults(ours.read_bytes()) <= known

@@ -29,7 +29,7 @@ const SYNC_ANSWERS = {
 };
 const NOTICES = {
   stale_save: "A save undid lines that had just arrived by sync.",
-  revived: "It or a line in it was deleted, and an edit made elsewhere brought that back.",
+  revived: "Edits made at the same time brought back deleted text, or could not all keep their place.",
 };
 
 export default async function holds() {
