@@ -22,6 +22,7 @@ from gitmem.model.paths import (
 CONFIG = "gitmem.yaml"
 ROOT_MEMORY = "MEMORY.md"
 MEMORY = "memory"
+REMEMBERED = "remembered"
 BEHAVIOR = "memory/behavior.md"
 PINNED = "pinned.md"
 INBOX = "notes/inbox"

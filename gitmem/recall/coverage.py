@@ -15,7 +15,6 @@ from gitmem.recall.findings import units_said_elsewhere
 from gitmem.recall.topics import Topic, Topics
 
 _TITLE_BONUS = 0.5
-_ELSEWHERE = 0.2
 _MISSING_COST = 0.25
 # One shared word that is less of the text than this counts half.
 _LONE_SHARE = 1 / 3
@@ -33,26 +32,30 @@ class Coverage:
     """Of the text's weight."""
     evidence: float
     """The weight that is covered, less a part of the weight that is not."""
+    is_namesake: bool
+    """The page has another name that is like one in the text."""
 
 
 def coverage_of(corpus: Corpus, topics: Topics, row: int) -> Coverage:
     """The title, aliases, tags and summary count as part of every passage."""
     held = _topics_by_unit(corpus, topics, row)
+    namesakes = _namesakes(corpus, row, topics.query.text, _words(topics, held.max(axis=1)))
+    held[[topic.word in namesakes for topic in topics.topics]] = 0
     weights = np.array([topic.weight for topic in topics.topics])
-    covered = held[:, Field.NAME] | held[:, Field.ABOUT]
+    covered = np.maximum(held[:, Field.NAME], held[:, Field.ABOUT])
     passages = held[:, Field.BODY :]
     unit = None
     if passages.any():
         # Among equals, the passage that has the words itself is the one to show.
-        scores = weights @ (passages | covered[:, None]) + weights @ passages / 100
+        scores = weights @ np.maximum(passages, covered[:, None]) + weights @ passages / 100
         best = int(scores.argmax())
         unit = corpus.view.units(row)[Field.BODY + best]
-        covered |= passages[:, best]
-    found = float(weights @ np.maximum(covered, _ELSEWHERE * held.any(axis=1)))
+        covered = np.maximum(covered, passages[:, best])
+    found = float(weights @ covered)
     in_title = float(weights @ held[:, Field.NAME])
-    share = float(weights @ covered) / topics.weight
+    share = found / topics.weight
     evidence = found + _TITLE_BONUS * in_title - _MISSING_COST * (topics.weight - found)
-    if covered.sum() == 1 and share < _LONE_SHARE:
+    if np.count_nonzero(covered) == 1 and share < _LONE_SHARE:
         evidence = min(evidence, evidence / 2)
     return Coverage(
         unit=unit,
@@ -60,6 +63,7 @@ def coverage_of(corpus: Corpus, topics: Topics, row: int) -> Coverage:
         in_title=_words(topics, held[:, Field.NAME]),
         share=share,
         evidence=evidence,
+        is_namesake=bool(namesakes),
     )
 
 
@@ -83,26 +87,28 @@ def namesakes_in(prompt: str, text: str) -> set[str]:
 
 
 def _topics_by_unit(corpus: Corpus, topics: Topics, row: int) -> Array:
-    """For each topic, a mask of the page's units in which it counts."""
+    """For each topic and each unit of the page: 1 if it is there, less for a related word."""
     units = corpus.view.units(row)
     held = np.array([_units_having(topic, units) for topic in topics.topics])
-    held[:, [unit - units.start for unit in units_said_elsewhere(corpus, row)]] = False
-    names = {name.lower() for pair in _TWO_NAMES.findall(topics.query.text) for name in pair}
-    if names.intersection(_words(topics, held.max(axis=1))):
-        namesakes = namesakes_in(topics.query.text, corpus.content(row))
-        held[[topic.word in namesakes for topic in topics.topics]] = False
+    held[:, [unit - units.start for unit in units_said_elsewhere(corpus, row)]] = 0
     return held
+
+
+def _namesakes(corpus: Corpus, row: int, prompt: str, in_page: list[str]) -> set[str]:
+    """Only a page that has part of a full name is worth reading for that."""
+    names = {name.lower() for pair in _TWO_NAMES.findall(prompt) for name in pair}
+    return namesakes_in(prompt, corpus.content(row)) if names.intersection(in_page) else set()
 
 
 def _units_having(topic: Topic, units: range) -> Array:
     first, end = np.searchsorted(topic.term.units, [units.start, units.stop])
-    mask = np.zeros(len(units), bool)
-    mask[topic.term.units[first:end] - units.start] = True
-    return mask
+    credit = np.zeros(len(units))
+    credit[topic.term.units[first:end] - units.start] = topic.term.counts[first:end].clip(max=1)
+    return credit
 
 
-def _words(topics: Topics, mask: Array) -> list[str]:
-    return [topic.word for topic, is_in in zip(topics.topics, mask, strict=True) if is_in]
+def _words(topics: Topics, credits: Array) -> list[str]:
+    return [topic.word for topic, credit in zip(topics.topics, credits, strict=True) if credit]
 
 
 def _is_rare(name: str) -> bool:

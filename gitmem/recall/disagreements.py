@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from gitmem.index.segment import Array
 from gitmem.model import judgement
 from gitmem.model.claims import points_of
+from gitmem.recall.candidates import best_matches
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.everyday_words import TECHNICAL, weight_of
 from gitmem.recall.items import WHOLE_BYTES, Shown, committed, date_of
-from gitmem.recall.relevance import Verdict, best_matches
+from gitmem.recall.relevance import Verdict
 from gitmem.recall.topics import topics_of
 
 # Frontmatter comes on top of a short page's text.
@@ -29,7 +30,7 @@ def later_denials(corpus: Corpus, row: int, pool: Array) -> Iterator[int]:
     for other, _, _ in best_matches(corpus, topics_of(corpus, text), pool):
         theirs = _short_text(corpus, other) if other != row else ""
         is_opposed = theirs and judgement.judge(text, theirs) == judgement.Verdict.OPPOSED
-        if is_opposed and _age(corpus, other) > _age(corpus, row):
+        if is_opposed and _recency(corpus, other) > _recency(corpus, row):
             yield other
 
 
@@ -41,7 +42,7 @@ def newer_first(corpus: Corpus, verdicts: Sequence[Verdict]) -> list[Verdict]:
             at
             for at, other in enumerate(ordered)
             if _share_subject(corpus, verdict, other)
-            and _age(corpus, verdict.row) > _age(corpus, other.row)
+            and _recency(corpus, verdict.row) > _recency(corpus, other.row)
         )
         ordered.insert(next(older, len(ordered)), verdict)
     return ordered
@@ -59,7 +60,7 @@ def _share_subject(corpus: Corpus, one: Verdict, other: Verdict) -> bool:
     return judgement.judge(ours, theirs) != judgement.Verdict.UNRELATED
 
 
-def _age(corpus: Corpus, row: int) -> tuple[str, float, bool]:
+def _recency(corpus: Corpus, row: int) -> tuple[str, float, bool]:
     """Greater for a newer page. Within one second, what ends a thing follows what began it."""
     moment = float(corpus.view.column("changed")[row])
     time = committed(corpus, row)

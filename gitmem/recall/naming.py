@@ -40,6 +40,8 @@ class Naming(NamedTuple):
     name: str
     unit: int | None = None
     """The passage that has the name, if that is where it stands."""
+    is_ambiguous: bool = False
+    """Other pages go by the name too, so it does not say which is meant."""
 
 
 def named_in_typed(corpus: Corpus, text: str, wanted: Array) -> list[Naming]:
@@ -98,8 +100,12 @@ def _by_title(corpus: Corpus, text: str, wanted: Array, least: float) -> Iterato
         ours = [row for row in rows if wanted[row]]
         if ours:
             used.update(spans[at])
-        if _is_unambiguous(corpus, ours):
-            yield from (Naming(row, name) for row in rows)
+        if len(ours) <= _MOST_BEARERS:
+            # Pages of one title are on one subject. Pages that only share an alias are not.
+            titles = {title_key(corpus.view.record(row).title) for row in ours}
+            others = sorted(set(rows) - set(ours), key=corpus.path)[:_MOST_BEARERS]
+            for row in (*sorted(ours, key=corpus.path), *others):
+                yield Naming(row, name, is_ambiguous=len(titles) > 1)
 
 
 def _pieces(token: str) -> list[str]:
@@ -115,13 +121,6 @@ def _is_telling(corpus: Corpus, name: str, text: str, least: float) -> bool:
     if weight_of(name) < least:
         return False
     return name in names_in(text) or look_up(corpus, stem(name)).pages <= _MOST_USERS
-
-
-def _is_unambiguous(corpus: Corpus, rows: list[int]) -> bool:
-    """Pages of one title are on one subject. Pages that only share an alias are not."""
-    if len(rows) > _MOST_BEARERS:
-        return False
-    return len({title_key(corpus.view.record(row).title) for row in rows}) <= 1
 
 
 def _by_identifier(corpus: Corpus, name: str, wanted: Array) -> list[Naming]:

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,34 +12,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gitmem.index.document import Field
 from gitmem.index.segment import Array
 from gitmem.index.terms import stem, words_of
 from gitmem.recall.backlinks import neighbours
+from gitmem.recall.candidates import Candidate, bar_of, best_matches, candidates_in
 from gitmem.recall.corpus import Corpus
-from gitmem.recall.coverage import Coverage, coverage_of
+from gitmem.recall.coverage import Coverage
 from gitmem.recall.everyday_words import FAMILIAR, weight_of
 from gitmem.recall.findings import units_said_elsewhere
 from gitmem.recall.naming import Naming, named_in_pasted, named_in_typed
-from gitmem.recall.prompt_parts import read_prompt
+from gitmem.recall.prompt_parts import Prompt, read_prompt
 from gitmem.recall.quoting import PastedLines
-from gitmem.recall.ranking import Match, Ranking
+from gitmem.recall.ranking import Match
 from gitmem.recall.scope import is_given_elsewhere
-from gitmem.recall.semantic_score import SemanticScore, Similarity
-from gitmem.recall.topics import Topics, topics_of
+from gitmem.recall.semantic_score import Similarity
+from gitmem.recall.topics import topics_of
 
-_CANDIDATES = 8
-_LOWEST_BAR = 3.2
-_HIGHEST_BAR = 8.5
-_BAR_BASE = 0.0
 # What a page needs beside one that has passed: of the bar, and of the best evidence and score.
 _FOLLOWER_BAR = 0.7
 _FOLLOWER_SHARE = 0.5
-_NEAR_MISS = 0.3
-_ON_TITLE = 0.6
+# Shares of a prompt's weight.
+_NEAR_MISS = 0.2
+_MOSTLY = 0.6
 _MOST_QUOTING = 3
-_MEANING_WEIGHT = 12.0
-_MEANING_FLOOR = 0.32
+_MOST_NAMES_FOLLOWED = 4
 
 
 @dataclass(frozen=True)
@@ -58,13 +53,6 @@ class Verdict:
     """It is worth a line and its path, and no more."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    match: Match
-    coverage: Coverage
-    evidence: float
-
-
 def judge(
     corpus: Corpus, text: str, pools: Sequence[Array], similarity: Similarity | None = None
 ) -> list[Verdict]:
@@ -78,23 +66,13 @@ def judge(
     pools = [pool for pool in (*pools, corpus.recalled & ~wanted) if pool.any()]
     namings = named_in_typed(corpus, prompt.typed, wanted)
     namings += named_in_pasted(corpus, "\n".join(prompt.errors + prompt.pasted), wanted)
-    namings = [naming for naming in namings if _is_page(corpus, naming.row)]
+    namings = [each for each in namings if not is_given_elsewhere(corpus.view.path(each.row))]
     named = _Named(corpus, [naming for naming in namings if wanted[naming.row]])
-    covering: list[Verdict] = []
-    asks = prompt.asks
-    for ask in asks:
-        is_whole = ask == prompt.typed
-        # Each further sentence is a further chance to match by accident.
-        handicap = 0 if is_whole else math.log(len(asks))
-        topics = topics_of(corpus, ask)
-        meaning = None
-        if similarity and is_whole and topics.topics:
-            meaning = similarity(corpus, ask, corpus.recalled)
-        for pool in pools:
-            candidates = _candidates(corpus, topics, pool, meaning)
-            covering += _weigh(corpus, candidates, _bar(corpus, pool) + handicap, named)
+    covering = list(_covering(corpus, prompt, pools, named, similarity))
     quoting = [*_quoting(corpus, prompt.errors, pools), *_quoting(corpus, prompt.pasted, pools)]
-    verdicts = [*(_as_named(naming, covering) for naming in namings), *quoting, *covering]
+    by_name = [_as_named(naming, covering) for naming in namings if not naming.is_ambiguous]
+    covering.sort(key=lambda verdict: verdict.row not in named.linked)
+    verdicts = [*by_name, *quoting, *covering]
     best: dict[int, Verdict] = {}
     for verdict in sorted(verdicts, key=lambda each: (not each.is_relevant, each.is_aside)):
         best.setdefault(int(corpus.life.entry[verdict.row]), verdict)
@@ -102,19 +80,49 @@ def judge(
 
 
 class _Named:
-    """What the pages that a prompt names mean for the other pages."""
+    """What the names in a prompt mean for the pages that it does not name."""
 
     def __init__(self, corpus: Corpus, namings: list[Naming]) -> None:
-        self.words = {word for naming in namings for word in words_of(naming.name)}
+        sure = [naming for naming in namings if not naming.is_ambiguous]
+        self._words = {word for naming in sure for word in words_of(naming.name)}
+        self._unsure = {word for naming in namings for word in words_of(naming.name)} - self._words
         self.linked = {
             row: corpus.path(naming.row)
-            for naming in namings[:_CANDIDATES]
+            for naming in sure[:_MOST_NAMES_FOLLOWED]
             for row in neighbours(corpus, naming.row)
         }
 
-    def is_only_mentioned(self, coverage: Coverage) -> bool:
+    def objection(self, row: int, coverage: Coverage) -> str:
+        """Why a page that shares nothing with the prompt but a name is left out, if it is."""
         telling = {word for word in coverage.words if weight_of(word) >= FAMILIAR}
-        return bool(telling) and telling <= self.words and not coverage.in_title
+        if not telling or row in self.linked:
+            return ""
+        if telling <= self._unsure and coverage.share < _MOSTLY:
+            return "the name fits several pages"
+        if telling <= self._words and not coverage.in_title:
+            return "only mentions what another page is about"
+        return ""
+
+
+def _covering(
+    corpus: Corpus,
+    prompt: Prompt,
+    pools: Sequence[Array],
+    named: _Named,
+    similarity: Similarity | None,
+) -> Iterator[Verdict]:
+    asks = prompt.asks
+    for ask in asks:
+        topics = topics_of(corpus, ask)
+        if not topics.topics:
+            continue
+        is_whole = ask == prompt.typed
+        # Each further sentence is a further chance to match by accident.
+        handicap = 0 if is_whole else math.log(len(asks)) / 2
+        meaning = similarity(corpus, ask, corpus.recalled) if similarity and is_whole else None
+        for pool in pools:
+            candidates = candidates_in(corpus, topics, pool, meaning)
+            yield from _weigh(corpus, candidates, bar_of(corpus, pool) + handicap, named)
 
 
 def _as_named(naming: Naming, covering: list[Verdict]) -> Verdict:
@@ -125,43 +133,8 @@ def _as_named(naming: Naming, covering: list[Verdict]) -> Verdict:
     return Verdict(naming.row, True, why, naming.unit or verdict.unit, words, is_named=True)
 
 
-def _candidates(
-    corpus: Corpus, topics: Topics, pool: Array, meaning: SemanticScore | None
-) -> list[_Candidate]:
-    candidates = []
-    for match in best_matches(corpus, topics, pool, meaning):
-        coverage = coverage_of(corpus, topics, match.row)
-        evidence = coverage.evidence
-        if meaning and meaning.known[match.row]:
-            evidence += _MEANING_WEIGHT * (float(meaning.rows[match.row]) - _MEANING_FLOOR)
-        candidates.append(_Candidate(match, coverage, evidence))
-    return candidates
-
-
-def best_matches(
-    corpus: Corpus, topics: Topics, pool: Array, meaning: SemanticScore | None = None
-) -> list[Match]:
-    """The best pages of a pool, as search ranks them."""
-    if not meaning and not any(pool[topic.term.rows].any() for topic in topics.topics):
-        return []
-    similarity: Similarity | None = (lambda *_: meaning) if meaning else None
-    ranking = Ranking(corpus, topics.query, pool, similarity=similarity)
-    pages = (match for match in ranking.matches() if _is_page(corpus, match.row))
-    return list(itertools.islice(pages, _CANDIDATES))
-
-
-def _is_page(corpus: Corpus, row: int) -> bool:
-    return not is_given_elsewhere(corpus.view.path(row))
-
-
-def _bar(corpus: Corpus, pool: Array) -> float:
-    """The evidence that is enough. Among more passages, more is met by chance."""
-    passages = int((corpus.view.unit_counts[pool] - Field.BODY).clip(1).sum())
-    return min(max(_BAR_BASE + math.log(passages), _LOWEST_BAR), _HIGHEST_BAR)
-
-
 def _weigh(
-    corpus: Corpus, candidates: list[_Candidate], bar: float, named: _Named
+    corpus: Corpus, candidates: list[Candidate], bar: float, named: _Named
 ) -> Iterator[Verdict]:
     """Once one page has passed the bar the prompt is about this pool, and its peers need less."""
     if not candidates:
@@ -176,19 +149,19 @@ def _weigh(
         verdict = Verdict(row, True, covers, coverage.unit or unit, tuple(coverage.words))
         is_ranked = score >= least_score or candidate.evidence == most
         is_enough = candidate.evidence >= least and is_ranked
-        if named.is_only_mentioned(coverage) and row not in named.linked:
-            yield replace(verdict, is_relevant=False, why="only mentions a page that is named")
+        if objection := named.objection(row, coverage):
+            yield replace(verdict, is_relevant=False, why=objection)
         elif is_enough or _is_on_title(corpus, row, coverage):
             yield verdict
         elif row in named.linked and is_ranked:
             yield replace(verdict, why=f"linked with {named.linked[row]}", is_aside=True)
-        elif candidate.evidence >= _NEAR_MISS * bar:
+        elif coverage.share >= _NEAR_MISS:
             yield replace(verdict, is_relevant=False, why=f"too little coverage ({covers})")
 
 
 def _is_on_title(corpus: Corpus, row: int, coverage: Coverage) -> bool:
     """Whether prompt and title say the same, as "how do I test?" and "Testing" do."""
-    if coverage.share < _ON_TITLE or sum(map(weight_of, coverage.in_title)) < FAMILIAR:
+    if coverage.share < _MOSTLY or sum(map(weight_of, coverage.in_title)) < FAMILIAR:
         return False
     title = {stem(word) for word in words_of(corpus.view.record(row).title) if weight_of(word)}
     return title <= set(map(stem, coverage.in_title))
@@ -201,6 +174,8 @@ def _described(coverage: Coverage) -> str:
 
 
 def _quoting(corpus: Corpus, lines: list[str], pools: Sequence[Array]) -> Iterator[Verdict]:
+    if not lines:
+        return
     pasted = PastedLines(lines)
     topics = topics_of(corpus, "\n".join(lines))
     for pool in pools:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,7 @@ from gitmem.index.document import label_code
 from gitmem.index.segment import Array
 from gitmem.model import layout
 from gitmem.model.fields import STATUSES
+from gitmem.model.paths import join
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.disagreements import later_denials, newer_first
 from gitmem.recall.items import Item, Shown, item_of, render
@@ -90,9 +92,11 @@ def select(corpus: Corpus, request: Request, similarity: Similarity | None = Non
 def _pools(corpus: Corpus, project: str, wanted: Array) -> list[Array]:
     """The project's pages, what else was remembered, and the rest, such as a folder of docs."""
     ours = of_project(corpus, project)
-    by_agents = corpus.trust == layout.trust_rank("agent")
-    remembered = (by_agents | corpus.under(layout.MEMORY)) & ~ours
-    return [wanted & ours, wanted & remembered, wanted & ~ours & ~remembered]
+    remembered = corpus.trust == layout.trust_rank("agent")
+    for repo, folder in itertools.product(corpus.repos, (layout.MEMORY, layout.REMEMBERED)):
+        remembered |= corpus.under(join(repo.prefix, folder))
+    others = wanted & ~ours
+    return [wanted & ours, others & remembered, others & ~remembered]
 
 
 def _with_corrections(
@@ -159,10 +163,11 @@ def _fit(corpus: Corpus, verdicts: list[Verdict], size: int) -> dict[int, Item]:
 
 
 def _why_barred(corpus: Corpus, request: Request, row: int) -> str:
-    """In the order of `givable`'s conditions that matters most to a reader."""
+    """Which of `givable`'s conditions the page fails."""
     if not applying_in(corpus, request.project)[row]:
         return f"another project's ({corpus.view.record(row).project})"
-    if corpus.view.column("agent")[row] not in (0, label_code(request.agent)):
+    owner = corpus.view.column("agent")[row]
+    if owner not in (0, label_code(request.agent)) and not corpus.mounted[row]:
         return "another agent's"
     if corpus.status[row] == SUPERSEDED and (current := corpus.card_at(row).current):
         return f"superseded by {current[0]}"

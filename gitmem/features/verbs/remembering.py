@@ -18,7 +18,7 @@ from gitmem.features.similar import MOST_SIMILAR, Similar, peers
 from gitmem.features.verbs.naming import new_page, title_of
 from gitmem.features.verbs.replies import Remembered, nothing_written
 from gitmem.features.verbs.rule_setting import owner_of_rule, set_rule
-from gitmem.model import frontmatter, projects, rules
+from gitmem.model import frontmatter, layout, projects, rules
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.judgement import Verdict
 from gitmem.model.page import parse_page
@@ -27,7 +27,6 @@ from gitmem.model.quoting import required
 from gitmem.recall.lifecycle import ACTIVE, RETRACTED, SUPERSEDED
 from gitmem.recall.resemblance import is_same_text, resembling
 
-FOLDER = "remembered"
 """Where findings of no project go, within the caller's default source."""
 FINDING_CHARS = 20_000
 
@@ -114,7 +113,7 @@ def _remember_finding(
 
 def _store(session: Session, text: str, project: str, keys: Mapping[str, Any]) -> Written:
     home, own_folder = split(session.access.default_folder)
-    folder = projects.folder_for(project) if project else join(own_folder, FOLDER)
+    folder = projects.folder_for(project) if project else join(own_folder, layout.REMEMBERED)
 
     def plan(tree: Tree) -> tuple[ChangeSet, str]:
         path, data = new_page(session, tree, folder, text, keys, reuse=True)
