@@ -85,9 +85,8 @@ def _retracted_twin(
     session: Session, prefix: str, tree: Tree, new: Page, old: Page | None
 ) -> str | None:
     """The full path of a retracted page that says what `new` newly says."""
-    from gitmem.model.judgement import Verdict
     from gitmem.recall.lifecycle import RETRACTED
-    from gitmem.recall.resemblance import resembling
+    from gitmem.recall.resemblance import same_as
     from gitmem.recall.scope import applying_in
 
     if old and old.body == new.body:
@@ -100,7 +99,5 @@ def _retracted_twin(
     allowed = (corpus.view.column("status") == RETRACTED) & corpus.readable & ~corpus.mounted
     if project := new.value("project"):
         allowed &= applying_in(corpus, project)
-    for row, verdict in resembling(corpus, new.body, allowed):
-        if verdict is Verdict.SAME:
-            return corpus.path(row)
-    return None
+    row = same_as(corpus, new.body, allowed)
+    return None if row is None else corpus.path(row)

@@ -39,7 +39,7 @@ def kb_remember(
         outcome(stored, "Stored the rule" if stored.rule else "Stored"),
         listed(replacing, stored.replaced),
         listed("It resembles:", stored.similar),
-        advice if stored.similar else "",
+        advice if stored.similar and not stored.proposal else "",
     )
     return Scoped(reply, stored.project)
 

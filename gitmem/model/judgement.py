@@ -17,7 +17,8 @@ from gitmem.model import vocabulary as known
 from gitmem.model.claims import Claim, Word, families_of, is_number, points_of, stem
 from gitmem.model.gist import PAUSE, STOP, gist, words_of
 
-_CLOSE = 0.5
+CLOSE = 0.5
+"""The `likeness` from which two texts are close."""
 _PLACES = ("in", "on", "at", "inside", "within")
 _MEANS = ("with", "via", "over", "using", "by", "as", "through")
 _LIKE_ROLES = dict.fromkeys((*_PLACES, "for"), "in") | dict.fromkeys(_MEANS, "with") | {"is": ""}
@@ -42,7 +43,7 @@ def judge(one: str, other: str) -> Verdict:
         return Verdict.SAME
     if any(_is_contradicted(point, _claims(other)) for point in points_of(one)):
         return Verdict.OPPOSED
-    if likeness(one, other) >= _CLOSE:
+    if likeness(one, other) >= CLOSE:
         return Verdict.CLOSE
     return Verdict.UNRELATED
 

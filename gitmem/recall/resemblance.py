@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 from gitmem.index.segment import Array
 from gitmem.model.gist import gist
-from gitmem.model.judgement import Verdict, judge
+from gitmem.model.judgement import CLOSE, Verdict, judge, likeness
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Match, Ranking
 
+SHORT_CHARS = 600
+"""Up to this length a text is one statement, of which another can say the opposite."""
 _CANDIDATES = 20
 _COMPARED_CHARS = 4000
+_START_CHARS = 1000
 _TELLING_WORDS = 8
 _TITLE = re.compile(r"\s*#[ \t][^\n]*\n")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n(?=\s*[-*+#\n])")
@@ -35,6 +38,12 @@ def resembling(corpus: Corpus, text: str, allowed: Array) -> list[Resemblance]:
     return sorted(found, key=lambda one: list(Verdict).index(one.verdict))
 
 
+def same_as(corpus: Corpus, text: str, allowed: Array) -> int | None:
+    """The row of an allowed page that says the same as the text."""
+    rows = (match.row for match in best_matches(corpus, text, allowed, _CANDIDATES))
+    return next((row for row in rows if is_same_text(text, corpus.page_at(row).body)), None)
+
+
 def best_matches(corpus: Corpus, text: str, allowed: Array, most: int) -> list[Match]:
     if not allowed.any():
         return []
@@ -47,6 +56,10 @@ def is_same_text(one: str, other: str) -> bool:
     bodies = [untitled(one), untitled(other)]
     shorter, longer = sorted(map(len, bodies))
     if longer > 2 * shorter + 100:
+        return False
+    # Most long pages differ early, which spares reading them through.
+    starts = [gist(body[:_START_CHARS]).split() for body in bodies]
+    if shorter > _START_CHARS and starts[0][:_TELLING_WORDS] != starts[1][:_TELLING_WORDS]:
         return False
     ours, theirs = map(gist, bodies)
     if ours != theirs or not ours:
@@ -68,14 +81,21 @@ def _verdict(corpus: Corpus, match: Match, text: str) -> Verdict:
     if is_same_text(text, body):
         return Verdict.SAME
     ours = untitled(text)[:_COMPARED_CHARS]
-    parts = [untitled(body)[:_COMPARED_CHARS]]
-    if match.unit is not None:
-        # A long page resembles a short text in one of its sentences.
-        passage = corpus.view.passage(match.unit)
-        parts += _SENTENCE_END.split(corpus.content(match.row)[passage.start : passage.end])
-    verdicts = {judge(ours, part[:_COMPARED_CHARS]) for part in parts}
+    theirs = untitled(body)[:_COMPARED_CHARS]
+    verdicts = set()
+    if len(ours) <= SHORT_CHARS:
+        verdicts = {judge(ours, part) for part in _short_parts(corpus, match, theirs)}
     if Verdict.OPPOSED in verdicts:
         return Verdict.OPPOSED
-    if verdicts == {Verdict.UNRELATED}:
-        return Verdict.UNRELATED
-    return Verdict.CLOSE
+    if verdicts - {Verdict.UNRELATED} or likeness(ours, theirs) >= CLOSE:
+        return Verdict.CLOSE
+    return Verdict.UNRELATED
+
+
+def _short_parts(corpus: Corpus, match: Match, body: str) -> list[str]:
+    """A short page whole, and the sentences of the passage that matched."""
+    parts = [body]
+    if match.unit is not None:
+        passage = corpus.view.passage(match.unit)
+        parts += _SENTENCE_END.split(corpus.content(match.row)[passage.start : passage.end])
+    return [part for part in parts if len(part) <= SHORT_CHARS]

@@ -10,11 +10,6 @@ WRONG = "The zeppelin is moored at gate 4."
 
 
 @pytest.fixture
-def clock():
-    return FakeClock()
-
-
-@pytest.fixture
 def kb(tmp_path, clock):
     with KnowledgeBase.init(tmp_path / "kb", clock=clock) as opened:
         yield opened

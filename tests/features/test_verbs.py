@@ -2,15 +2,10 @@
 
 import pytest
 
-from gitmem import GitmemError, KnowledgeBase
+from gitmem import GitmemError
+from tests.bases import hits
 
 ATLAS = "acme/atlas"
-
-
-@pytest.fixture
-def kb(tmp_path):
-    with KnowledgeBase.init(tmp_path / "kb") as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -20,10 +15,6 @@ def ada(kb):
 
 def start(kb, project=None):
     return kb.recall("", project=project, preview=True).context
-
-
-def hits(kb, query):
-    return [hit.path for hit in kb.search(query).hits]
 
 
 def refusal(call, *args, **options):

@@ -16,12 +16,12 @@ from gitmem.model.forgotten import PageEntry, entries_of
 from gitmem.model.judgement import Verdict, judge, topics_of
 from gitmem.model.page import Page, parse_page
 from gitmem.recall.lifecycle import ACTIVE
-from gitmem.recall.resemblance import best_matches, is_same_text, untitled
+from gitmem.recall.resemblance import SHORT_CHARS, best_matches, is_same_text, untitled
 from gitmem.recall.scope import applying_in
 
 _CANDIDATES = 50
-_SHORT_CHARS = 600
 _READ_CHARS = 100_000
+_INSTRUCTING = frozenset(("use", "always", "never", "not", "no", "don't"))
 
 
 class Fit(IntEnum):
@@ -72,14 +72,17 @@ def _parts_of(page: Page, shown: Similar, text: str) -> Iterator[Candidate]:
 def _fit(text: str, stored: str) -> Fit:
     if is_same_text(text, stored):
         return Fit.SAME
-    if len(stored) > _SHORT_CHARS:
+    if len(stored) > SHORT_CHARS:
         return Fit.LOOSE if _has_words(text, stored) else Fit.NONE
     verdict = judge(text, untitled(stored))
-    # "Tabs" means the rule against tabs as well, but "use tabs" does not.
-    is_topic = not {"use", "always", "never", "not", "don't"} & set(text.casefold().split())
-    if _has_words(text, stored) and (verdict is not Verdict.OPPOSED or is_topic):
+    if _has_words(text, stored) and verdict is not Verdict.OPPOSED:
         return Fit.WORDS
-    return Fit.NONE if verdict is Verdict.UNRELATED else Fit.LOOSE
+    # "Tabs" means a rule against tabs as well, but "use tabs" does not.
+    if _has_words(text, stored) and _INSTRUCTING.isdisjoint(text.casefold().split()):
+        return Fit.WORDS
+    if verdict is Verdict.UNRELATED:
+        return Fit.NONE
+    return Fit.LOOSE
 
 
 def _has_words(text: str, stored: str) -> bool:

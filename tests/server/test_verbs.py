@@ -1,0 +1,19 @@
+from tests.serving import failure, ok
+
+
+def test_remember_and_forget(shared):
+    ada = shared.client("agent", "ada")
+
+    def remember(text, **more):
+        return ada.post("/api/remember", json={"text": text, "project": "acme/atlas", **more})
+
+    first = ok(remember("Staging listens on port 8443."))
+    assert first["changed"] and first["path"].startswith("memory/projects/acme/atlas/")
+    [similar] = ok(remember("Staging listens on port 9443."))["similar"]
+    assert similar["path"] == first["path"] and similar["title"] and similar["date"]
+    assert len(ok(ada.post("/api/forget", json={"text": "staging port"}))["matches"]) == 2
+    assert ok(ada.post("/api/forget", json={"path": first["path"]}))["changed"]
+    failure(remember("Staging listens on port 8443."), 403, "forbidden")
+    failure(remember("Be brief", rule=True, agent="bo"), 403, "forbidden")
+    failure(ada.post("/api/forget", json={}), 400, "invalid_argument")
+    failure(shared.client("guest").post("/api/remember", json={"text": "x"}), 403, "forbidden")
