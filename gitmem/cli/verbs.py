@@ -29,7 +29,7 @@ project_option = click.option(
 @click.option("--rule", is_flag=True, help="Give it to the agent in every conversation.")
 @click.option("--everywhere", is_flag=True, help="For all projects, not just this one.")
 @click.option("--replaces", type=PAGE, metavar="PATH", help="The page or rule that it corrects.")
-@click.option("--agent", type=TEXT, metavar="ID", help="The agent whose rule it is.")
+@click.option("--agent", type=TEXT, metavar="ID", help="The agent whose rule it is; `*` for all.")
 @project_option
 def remember(
     run: Run,

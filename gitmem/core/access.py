@@ -20,6 +20,8 @@ _CURATED = (layout.KNOWLEDGE, layout.PUBLIC)
 class Access:
     caller: Caller
     source_map: SourceMap
+    agent_ids: tuple[str, ...] = ()
+    """For an agent, the ids whose memory is its own: its name, then any that it had before."""
 
     def source_of(self, path: str) -> str:
         return self.source_map.source_of(path)
@@ -40,7 +42,8 @@ class Access:
             return False
         owner = layout.owning_agent(inner)
         if caller.is_agent:
-            return owner in (None, fold(caller.name)) and not is_under(folded, layout.SIGNALS)
+            is_own = owner is None or owner in map(fold, self.agent_ids)
+            return is_own and not is_under(folded, layout.SIGNALS)
         return not (owner and is_under(folded, layout.AGENTS))
 
     @property
@@ -98,7 +101,7 @@ class Access:
             return bool(prefix)
         if layout.is_in(inner, *_CURATED) or source.name == PUBLIC:
             return False
-        if is_under(inner, self.default_folder):
+        if any(is_under(inner, join(layout.AGENTS, name)) for name in self.agent_ids):
             return True
         if any(is_under(inner, place) for place in (layout.MEMORY, layout.PLANS, layout.JOURNAL)):
             return True

@@ -11,6 +11,7 @@ from typing import Any
 
 from gitmem import disk
 from gitmem.clock import Clock
+from gitmem.config.default_base import default_base
 from gitmem.config.settings import Settings, is_usable, parse_settings, require_known_format
 from gitmem.core.daemon_lock import DaemonLock
 from gitmem.core.source_map import SourceMap
@@ -25,8 +26,12 @@ from gitmem.replica.working_copy import LOCAL
 
 
 def find_root(start: str | os.PathLike[str] | None) -> Path:
-    """`start`, else `GITMEM_DIR`, else the current folder; or the nearest base above that."""
-    folder = Path(start or os.environ.get("GITMEM_DIR") or ".").expanduser().resolve()
+    """`start`, else `GITMEM_DIR`, else the current folder; or the nearest base above that.
+
+    If no folder is named and the current one is in no base, it is the user's default base.
+    """
+    named = start or os.environ.get("GITMEM_DIR")
+    folder = Path(named or ".").expanduser().resolve()
     if not folder.is_dir():
         raise _not_a_base(folder, "it is not a folder")
     for place in (folder, *folder.parents):
@@ -35,14 +40,20 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
         # A base whose settings were deleted. A private source or a mount never has any.
         if (place / ".git" / LOCAL).is_dir() and not layout.is_nested_source(place.name):
             return place
-    raise _not_a_base(folder, f"no {layout.CONFIG} is there or above")
+    default = None if named else default_base()
+    if default is None:
+        raise _not_a_base(folder, f"no {layout.CONFIG} is there or above")
+    if not (default / ".git").exists():
+        message = f"{default} is your default base, but it has been moved or deleted"
+        raise GitmemError(Code.NOT_A_BASE, message, "run `gitmem setup DIR` with its new place")
+    return default
 
 
 def _not_a_base(folder: Path, why: str) -> GitmemError:
     return GitmemError(
         Code.NOT_A_BASE,
         f"{folder} is not a knowledge base: {why}",
-        "run `gitmem init DIR` to make one, or name one with -C DIR or GITMEM_DIR",
+        "run `gitmem setup` or `gitmem init DIR` to make one, or name one with -C DIR or GITMEM_DIR",
     )
 
 

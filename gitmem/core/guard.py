@@ -143,7 +143,7 @@ class Guard:
         caller = self.access.caller
         if not caller.is_agent or self.prefix != caller.home:
             return False
-        is_own_lessons = rules.is_lessons(path) and rules.agent_of(path) == caller.name
+        is_own_lessons = rules.is_lessons(path) and rules.agent_of(path) in self.access.agent_ids
         if action == REMEMBER:
             return is_own_lessons
         own_forgotten = join(rules.policies_of(caller.name), forgotten.FOLDER)

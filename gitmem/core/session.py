@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from gitmem.config.core import AccessSettings
+from gitmem.config.people import PersonSettings
 from gitmem.config.settings import Settings
 from gitmem.core import proposal_files
 from gitmem.core.access import Access
@@ -127,6 +128,18 @@ class Session:
         return local_person(self.base.shared.working_copy)
 
     @property
+    def own_agent(self) -> str:
+        """For the person at this machine, the id that their agents share. Otherwise empty."""
+        agent = self.settings.of(PersonSettings).agent
+        caller = self.caller
+        if not agent or caller.is_agent or self._person is not None:
+            return ""
+        if caller.name:
+            is_theirs = caller.name in (agent, local_person(self.base.shared.working_copy))
+            return agent if is_theirs else ""
+        return agent if caller.is_operator else ""
+
+    @property
     def writer(self) -> Writer:
         return Writer(self.caller.actor, self.person, self.client)
 
@@ -142,7 +155,8 @@ class Session:
             known = self._access
             if known is None or known[0] is not settings:
                 caller = identify(*self._claim, settings.of(AccessSettings).operators)
-                known = self._access = (settings, Access(caller, self.base.source_map()))
+                ids = settings.of(PersonSettings).ids_of(caller.name) if caller.is_agent else ()
+                known = self._access = (settings, Access(caller, self.base.source_map(), ids))
         return known[1]
 
     @property

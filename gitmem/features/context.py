@@ -58,7 +58,9 @@ def agent_for(session: Session, named: str | None) -> str:
     if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
         message = f"{caller.actor} cannot ask for another agent's context"
         raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
-    return checked_name(named.removeprefix("agent:"), "the agent") if named else caller.agent or ""
+    if named:
+        return checked_name(named.removeprefix("agent:"), "the agent")
+    return caller.agent or session.own_agent
 
 
 def _record(session: Session, result: Context, request: ContextRequest, seconds: float) -> None:

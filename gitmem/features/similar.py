@@ -10,12 +10,12 @@ import numpy as np
 from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.features.lessons.rules import Rule, active_rules
-from gitmem.index.document import Flag, label_code
+from gitmem.index.document import Flag
 from gitmem.index.segment import Array
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.lifecycle import ACTIVE
 from gitmem.recall.resemblance import resembling
-from gitmem.recall.scope import applying_in
+from gitmem.recall.scope import applying_in, known_to
 
 MOST_SIMILAR = 5
 
@@ -64,11 +64,11 @@ def similar_to(session: Session, paths: Sequence[str]) -> dict[str, list[Similar
 def peers(session: Session, corpus: Corpus, project: str) -> Array:
     """The pages that a finding of this caller and project will stand among."""
     caller = session.caller
-    owner = corpus.view.column("agent")
-    is_ours = (owner == 0) | (owner == label_code(caller.name))
+    agent = session.own_agent or caller.name
+    is_ours = known_to(corpus, agent)
     # The digest and personal files only repeat other pages.
     allowed = is_ours & applying_in(corpus, project) & ~corpus.flagged(Flag.QUOTES)
-    rows = (corpus.row(rule.path) for rule in active_rules(corpus, caller.name or None))
+    rows = (corpus.row(rule.path) for rule in active_rules(corpus, agent or None))
     allowed[[row for row in rows if row is not None]] = False
     if caller.private and not caller.in_private:
         allowed &= ~corpus.under(caller.private)

@@ -37,6 +37,8 @@ STRICT_NAMES = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 """A misspelt `target` must not send a page to the default place."""
 _MUST_REPORT = " If it fails, tell the user."
 _MOST_FAULTS_NAMED = 5
+_FOR_THE_CLIENT = ("wait_for_previous",)
+"""Gemini CLI adds this argument to every tool, for its own scheduler, and passes it on."""
 _EVERYWHERE = "everywhere"
 _EVERYWHERE_SCHEMA = {"type": "boolean", "description": "Not just this project."}
 
@@ -97,8 +99,9 @@ class Tool:
         return f"{reply.text}\n{defuse(f'Scope: {scope}.')}"
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        own = {name: value for name, value in given.items() if name not in _FOR_THE_CLIENT}
         try:
-            return dict(self._accepted.model_validate(without_nulls(given)))
+            return dict(self._accepted.model_validate(without_nulls(own)))
         except ValidationError as error:
             faults = (
                 f"{'.'.join(map(str, fault['loc']))[:80]}: {fault['msg']}"

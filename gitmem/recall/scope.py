@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gitmem.config.people import PersonSettings
 from gitmem.index.document import Flag, label_code
 from gitmem.index.segment import Array
 from gitmem.model import layout, projects
@@ -51,10 +52,17 @@ def foreign_findings(corpus: CombinedView, project: str) -> set[int]:
     return set(findings[is_foreign & (findings != 0)].tolist())
 
 
+def known_to(corpus: Corpus, agent: str) -> Array:
+    """The pages that are this agent's own, or no agent's."""
+    ids = corpus.settings.of(PersonSettings).ids_of(agent)
+    owner = corpus.view.column("agent")
+    mask: Array = (owner == 0) | np.isin(owner, [label_code(one) for one in ids])
+    return mask
+
+
 def givable(corpus: Corpus, project: str, agent: str) -> Array:
     """The pages that a prompt of this agent, in this project, may be given."""
-    owner = corpus.view.column("agent")
-    is_ours = (owner == 0) | (owner == label_code(agent)) | corpus.mounted
+    is_ours = known_to(corpus, agent) | corpus.mounted
     is_trusted = corpus.trust >= layout.trust_rank("system")
     is_safe = is_trusted | ~corpus.flagged(Flag.PROCEDURAL)
     is_live = corpus.recalled & (corpus.status == ACTIVE)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from gitmem.config.people import PersonSettings
 from gitmem.core.source_map import split
 from gitmem.features.lessons.files import LessonFile, is_live, read_lessons, stores
 from gitmem.model import frontmatter, layout, projects, rules
@@ -58,19 +59,23 @@ def active_rules(corpus: Corpus, agent: str | None) -> list[Rule]:
     """Those of every project that reach an agent, whether or not they contradict each other."""
     from gitmem.recall.combined_view import RepoTree
 
+    ids = corpus.settings.of(PersonSettings).ids_of(agent or "")
+
     def read() -> list[Rule]:
-        return [
+        found = (
             replace(rule, path=join(repo.prefix, rule.path))
             for repo in corpus.repos
             if not repo.is_mount
-            for rule in read_rules(RepoTree(corpus, repo.prefix), agent)
-        ]
+            for one in ids
+            for rule in read_rules(RepoTree(corpus, repo.prefix), one or None)
+        )
+        return list(dict.fromkeys(found))
 
     def is_active(rule: Rule) -> bool:
         card = corpus.card(rule.path)
         return card is not None and card.status == "active"
 
-    return list(filter(is_active, corpus.keep(("rules", agent), read)))
+    return list(filter(is_active, corpus.keep(("rules", ids), read)))
 
 
 def every_rule(corpus: Corpus) -> list[Rule]:

@@ -14,6 +14,7 @@ from gitmem.errors import GitmemError
 from gitmem.features.history import Versions, history
 from gitmem.features.pages.writing import NewPage, memoize_all
 from gitmem.features.similar import Similar, similar_to
+from gitmem.model import layout
 from gitmem.model.page import parse_page
 from gitmem.model.paths import is_page, is_under, join
 
@@ -51,6 +52,8 @@ class Slugs(Feature):
         moment = session.moment_if_any(at)
         found = (Lookup(session, source, moment).find(slug) for source in self._sources_for(slug))
         paths = list(found)
+        for former in session.access.agent_ids[1:]:
+            paths.append(Lookup(session, moment=moment).find(join(layout.AGENTS, former, slug)))
         if session.project:
             lookup = Lookup(session, moment=moment)
             place = 1 if is_page(slug) else 0

@@ -41,11 +41,14 @@ class _Outcome:
 def owner_of_rule(session: Session, named: str | None) -> str | None:
     """The agent id that a caller's rule belongs to; `None` for all agents.
 
-    A person's tools act under that person's name. Only the operator, who has none, speaks to all.
+    A person's tools act under that person's name, or the id that `setup` chose. The operator, who
+    has no name, speaks to all until then. A person can always do so by naming `*`.
     """
     caller = session.caller
     if not named:
-        return caller.name or None
+        return session.own_agent or caller.name or None
+    if named == "*" and not caller.is_agent:
+        return None
     agent = checked_name(named.removeprefix("agent:"), "the agent's id")
     if caller.is_agent and agent != caller.name:
         message = "an agent sets rules only for itself; nothing was written"
