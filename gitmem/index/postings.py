@@ -12,7 +12,7 @@ import pickle
 import struct
 import threading
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -29,6 +29,7 @@ _FIELD_ID = b"\0\0"
 _LENGTHS = struct.Struct("!ii")
 # As `W3TermInfo` packs it: inline, total weight, count, two lengths, top weight, first and last id.
 _TERM_INFO = struct.Struct("!BfIBBfII")
+_POINTER = np.dtype([("code", ">u4"), ("position", ">i8")])
 # Below this length a list pickles smaller and faster than an array.
 _SHORT_LIST = 24
 
@@ -50,22 +51,48 @@ class Buffer(io.BytesIO):
         pass
 
 
+class _TableWriter(OrderedHashWriter):  # type: ignore[misc]
+    """Whoosh's own `add` and `close` take several Python calls for each term."""
+
+    def add_sorted(self, keys: list[bytes], values: Iterable[bytes]) -> None:
+        pairs = zip(keys, values, strict=True)
+        entries = [_LENGTHS.pack(len(key), len(value)) + key + value for key, value in pairs]
+        sizes = np.fromiter(map(len, entries), np.int64, len(entries))
+        self._pointers = np.zeros(len(entries), _POINTER)
+        self._pointers["position"] = self.dbfile.tell() + np.cumsum(sizes) - sizes
+        digests = b"".join([hashlib.md5(key, usedforsecurity=False).digest() for key in keys])
+        self._pointers["code"] = np.frombuffer(digests, ">u4")[3::4]
+        self.index.array = array("I", self._pointers["position"].astype(np.uint32).tobytes())
+        self.dbfile.write(b"".join(entries))
+
+    def _write_hashes(self) -> None:
+        """256 tables, each half empty. A pointer is in its own slot, or in the next free one."""
+        buckets = (self._pointers["code"] & 255).astype(np.intp)
+        sizes = 2 * np.bincount(buckets, minlength=256)
+        starts = np.cumsum(sizes) - sizes
+        slots = (self._pointers["code"] >> 8).astype(np.intp)
+        table = np.zeros(sizes.sum(), _POINTER)
+        waiting = np.arange(len(buckets))
+        while len(waiting):
+            bucket = buckets[waiting]
+            places = starts[bucket] + slots[waiting] % sizes[bucket]
+            is_free = table["position"][places] == 0
+            table[places[is_free]] = self._pointers[waiting[is_free]]
+            waiting = waiting[table["position"][places] != self._pointers["position"][waiting]]
+            slots[waiting] += 1
+        positions = self.dbfile.tell() + starts * _POINTER.itemsize
+        self.directory = list(zip(positions.tolist(), sizes.tolist(), strict=True))
+        self.dbfile.write(table.tobytes())
+
+
 def write_terms(terms: Sequence[str], bounds: NDArray[np.intp], postings: Postings) -> bytes:
     """The table for sorted `terms`, of which number `n` owns `postings[bounds[n]:bounds[n+1]]`."""
     buffer = Buffer()
     file = StructFile(buffer)
     file.write = buffer.write
-    table = OrderedHashWriter(file)
+    table = _TableWriter(file)
     table.extras["fieldmap"] = {FIELD: 0}
-    # `table.add` would do the same, at twice the cost of all the rest.
-    positions = array("I")
-    for term, value in zip(terms, _term_infos(bounds, postings), strict=True):
-        key, position = _FIELD_ID + term.encode(), buffer.tell()
-        code = int.from_bytes(hashlib.md5(key, usedforsecurity=False).digest()[-4:])
-        table.buckets[code & 255].append((code, position))
-        positions.append(position)
-        buffer.write(_LENGTHS.pack(len(key), len(value)) + key + value)
-    table.index.array = positions
+    table.add_sorted([_FIELD_ID + term.encode() for term in terms], _term_infos(bounds, postings))
     table.close()
     return buffer.getvalue()
 

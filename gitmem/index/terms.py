@@ -34,8 +34,8 @@ _COMPOUND = re.compile(
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")
-_THOUSANDS_MARK = re.compile(r"[,’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
-_THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_THOUSANDS_MARK = re.compile(r"[’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
+_THOUSANDS_COMMA = re.compile(rb",(?<=\d,)(?=\d{3}(?!\d))")
 _QUANTITY = re.compile(r"(\d++)([a-z]{2,5})")
 _DIGITS = re.compile(r"(\d+)")
 _HASH = re.compile(r"[0-9a-f]{8,64}")
@@ -61,8 +61,8 @@ _stemmers = _Stemmers()
 
 def chunks_of(text: str) -> list[bytes]:
     """The pieces between spaces and most punctuation. They repeat, so their terms are cached."""
-    marks = _THOUSANDS_COMMA if text.isascii() else _THOUSANDS_MARK
-    return marks.sub("_", text).encode(errors="replace").translate(_TO_SPACES).split()
+    data = _THOUSANDS_COMMA.sub(b"_", text.encode(errors="replace"))
+    return data.translate(_TO_SPACES).split()
 
 
 def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
@@ -74,11 +74,13 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
     if len(chunk) > 200 and _BASE64.fullmatch(chunk):
         # An embedded image would add a million terms that nobody searches for.
         return []
-    if (bare := chunk.rstrip(b"-./_")).isalnum():
+    if (bare := chunk.rstrip(b"-./_").lstrip(b"/")).isalnum():
         return list(_word_terms(bare.decode(), query))
     text = chunk.decode()
     terms: list[str] = []
-    pieces = [text] if text.isascii() else re.split(_UNSPACED_RUN, plain(text))
+    pieces = [text]
+    if not text.isascii():
+        pieces = re.split(_UNSPACED_RUN, plain(_THOUSANDS_MARK.sub("_", text)))
     for sign, compound in _COMPOUND.findall(" ".join(pieces[::2])):
         words = _WORD.findall(compound)
         if sign and len(compound) < LONGEST:
@@ -150,7 +152,7 @@ def key_term(key: str) -> str:
     return _KEY + data.decode()
 
 
-@functools.lru_cache(maxsize=1 << 15)
+@functools.lru_cache(maxsize=1 << 16)
 def _word_terms(word: str, query: bool) -> tuple[str, ...]:
     parts = [] if word.islower() else _HUMP.split(word)
     terms = []
@@ -183,13 +185,15 @@ def _wholes(compound: str, query: bool) -> list[str]:
     """An identifier whole, the ends of a file's path, and a version or ticket number inside it."""
     found = [compound]
     names = compound.rsplit("/", 3)
-    if "." in names[-1]:
+    if len(names) > 1 and "." in names[-1]:
         found += ["/".join(names[at:]) for at in range(1, len(names))]
-    numbered = _NUMBERED.findall(compound[: 4 * LONGEST])
-    found += numbered
-    if not query:
-        found += filter(None, map(closed_up, [compound, *numbered]))
-        for version in numbered:
-            numbers = version.split(".", 4)
+    if not query and len(names) == 1 and (closed := closed_up(compound)):
+        found.append(closed)
+    # Looking for a digit is far quicker than looking for what it may be part of.
+    for numbered in _NUMBERED.findall(compound[: 4 * LONGEST]) if _DIGITS.search(compound) else ():
+        found.append(numbered)
+        if not query:
+            numbers = numbered.split(".", 4)
+            found.append(closed_up(numbered) or numbered)
             found += [".".join(numbers[:end]) for end in range(2, len(numbers))]
     return [whole for whole in dict.fromkeys(found) if len(whole) <= LONGEST]

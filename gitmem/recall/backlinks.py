@@ -8,10 +8,12 @@ from typing import cast, get_args
 
 from gitmem.index.document import MOST_LINKS, link_key
 from gitmem.model.layout import root_of
-from gitmem.model.links import LABEL, Kind, Link, distinct, keys_of
+from gitmem.model.links import LABEL, Kind, Link, distinct, keys_of, plain_target
 from gitmem.model.page import parse_page
 from gitmem.model.paths import fold, name_of, slug_of
 from gitmem.recall.combined_view import CombinedView
+
+_MOST_NAMESAKES = 32
 
 
 def rows_linking_to(pages: CombinedView, row: int, most: int | None = None) -> set[int]:
@@ -24,12 +26,15 @@ def rows_linking_to(pages: CombinedView, row: int, most: int | None = None) -> s
     ]
     if most is not None and len(candidates) > most:
         return set()
-    spellings = {slug_of(name_of(other)) for other in pages.find(keys_of(path)[1])}
+    is_ambiguous = bool(candidates) and _may_differ_in_case(pages, path)
     found = set()
     for source, kind, target in candidates:
         # A key keeps neither letter case nor the other half of a link.
-        if kind == LABEL or len(spellings) > 1:
+        if kind == LABEL or is_ambiguous:
             links = pages.view.links(source) or _links_of_hub(pages, source)
+            if kind != LABEL:
+                writer = pages.view.path(source)
+                links = [link for link in links if plain_target(writer, link) == target]
         else:
             links = [Link(cast(Kind, kind), target)]
         if any(resolver.resolve(pages.path(source), link) == path for link in links):
@@ -57,6 +62,15 @@ def neighbours(pages: CombinedView, row: int) -> list[int]:
     targets = (resolver.resolve(path, link) for link in pages.view.links(row))
     near.update(target for target in map(pages.row, filter(None, targets)) if target is not None)
     return sorted(near - {row})
+
+
+def _may_differ_in_case(pages: CombinedView, path: str) -> bool:
+    """Whether another page may have this one's name in another letter case."""
+    namesakes = pages.having(keys_of(path)[1])
+    # A site may have thousands of pages named `index.md`.
+    if len(namesakes) > _MOST_NAMESAKES:
+        return True
+    return len({slug_of(name_of(pages.path(row))) for row in namesakes}) > 1
 
 
 def _links_of_hub(pages: CombinedView, row: int) -> list[Link]:

@@ -14,15 +14,17 @@ import numpy as np
 
 from gitmem.index.document import Field
 from gitmem.recall.combined_view import CombinedView
-from gitmem.recall.query import LONGEST_TYPED, distil
+from gitmem.recall.query import distil, is_typed
 from gitmem.recall.scoring import Term, look_up, term_in
 
 # Punctuation between two words or before one, and the signs that end `A*`, `50%` and `save()`.
-_PUNCTUATED = re.compile(r"\w[:=<>\\|*^~%!?+#$(\[{]+[\w$@#-]|\w->\w|^[!%~:\\^]+\w|\w(?:[*%]|\(\))$")
+_PUNCTUATED = re.compile(
+    r"\w[:=<>\\|*^~%!?+#$(\[{]+[\w$@#-]|\w->\w|^[!%~:\\^]+\w|^\w+(?:[*%]|\(\))$"
+)
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _LONGEST = 80
 _MOST_LITERALS = 3
-_MOST_PAGES_READ = 48
+_MOST_PAGES_READ = 32
 
 
 class Literal(NamedTuple):
@@ -32,7 +34,7 @@ class Literal(NamedTuple):
 
 def literals_in(pages: CombinedView, text: str) -> Iterator[Literal]:
     """The first few such identifiers of a typed query, if some page has them."""
-    if len(text) > LONGEST_TYPED:
+    if not is_typed(text):
         return
     tokens = (_trimmed(token) for token in text.casefold().split() if not token.isalnum())
     wanted = [token for token in tokens if len(token) <= _LONGEST and _PUNCTUATED.search(token)]

@@ -21,8 +21,8 @@ _OPERATOR = re.compile(
 )
 _HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?:-[a-z]++)++\.?")
 _NUMBER = re.compile(r"\b[^\W\d]*+\d\w*+")
-LONGEST_TYPED = 2000
-"""A longer query has been pasted, and its quotes and dashes are not meant for us."""
+# A longer query has been pasted, and its quotes and dashes are not meant for us.
+_LONGEST_TYPED = 2000
 # So has one with more words than this outside its quotes.
 _MOST_TYPED_WORDS = 40
 _MOST_OPERATORS = 32
@@ -78,7 +78,7 @@ def read_query(
         return f" {inner} " if wanted else " "
 
     text = text.encode(errors="replace").decode()
-    if operators and _is_typed(text):
+    if operators and is_typed(text):
         text = _OPERATOR.sub(take, text, _MOST_OPERATORS)
     unfinished = "".join(words_of(text)[-1:]) if prefix and text[-1:].isalpha() else ""
     words = distil(text)
@@ -109,8 +109,9 @@ def distil(text: str, stop: Set[str] = STOP_WORDS) -> dict[str, str]:
     return telling or every
 
 
-def _is_typed(text: str) -> bool:
-    return len(text) <= LONGEST_TYPED and len(_OPERATOR.sub("", text).split()) <= _MOST_TYPED_WORDS
+def is_typed(text: str) -> bool:
+    """Whether a text is short enough to have been typed as a query."""
+    return len(text) <= _LONGEST_TYPED and len(_OPERATOR.sub("", text).split()) <= _MOST_TYPED_WORDS
 
 
 def _parts(text: str) -> dict[str, list[str]]:

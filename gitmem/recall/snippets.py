@@ -25,7 +25,6 @@ _CHUNK = re.compile(
     rf"(?:(?<![\w.-])(?:--?|[.$#]))?[\w@](?:[\w./@+#&{_MARKS}-]|[,’](?<=\d.)(?=\d{{3}}))*(?<![./&-])"
     rf"|[{EMOJI}]"
 )
-_page_terms = functools.lru_cache(maxsize=1 << 14)(chunk_terms)
 
 
 def passage_text(content: str, start: int, end: int) -> str:
@@ -55,7 +54,7 @@ def first_match(text: str, terms: Set[str]) -> int:
 
 
 def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
-    languages = {term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS}
+    languages = frozenset(term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS)
     for match in _CHUNK.finditer(text) if languages else _suspects(text, terms):
         chunk, at = match[0], match.start()
         # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
@@ -67,8 +66,9 @@ def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
             yield at, match.end(), min(shared)
 
 
-def _terms_of(word: str, languages: Set[str]) -> list[str]:
-    own = [term for chunk in chunks_of(word) for term in _page_terms(chunk)]
+@functools.lru_cache(maxsize=1 << 14)
+def _terms_of(word: str, languages: frozenset[str]) -> list[str]:
+    own = [term for chunk in chunks_of(word) for term in chunk_terms(chunk)]
     return own + stem_terms(word, languages) if languages else own
 
 

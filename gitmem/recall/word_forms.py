@@ -88,13 +88,8 @@ class Wording:
         return ENGLISH if self._spelled.get(word, word).isascii() else None
 
     def _forms_in(self, language: str, spelled: str) -> dict[str, float]:
-        if (term := stem_term(spelled, language)) is None:
-            return {}
-        related = self._pages.keep("related", lambda: Memo(4096))
-        others = related.get(term, lambda: _related(self._pages, term))
-        # A stemmer may cut a bare word shorter than it cuts its inflections.
-        unstemmed = f"{language}{MARK}{folded(spelled)}"
-        return dict.fromkeys([*others, unstemmed], _RELATED) | {term: 1.0}
+        known = self._pages.keep("forms", lambda: Memo(4096))
+        return known.get((language, spelled), lambda: _forms(self._pages, language, spelled))
 
     def _rows_without(self, languages: list[str], spelled: str) -> Array:
         """The rows in which a stop word of these languages is a word like any other."""
@@ -115,6 +110,9 @@ class Wording:
         known = [*languages_in(self._pages), ENGLISH]
         detected = [] if text.isascii() else detect(text[:1000], best_effort=False)
         votes = dict.fromkeys([*known, *detected], 0)
+        foreign = (self._stop_words(code) - STOP_WORDS for code in votes if code != ENGLISH)
+        if known[0] == ENGLISH and not any(foreign):
+            return ENGLISH
         for word, spelled in itertools.islice(self._spelled.items(), _MOST_VOTING_WORDS):
             voted = [code for code in votes if lower(spelled, code) in stop_words(code)]
             if word not in STOP_WORDS or len(voted) > 1:
@@ -123,6 +121,18 @@ class Wording:
             for code in set(voted):
                 votes[code] += 1
         return max(votes, key=votes.__getitem__) if any(votes.values()) else ENGLISH
+
+
+def _forms(pages: CombinedView, language: str, spelled: str) -> dict[str, float]:
+    """A word's terms in one language that some page has, and what an occurrence counts for."""
+    if (term := stem_term(spelled, language)) is None:
+        return {}
+    forms = dict.fromkeys(_related(pages, term), _RELATED)
+    # A stemmer may cut a bare word shorter than it cuts its inflections.
+    for form, share in ((f"{language}{MARK}{folded(spelled)}", _RELATED), (term, 1.0)):
+        if look_up(pages, form).pages:
+            forms[form] = share
+    return forms
 
 
 def _related(pages: CombinedView, term: str) -> list[str]:
