@@ -49,10 +49,8 @@ def is_due(git_dir: Path) -> bool:
 
 def _is_untidy(objects: Path) -> bool:
     """Bytes count as well as objects, since each append to a large page stores all of it again."""
-    count = 0
     size = 0
-    for name in _each_loose(objects):
-        count += 1
+    for count, name in enumerate(_each_loose(objects), 1):
         with contextlib.suppress(FileNotFoundError):
             size += os.stat(f"{objects}/{name[:2]}/{name[2:]}").st_size
         if count >= _MOST_LOOSE or size >= _MOST_LOOSE_BYTES:

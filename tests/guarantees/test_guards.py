@@ -10,7 +10,6 @@ import pytest
 from gitmem import disk
 from gitmem.merge import entries
 from gitmem.replica import lost_edits, recovery
-from gitmem.sync import syncer
 from tests.guarantees import test_crashes as crashes
 from tests.guarantees.simulation import Simulation, make_world
 from tests.replica import test_beside_git as beside_git
@@ -51,7 +50,7 @@ def test_a_racing_commit_is_noticed_if_nothing_puts_the_page_back(kb, monkeypatc
 
 
 def test_a_leak_is_noticed_if_nothing_checks_a_push(machines, hub, monkeypatch):
-    monkeypatch.setattr(syncer, "leaks", lambda *args: iter(()))
+    monkeypatch.setattr("gitmem.sync.pushing.leaks", lambda *args: iter(()))
     with pytest.raises(FAILURE, match="DID NOT RAISE"):
         syncing.test_squashing_lets_no_secret_through_that_is_still_there(machines(2), hub)
 

@@ -6,6 +6,7 @@ import tempfile
 
 import pytest
 
+from gitmem.sync.pulling import Pull
 from tests.bases import on_disk, refused, save
 from tests.programs import git, require
 from tests.remotes import add_hook
@@ -65,7 +66,7 @@ def test_every_commit_is_signed_and_replicas_converge(machines, hub, tmp_path, g
     git(a.root, "fetch", b.root, "main")
     a.sync()
     store(b).syncer.merge(fetch(b))
-    store(a).syncer.merge(theirs)
+    store(a).replica.transact(Pull(store(a).replica, theirs, None).run)
     assert a.head != b.head
     assert git(a.root, "rev-parse", "HEAD^{tree}") == git(b.root, "rev-parse", "HEAD^{tree}")
     settle(a, b)
