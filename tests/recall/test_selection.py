@@ -77,8 +77,8 @@ def test_a_relevant_page_that_may_not_be_given_is_reported(base, path, meta, rea
 
 def test_a_near_miss_says_what_it_covered(base):
     base.commit({"a.md": "Paginate by cursor."})
-    selection = chosen(base, "add a paginate flag to the print command")
-    assert reasons(selection) == {"a.md": "too little coverage (covers 42%: paginate)"}
+    selection = chosen(base, "add a paginate flag to the print command of the terminal client")
+    assert reasons(selection) == {"a.md": "too little coverage (covers 31%: paginate)"}
 
 
 def test_an_unreadable_page_is_not_even_a_near_miss(base):
