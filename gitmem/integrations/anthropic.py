@@ -111,8 +111,11 @@ class MemoryTool(BetaAbstractMemoryTool):
     @_tool_errors()
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
         old, new = _text(command, "old_path"), _text(command, "new_path")
-        self._commit(lambda files: files.plan_rename(old, new))
-        return f"Successfully renamed {old} to {new}"
+        written = self._commit(lambda files: files.plan_rename(old, new))
+        reply = f"Successfully renamed {old} to {new}"
+        if written.unmended:
+            reply += f". Links in these pages could not be updated: {', '.join(written.unmended)}"
+        return reply
 
     @_tool_errors()
     def clear_all_memory(self) -> str:
@@ -120,9 +123,10 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._commit(ToolFiles.plan_clear)
         return "All memory cleared"
 
-    def _commit(self, plan: Callable[[ToolFiles], ChangeSet]) -> None:
+    def _commit(self, plan: Callable[[ToolFiles], ChangeSet]) -> Written:
         written, _ = self._folder.write(lambda files: (plan(files), None))
         _require_stored(written)
+        return written
 
 
 def _require_stored(written: Written) -> None:

@@ -15,7 +15,7 @@ from gitmem.model.layout import root_of
 from gitmem.model.markdown import Markup, Reference, Span, covers, is_escaped
 from gitmem.model.page import Page
 from gitmem.model.paths import fold, folder_of, is_under, join, name_of, nfc, slug_of
-from gitmem.model.yaml_read import YamlError, load_mapping
+from gitmem.model.yaml_read import YamlError, load_mapping, load_nodes
 from gitmem.model.yaml_write import split_blocks
 
 Kind = Literal["wiki", "markdown", "related", "supersedes"]
@@ -209,15 +209,27 @@ def _frontmatter_links(page: Page) -> Iterator[Link]:
     data, offset = page.parts.data, len(page.parts.opening)
     if "[[" not in data and "related" not in page.meta and "supersedes" not in page.meta:
         return
-    for block in split_blocks(data):
-        key = (block.key or block.text.partition("=")[0]).strip().lower()
+    for key, start, text in _keys_as_written(page):
         if key in ("related", "supersedes"):
             kind: Kind = "related" if key == "related" else "supersedes"
-            yield from _listed_links(kind, page.values(key), block.text, offset)
+            yield from _listed_links(kind, page.values(key), text, offset + start)
         else:
-            for match in _WRAPPED_WIKI.finditer(block.text):
-                yield from _wikilink(match, offset, _yaml_text)
-        offset += len(block.text)
+            for match in _WRAPPED_WIKI.finditer(text):
+                yield from _wikilink(match, offset + start, _yaml_text)
+
+
+def _keys_as_written(page: Page) -> Iterator[tuple[str, int, str]]:
+    """Each key in lower case, where it starts in the frontmatter, and its text with its value."""
+    data = page.parts.data
+    if data.lstrip().startswith("{") and not page.error:
+        for key, value in load_nodes(data).value:
+            start = key.start_mark.index
+            yield key.value.lower(), start, data[start : value.end_mark.index]
+        return
+    start = 0
+    for block in split_blocks(data):
+        yield (block.key or block.text.partition("=")[0]).strip().lower(), start, block.text
+        start += len(block.text)
 
 
 def _yaml_text(written: str) -> str:

@@ -89,7 +89,8 @@ def anchor_of(heading: str) -> str:
 def _link(url: str) -> tuple[Link, str]:
     written, _, heading = url.partition("#")
     if written.startswith("wiki:"):
-        link = Link("wiki", unquote(written.removeprefix("wiki:")))
+        target, _, label = written.removeprefix("wiki:").partition("?")
+        link = Link("wiki", unquote(target), label=unquote(label))
     else:
         link = Link("markdown", unquote(written.partition("?")[0]))
     return link, anchor_of(unquote(heading))
@@ -122,7 +123,9 @@ def _wikilink(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         target = match[2].strip() and target_of(f"[[{match[2]}]]")
-        url = f"wiki:{quote(target)}#{quote(match[3] or '')}"
+        # Dendron's links have their target where Obsidian's have a label.
+        second = (match[4] or "").partition("#")[0].strip()
+        url = f"wiki:{quote(target)}?{quote(second)}#{quote(match[3] or '')}"
         if match[1] and _IMAGE_NAME.search(target):
             image = state.push("image", "img", 0)
             image.attrs, image.children = {"src": url}, [_text(target)]

@@ -57,6 +57,7 @@ def test_what_only_looks_like_a_link_is_none(text):
         ("- a\n\n    [[nested]]", "nested", "nested"),
         ('---\nup: "[[A long\n  name|it]]"\n---\n', "A long name", "A long\n  name"),
         ("---\nrelated:\n- '[[It''s\n  long]]'\n---\n", "It's long", "It''s\n  long"),
+        ('---\n{"é": 1, "supersedes": "a/b.md"}\n---\n', "a/b.md", "a/b.md"),
         ("---\nid: x\ndesc: ''\n---\n[[The label|a.b#h]]", "a.b", "a.b"),
     ],
 )

@@ -81,7 +81,7 @@ def archive(draft: Draft, note: Note) -> str:
 
 
 def first_paragraph(text: str) -> str:
-    for block in re.split(r"\n[ \t]*\n", mask_fences(text[:20_000])):
+    for block in re.split(r"\n[ \t]*\n", mask_fences(without_comments(text)[:20_000])):
         lines = [
             line for line in block.split("\n") if not re.match(r" {0,3}#{1,6}\s|[\s=-]*$", line)
         ]
