@@ -14,6 +14,7 @@ from gitmem.merge.values import Field, by_rule, is_tuple, merge_lists
 from gitmem.merge.versions import Versions
 from gitmem.model import fields
 from gitmem.model.limits import FRONTMATTER_BYTES, FRONTMATTER_DEPTH
+from gitmem.model.tags import without_signs
 from gitmem.model.text import split_lines
 from gitmem.model.yaml_write import dump_key, dump_mapping, split_blocks
 
@@ -122,6 +123,8 @@ def _by_name(text: str) -> dict[_Name, str] | None:
 
 
 def _merge_key(key: str, scope: _Scope, base: Field, first: Field, second: Field) -> str | None:
+    if key in ("tags", "tag"):
+        base, first, second = (Field(without_signs(side.text)) for side in (base, first, second))
     if first.parsed is None or second.parsed is None:
         return _merge_text(base, first, second)
     if any(isinstance(side.value, dict) for side in (first, second)):

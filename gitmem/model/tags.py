@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from gitmem.model import fields, markdown
@@ -43,3 +44,16 @@ def unquoted(frontmatter: str) -> list[str]:
             for match in _UNQUOTED.finditer(block.text):
                 tags += fields.as_list("tags", match[1].partition(" # ")[0])
     return tags
+
+
+def without_signs(lines: str) -> str:
+    """The lines of a `tags` key as YAML reads them too: `- "a"` for `- #a`."""
+
+    def plain(match: re.Match[str]) -> str:
+        found = fields.as_list("tags", match[1].partition(" # ")[0])
+        margin, dash, _ = match[0].partition("-")
+        if not dash or margin.strip():
+            return match[0]
+        return "\n".join(f"{margin}- {json.dumps(tag, ensure_ascii=False)}" for tag in found)
+
+    return _UNQUOTED.sub(plain, lines)

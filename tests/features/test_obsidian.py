@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.mcp.server import server_for
+from gitmem.merge.files import merge_file
 from gitmem.model.comments import restored, without_comments
 from gitmem.model.page import parse_page
 from gitmem.plain import plain
@@ -29,6 +30,12 @@ from tests.mcp.clients import connected
 )
 def test_tags(text, tags):
     assert parse_page("a.md", text.encode()).tags == tags
+
+
+@pytest.mark.parametrize(("start", "more"), [("tags:\n  - #a", "\n  - #"), ("tags: #a", " #")])
+def test_tags_that_yaml_takes_for_comments_merge_as_tags(start, more):
+    versions = (f"---\n{start}{added}\n---\n".encode() for added in ("", more + "b", more + "c"))
+    assert sorted(parse_page("a.md", merge_file("a.md", *versions)).tags) == ["a", "b", "c"]
 
 
 def test_body_tags_and_singular_keys_are_searched(kb):
