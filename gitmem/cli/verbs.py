@@ -80,7 +80,7 @@ def _print_remembered(reply: Remembered) -> None:
         print_written(reply, f"Remembered {where}:")
     _print_list("It would replace:" if reply.proposal else "It replaces:", reply.replaced)
     _print_list("It resembles:", reply.similar)
-    if reply.similar:
+    if reply.similar and not reply.proposal:
         hint(f"to replace one, repeat this with --replaces {shlex.quote(reply.similar[0].path)}")
 
 

@@ -96,8 +96,13 @@ def _retracted_twin(
         if entry not in known and is_retracted(page_at(tree, entry.forgotten_path)):
             return join(prefix, entry.forgotten_path)
     corpus = session.corpus(only=[join(prefix, new.path)])
-    allowed = (corpus.view.column("status") == RETRACTED) & corpus.readable & ~corpus.mounted
+    if not (corpus.view.column("status") == RETRACTED).any():
+        return None
+    allowed = (corpus.status == RETRACTED) & corpus.readable & ~corpus.mounted
     if project := new.value("project"):
         allowed &= applying_in(corpus, project)
     row = same_as(corpus, new.body, allowed)
-    return None if row is None else corpus.path(row)
+    if row is None:
+        return None
+    # An archived note is retracted through the entry that it was filed as.
+    return corpus.path(int(corpus.life.entry[row]))

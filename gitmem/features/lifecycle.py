@@ -47,7 +47,13 @@ def pin(
     def keys_for(page: Page) -> dict[str, Any]:
         confidence = max(page.fraction("confidence") or 0, _PINNED_CONFIDENCE)
         keys = {"trust": "human", "importance": 1, "confidence": confidence}
-        return keys | _revival(page, session.now())
+        revival = _revival(page, session.now())
+        if "status" in revival:
+            data = _as_before(Past(session), found, Lookup(session).read(found) or b"")
+            status = parse_page(found, data).value("status")
+            if status and status not in fields.STATUSES:
+                revival["status"] = status
+        return keys | revival
 
     found = Lookup(session, source).existing_page(path)
     return _set_keys(session, found, "pin", keys_for, message)
@@ -120,17 +126,18 @@ def _revival(page: Page, now: datetime) -> dict[str, Any]:
 
 
 def _as_before(past: Past, path: str, data: bytes) -> bytes:
-    """A retracted or expired page with the `status` that it had before, such as `accepted`.
+    """A page that is out of recall, with the `status` that it had before, such as `accepted`.
 
     If nothing else has changed since, these are exactly the bytes that it had.
     """
-    if parse_page(path, data).value("status") not in _WITHDRAWN:
+    present = parse_page(path, data).value("status")
+    if present not in fields.STATUSES[1:]:
         return data
     marks = {"status": None, "swept": None}
     for version in past.of(path):
         earlier = past.data(path, version.version) if version.version else b""
         status = parse_page(path, earlier).value("status")
-        if status in _WITHDRAWN:
+        if status in (*_WITHDRAWN, present):
             continue
         withdrawn = {"status": "retracted", "swept": None}
         if frontmatter.update(earlier, withdrawn) == frontmatter.update(data, withdrawn):

@@ -49,6 +49,15 @@ def test_what_was_retracted_stays_out_and_the_agent_is_told_why(kb, ada):
     assert kb.acting_as("agent:bo").memoize("d", WRONG).changed
 
 
+def test_a_note_that_was_retracted_once_filed_stays_out(kb, ada):
+    text = f"{WRONG}\n\nIt came in on Monday."
+    ada.note(text)
+    kb.consolidate(force=True)
+    entry = kb.forget("zeppelin moored").path
+    with pytest.raises(GitmemError, match=f"{entry} was retracted by"):
+        ada.note(text)
+
+
 def test_a_retraction_in_one_project_does_not_bind_another(kb, ada):
     kb.forget(ada.remember(WRONG, project="acme/atlas").path)
     assert ada.remember(WRONG, project="acme/birch").changed
@@ -130,6 +139,25 @@ def test_restore_keeps_what_was_added_meanwhile(kb):
     kb.append("queue", "Or SNS.")
     kb.restore("queue")
     assert kb.get("queue").meta["status"] == "accepted" and "Or SNS." in on_disk(kb, "queue.md")
+
+
+def test_a_former_status_also_survives_pinning_and_supersession(kb, ada):
+    kb.retract(kb.memoize("queue", ACCEPTED).path)
+    kb.pin("queue")
+    assert kb.get("queue").meta["status"] == "accepted"
+    asked = ada.memoize("sns", "Use SNS.", supersedes="queue.md")
+    kb.proposal.approve(asked.proposal)
+    kb.restore("queue")
+    assert kb.get("queue").meta["status"] == "accepted"
+
+
+def test_a_lesson_from_a_fast_clock_can_be_corrected(kb, clock):
+    clock.advance(days=365)
+    kb.lessons.signal("Always use tabs")
+    kb.lessons.fold()
+    clock.advance(days=-365)
+    kb.lessons.signal("Never use tabs")
+    assert kb.lessons.fold().replaced == ["Always use tabs"]
 
 
 def test_a_status_that_only_resembles_a_withdrawal_is_a_warning(kb):

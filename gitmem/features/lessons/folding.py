@@ -73,7 +73,7 @@ def plan_fold(tree: Tree, settings: LessonSettings, today: date) -> tuple[Change
         file = LessonFile(tree, store.agent, store.project)
         fresh = waiting.get(path, [])
         removed = by_agent.setdefault(store.agent, Removed())
-        removed.replaced.extend(_fold(draft, file, fresh, settings))
+        removed.replaced.extend(_fold(draft, file, fresh, settings, today))
         removed.pruned.extend(_prune(file, settings, today, {gist(one.text) for one in fresh}))
         file.save(draft)
     pruned = [text for removed in by_agent.values() for text in removed.pruned]
@@ -89,7 +89,7 @@ def plan_lesson(tree: Tree, signal: Signal, settings: LessonSettings) -> ChangeS
     """One signal folded straight in, so that an approver sees the lesson that it makes."""
     draft = Draft(tree)
     file = LessonFile(tree, signal.agent, signal.project)
-    _fold(draft, file, [signal], settings)
+    _fold(draft, file, [signal], settings, signal.time.date())
     file.save(draft)
     return draft.changes("lessons-signal", f"Teach the lesson: {inline(signal.text, 60)}")
 
@@ -139,7 +139,7 @@ def worth(lesson: LessonEntry, settings: LessonSettings, today: date) -> float:
 
 
 def _fold(
-    draft: Draft, file: LessonFile, signals: list[Signal], settings: LessonSettings
+    draft: Draft, file: LessonFile, signals: list[Signal], settings: LessonSettings, today: date
 ) -> list[str]:
     """Count the signals in, oldest first. Returns the texts that they replaced."""
     known = {gist(lesson.text): number for number, lesson in reversed(file.lessons.items())}
@@ -159,23 +159,29 @@ def _fold(
             number = file.add(lesson)
             known[gist(signal.text)] = number
         if not file.lessons[number].provisional:
-            replaced += _replace_opposed(draft, file, file.lessons[number], signal)
+            replaced += _replace_opposed(draft, file, file.lessons[number], signal, today)
     return replaced
 
 
-def _replace_opposed(draft: Draft, file: LessonFile, new: LessonEntry, signal: Signal) -> list[str]:
+def _replace_opposed(
+    draft: Draft, file: LessonFile, new: LessonEntry, signal: Signal, today: date
+) -> list[str]:
     """Take out what a lesson contradicts. An agent's report never removes a person's word."""
     replaced = []
+    # What is dated later than this was dated by a wrong clock, and must not outlast corrections.
+    tomorrow = (today + timedelta(days=1)).isoformat()
     for number, old in list(file.lessons.items()):
         is_outranked = file.is_persons(old) and not file.is_persons(new)
-        if not is_outranked and old.last <= new.last and overrules(new.text, old.text):
+        is_earlier = old.last <= new.last or old.last > tomorrow
+        if is_earlier and not is_outranked and overrules(new.text, old.text):
             file.remove(number)
             replaced.append(old.text)
     said = signal.created or iso(signal.time)
     for rule in rule_pages(draft, file.agent):
         is_outranked = rule.by_person and not file.is_persons(new)
-        is_earlier = fold(rule.project) == fold(file.project) and rule.time <= said
-        if is_earlier and not is_outranked and overrules(new.text, rule.text):
+        is_here = fold(rule.project) == fold(file.project)
+        is_earlier = rule.time <= said or rule.time[:10] > tomorrow
+        if is_here and is_earlier and not is_outranked and overrules(new.text, rule.text):
             retire(draft, rule, file.path)
             replaced.append(rule.text)
     return replaced
