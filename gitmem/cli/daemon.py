@@ -33,8 +33,23 @@ def watch(run: Run, interval: float | None) -> None:
     run.show({"stopped": True, "head": run.kb.head}, lambda _: log.info("stopped"))
 
 
+class _Stop(threading.Event):
+    """An event that a signal's handler sets, and that the main thread waits for.
+
+    The system may give a signal to any thread, but Python runs its handler only on the main one,
+    and does not wake that for it. So the wait is made of short ones.
+    """
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if timeout is not None:
+            return super().wait(timeout)
+        while not super().wait(0.5):
+            pass
+        return True
+
+
 def stop_on_signals() -> threading.Event:
-    stop = threading.Event()
+    stop = _Stop()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # `nohup` has SIGHUP ignored, and means it.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:

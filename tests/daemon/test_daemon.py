@@ -1,8 +1,12 @@
 import json
+import os
 import signal
 import socket
+import sys
 import threading
 from contextlib import ExitStack
+
+import pytest
 
 from gitmem import KnowledgeBase
 from gitmem.daemon.daemon import Daemon
@@ -95,3 +99,12 @@ def test_a_fault_stops_no_loop_and_is_logged_once(caplog, monkeypatch):
         "dividing: a fault in gitmem (ZeroDivisionError)",
         "dividing: working again",
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it names a thread through /proc")
+def test_a_signal_that_another_thread_receives_stops_it_too(kb):
+    with watch_command(kb) as child:
+        caught_up(kb)
+        threads = sorted(map(int, os.listdir(f"/proc/{child.pid}/task")))
+        os.kill(next(each for each in threads if each != child.pid), signal.SIGTERM)
+        assert child.wait(60) == 0
