@@ -9,7 +9,16 @@ import click
 
 from gitmem.cli.frame import PAGE, Run, command
 from gitmem.cli.inputs import edited, file_option, given_bytes, given_text, text_option
-from gitmem.cli.output import hint, local_time, print_diff, print_table, print_written, say, style
+from gitmem.cli.output import (
+    hint,
+    local_time,
+    print_diff,
+    print_table,
+    print_written,
+    say,
+    style,
+    who,
+)
 from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
@@ -95,4 +104,9 @@ def _row(label: str, side: ConflictSide | None) -> list[str]:
     if side is None:
         return [label, "(no file)", "", ""]
     time = local_time(side.time) if side.time else ""
-    return [label, side.path, style(side.actor or "", dim=True), style(time, dim=True)]
+    return [
+        label,
+        side.path,
+        style(who(side.actor or "", side.person), dim=True),
+        style(time, dim=True),
+    ]

@@ -43,6 +43,7 @@ class ConflictSide:
     actor: str | None = None
     time: str | None = None
     """Who wrote it and when, where history tells."""
+    person: str | None = None
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,7 @@ def _side(session: Session, path: str, copy: str) -> ConflictSide | None:
         text.content if is_text else None,
         first.actor if first else None,
         iso(first.time) if first else None,
+        first.person if first and first.person else None,
     )
 
 

@@ -23,6 +23,7 @@ def test_a_write_is_one_commit_that_the_next_search_finds(kb):
         "",
         "Gitmem-Actor: operator",
         "Gitmem-Action: memoize",
+        "Gitmem-Person: Test",
     ]
     assert hits(kb, "how is the queue drained?") == ["lessons/deploy.md"]
     assert_clean(kb.root)

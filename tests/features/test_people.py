@@ -56,3 +56,18 @@ def test_history_filters(tmp_path, clock, cli):
     assert actions("--action", "append") == actions("a", "--since", "2026-06-02") == ["append"]
     assert actions("--since", "2026-06-03") == ["append", "memoize"]
     assert cli("-C", kb.root, "history", "--since", "whenever").code == 1
+
+
+def test_a_conflict_names_both_people(machines, cli):
+    a, b = machines(2)
+    a.memoize("page", "The port is 1.\n")
+    a.sync()
+    b.sync()
+    for kb, person, port in ((a, "ann", 2), (b, "bo", 3)):
+        kb.config("person", person)
+        kb.edit("page", f"The port is {port}.\n")
+        kb.sync()
+    [conflict] = b.conflicts("page").conflicts
+    assert {conflict.current.person, conflict.copy.person} == {"ann", "bo"}
+    shown = cli("-C", b.root, "conflicts", "page").out
+    assert " ann " in shown and " bo " in shown

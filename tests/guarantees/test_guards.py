@@ -58,7 +58,7 @@ def test_a_leak_is_noticed_if_nothing_checks_a_push(machines, hub, monkeypatch):
 def test_every_guarantee_in_the_docs_names_tests_that_exist():
     text = (ROOT / "docs/guarantees.md").read_text()
     sections = re.findall(r"(?ms)^## (G\d+)\b(.*?)(?=^## |\Z)", text)
-    assert [name for name, _ in sections] == [f"G{number}" for number in range(1, 13)]
+    assert [name for name, _ in sections] == [f"G{number}" for number in range(1, 15)]
     assert all("::test_" in body for _, body in sections)
     for path, name in re.findall(r"`(tests/[\w/]+\.py)::(\w+)`", text):
         defined = {getattr(node, "name", "") for node in ast.parse((ROOT / path).read_text()).body}
