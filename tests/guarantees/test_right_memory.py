@@ -1,4 +1,4 @@
-"""G14: a conversation gets nothing of another project's or person's, and no unchanged page twice."""
+"""G14: a conversation gets nothing of another project or person, and no unchanged page twice."""
 
 import itertools
 import random
