@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gitmem.features.link_targets import LinkTargets
     from gitmem.features.memory_tool import ToolFolder
     from gitmem.features.pages.slugs import Slugs
+    from gitmem.features.status import Status
     from gitmem.features.tokens import Token
     from gitmem.knowledge_base import KnowledgeBase
     from gitmem.model.events import Answer, Event
@@ -52,6 +53,12 @@ class Internal:
     def require_operator(self, what: str) -> None:
         """`what` ends the sentence "only an operator may ..."."""
         self._session.require_operator(what)
+
+    def status_of_pages(self) -> Status:
+        """The status, without the wait for new PDFs to be read."""
+        from gitmem.features.status import status
+
+        return status(self._session, with_attachments=False)
 
     @property
     def left_out(self) -> list[Problem]:

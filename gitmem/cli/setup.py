@@ -64,7 +64,7 @@ def clone(run: Run, url: str, folder: str, branch: str | None) -> None:
     with kb:
         _show_base(run, kb, [])
         if not run.json:
-            status = kb.status()
+            status = Internal(kb).status_of_pages()
             if status.last_error:
                 hint(f"{status.last_error['message']}; {status.last_error['hint']}")
             elif branch and status.synced_at is None:
@@ -129,7 +129,7 @@ def completion(run: Run, shell: str) -> None:
 
 
 def _show_base(run: Run, kb: KnowledgeBase, skipped: list[Problem]) -> None:
-    status = kb.status()
+    status = Internal(kb).status_of_pages()
     held = [*status.held, *skipped]
 
     def for_people(_: object) -> None:

@@ -69,7 +69,8 @@ class Status:
 
 
 @os_errors()
-def status(session: Session) -> Status:
+def status(session: Session, *, with_attachments: bool = True) -> Status:
+    """`with_attachments` names those that have no text, for which new PDFs are read."""
     from gitmem.features.proposals import count_proposals
     from gitmem.git.remote.addresses import shown_url
 
@@ -90,7 +91,8 @@ def status(session: Session) -> Status:
     url = shared.syncer.upstream.url
     problems = [problem for each in files for problem in each.notices]
     problems += _page_problems(session, corpus)
-    problems += attachments.problems(session, corpus)
+    if with_attachments:
+        problems += attachments.problems(session, corpus)
     if is_operator:
         problems += _machine_problems(session)
     return Status(

@@ -36,11 +36,14 @@ def literals_in(pages: CombinedView, text: str) -> Iterator[Literal]:
     """The first few such identifiers of a typed query, if some page has them."""
     if not is_typed(text):
         return
-    tokens = (_trimmed(token) for token in text.casefold().split() if not token.isalnum())
+    tokens = (_trimmed(token) for token in text.split() if not token.isalnum())
     wanted = [token for token in tokens if len(token) <= _LONGEST and _PUNCTUATED.search(token)]
     for token in list(dict.fromkeys(wanted))[:_MOST_LITERALS]:
         parts = list(distil(token, frozenset()))
-        if token not in parts and (term := _find(pages, token, parts)).pages:
+        token = token.casefold()
+        # The index has `getuserbyid` whole, which is rare enough without its brackets.
+        is_indexed = token in parts or (len(parts) > 1 and token.removesuffix("()").isalnum())
+        if not is_indexed and (term := _find(pages, token, parts)).pages:
             yield Literal(term, parts)
 
 
