@@ -59,6 +59,8 @@ def restored(old: str, new: str) -> str:
     head = new[: len(new) - len(now)]
     if head and not head.endswith("\n"):
         head += "\n"
+    if now == was:
+        return head + frontmatter.split(old).body
     missing = [each._replace(at=max(each.at - len(seen) + len(was), 0)) for each in missing]
     return head + _put_back(missing, was, now)
 
