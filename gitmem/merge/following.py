@@ -13,6 +13,7 @@ from functools import cached_property
 
 from gitmem.errors import GitmemError
 from gitmem.merge.renames import find_renames
+from gitmem.merge.same_page import is_same_page
 from gitmem.model import layout
 from gitmem.model.changes import Change, Entry, blob_id
 from gitmem.model.links import Resolver, links_of
@@ -34,7 +35,7 @@ class Side:
 
     changes: Sequence[Change]
     stated: Callable[[], Iterable[tuple[str, str]]] = tuple
-    """Gives the old and new path of each move that its commits name."""
+    """Gives the old and new path of each move that its commits name for certain."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,10 @@ def follow_moves(
     one = _Tree({change.path: change for change in ours.changes}, moves[0], base, resolver)
     other = _Tree({change.path: change for change in theirs.changes}, moves[1], base, resolver)
     follower = _Follower(one, other, read, accepts, (*_PLACES, *sources))
-    return Followed(follower.changes(one), follower.changes(other), follower.blobs)
+    first, second = follower.changes(one), follower.changes(other)
+    follower.bring_edits_along(one, first, second)
+    follower.bring_edits_along(other, second, first)
+    return Followed(list(first.values()), list(second.values()), follower.blobs)
 
 
 def _moves(side: Side, read: Callable[[str], bytes]) -> dict[str, str]:
@@ -88,7 +92,12 @@ def _moves(side: Side, read: Callable[[str], bytes]) -> dict[str, str]:
             made.remove(moves[old])
             gone.remove(old)
     rest = (change for change in side.changes if change.path in gone or change.path in made)
-    return moves | find_renames(rest, read)
+    blobs = {path: (new or old or Entry("")).blob for path, old, new in side.changes}
+    for old, new in find_renames(rest, read).items():
+        before, after = blobs[old], blobs[new]
+        if before == after or is_same_page(old, read(before), new, read(after)):
+            moves[old] = new
+    return moves
 
 
 def _reachable(start: str, steps: Mapping[str, set[str]]) -> set[str]:
@@ -176,16 +185,34 @@ class _Follower:
         folders = self._folders[one] | self._folders[other]
         self._from_base = Move(agreed, one.base_resolver, merged, folders)
 
-    def changes(self, tree: _Tree) -> list[Change]:
-        changes = []
+    def changes(self, tree: _Tree) -> dict[str, Change]:
+        changes = {}
         for path, old, new in tree.changes.values():
             origin = tree.origins.get(path, path)
             leave = self._left_broken(origin)
             if path in self._opposite[tree].changes and path not in self._disputed:
                 old = self._relinked(path, old, self._from_base, leave)
             new = self._relinked(path, new, self._moves[tree], leave)
-            changes.append(Change(self._strays[tree].get(path, path), old, new))
+            place = self._strays[tree].get(path, path)
+            changes[place] = Change(place, old, new)
         return changes
+
+    def bring_edits_along(
+        self, mover: _Tree, moving: dict[str, Change], editing: dict[str, Change]
+    ) -> None:
+        """Make a file that one side moved and the other edited one that both edited, where it went.
+
+        Its links are written for that place by now, and its text alone may not show the move.
+        """
+        for old, new in mover.moves.items():
+            new = self._strays[mover].get(new, new)
+            base, edited = editing[old][1:] if old in editing else (None, None)
+            if not edited or not edited.is_file or new in editing:
+                continue
+            if self._accepts(new, self.blobs.get(edited.blob) or self._read(edited.blob)):
+                del editing[old]
+                editing[new] = Change(new, base, edited)
+                moving[new] = moving[new]._replace(old=base)
 
     def _removed(self, tree: _Tree) -> set[str]:
         """What it moved or deleted, but for what an edit on the other side brings back."""

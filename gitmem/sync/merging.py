@@ -16,6 +16,9 @@ from gitmem.merge.trees import merge_trees
 from gitmem.replica import messages
 from gitmem.replica.committed_settings import last_usable_settings
 
+_MOVING_ACTIONS = ("mv", "approve", "restore", "consolidate", "inbox-persist", "inbox-promote")
+"""What these commits name as moved was. In a commit of hand edits it is only a guess."""
+
 
 def merge_commit(repository: Repository, ours: str, theirs: str, *, may_sign: bool = True) -> str:
     """Add the commit that merges two. Histories with nothing in common merge from an empty base."""
@@ -74,7 +77,8 @@ def settings_at(repository: Repository, commit: str | None) -> Settings:
 def _side(repository: Repository, base: str | None, tip: str | None) -> Side:
     def stated_moves() -> list[tuple[str, str]]:
         commits = diverge(repository, tip, base).ahead
-        return [pair for commit in commits for pair in commit.moves.items()]
+        moving = (commit for commit in commits if commit.action in _MOVING_ACTIONS)
+        return [pair for commit in moving for pair in commit.moves.items()]
 
     return Side(repository.diff(base, tip), stated_moves)
 

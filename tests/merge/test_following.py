@@ -52,6 +52,20 @@ def test_a_move_by_hand_is_followed_and_makes_no_conflict():
     assert merge(base, ours, theirs) == expected
 
 
+def test_an_edit_follows_a_stated_move_of_a_page_that_has_changed_past_recognition():
+    base = {"a/old.md": "One.\n\nTwo.\n", "a/b.md": "B.\n"}
+    ours = {"new.md": "Something else entirely.\n\nTwo.\n", "a/b.md": "B.\n"}
+    theirs = base | {"a/old.md": "One.\n\nTwo.\n\n[b](b.md)\n"}
+    expected = ours | {"new.md": ours["new.md"] + "\n[b](a/b.md)\n"}
+    assert merge(base, ours, theirs, {"a/old.md": "new.md"}) == expected
+
+
+def test_a_link_does_not_follow_to_another_page_made_from_the_same_template():
+    form = "# {}\n\nA customer of ours, billed by the month, with the usual terms of payment.\n"
+    base, ours = {"acme.md": form.format("Acme")}, {"globex.md": form.format("Globex")}
+    assert merge(base, ours, base | {"a.md": "[[acme]]\n"}) == ours | {"a.md": "[[acme]]\n"}
+
+
 def test_a_file_stays_unless_its_whole_folder_went_to_a_free_name():
     base = {"p/alpha/a.md": "A.\n", "drafts/b.md": "B.\n", "done/c.md": "C.\n"}
     moves = {"p/alpha/a.md": "old/alpha/a.md", "drafts/b.md": "done/b.md"}
