@@ -32,7 +32,7 @@ class Reach(Enum):
     STYLE = auto()
     """Nothing but how it is written, where the words have rules of their own."""
     ENTRIES = auto()
-    """Sentences and cells too. A wrapped sentence that both sides changed is kept twice."""
+    """Sentences and cells too. In wrapped text, a sentence that both changed is kept twice."""
     PAGE = auto()
     """Sentences and cells too."""
 

@@ -36,7 +36,7 @@ def words_of(paragraph: str) -> list[str]:
 def carry_sentences(paragraphs: Versions, *, keep_both: bool) -> Versions:
     """Make in all versions the changes to sentences that only one side changed.
 
-    With `keep_both`, a wrapped sentence that both changed is there twice, each time whole.
+    With `keep_both`, a sentence of wrapped text that both changed is there twice, each time whole.
     """
     markers, texts = zip(*map(_cut, paragraphs), strict=True)
     marker = Versions(*markers).merged
@@ -51,19 +51,18 @@ def carry_sentences(paragraphs: Versions, *, keep_both: bool) -> Versions:
     clashes = edits.clashing(old, found) | set(_rivals(found))
     withheld = {_as_written(edit, written[edit.side]) for edit in clashes}
     found = [*(edit for edit in found if edit not in clashes), *withheld]
-    wrapped = {
-        number
-        for edit in withheld
-        for number in range(edit.start, edit.end)
-        if _WRAPPED.search(old[number])
-    }
+    if any(_runs_on(old, edits.shared_with(side, found, withheld)) for side in (FIRST, SECOND)):
+        return paragraphs
     carried = carry(old, found, withheld, shared_once)
-    if wrapped and keep_both:
+    if keep_both and withheld and any(map(_WRAPPED.search, old)):
         carried = Versions.of(_both(carried.first, carried.second))
-    elif wrapped:
+    elif withheld:
         # On one line of the base, a sentence's two edits cannot be taken for edits of two lines.
-        unwrapped = [_GAP.sub(" ", text) if n in wrapped else text for n, text in enumerate(old)]
-        carried = carried._replace(base=carry(unwrapped, found, withheld, shared_once).base)
+        clashed = {number for edit in withheld for number in range(edit.start, edit.end)}
+        for number in clashed:
+            if _WRAPPED.search(old[number]):
+                old[number] = _GAP.sub(" ", old[number])
+        carried = carried._replace(base=carry(old, found, withheld, shared_once).base)
     if not all(text.strip() for text in carried):
         return paragraphs
     return Versions(*(marker + _without_gap(text) + "\n" for text in carried))
@@ -73,6 +72,12 @@ def _cut(paragraph: str) -> tuple[str, str]:
     """The markers that open a paragraph, and its text."""
     start = marker_end(paragraph)
     return paragraph[:start], paragraph[start:].removesuffix("\n")
+
+
+def _runs_on(old: list[str], share: list[Edit]) -> bool:
+    """Whether these edits would put a sentence after one that has no end."""
+    pieces = [piece.text for piece in edits.apply(old, share, shared_once)]
+    return any(len(_sentences(f"{piece} x")) < 2 for piece in pieces[:-1])
 
 
 def _as_written(edit: Edit, sentences: list[str]) -> Edit:
