@@ -110,3 +110,10 @@ def test_edits_that_clash_are_both_kept_between_markers(site):
     merged = ok(site.http.post("/api/merge", json=rivals))
     assert not merged["clean"]
     assert merged["text"].splitlines()[1::2] == ["seven", "eight"]
+
+
+def test_only_the_clash_is_between_markers(site):
+    text = "---\nn: {}\n---\n{}\n\nport {}\n".format
+    rivals = {"base": text(1, "a", 80), "current": text(2, "a", 81), "edited": text(1, "b", 82)}
+    merged = ok(site.http.post("/api/merge", json={"path": "a", **rivals}))
+    assert merged["text"].startswith("---\nn: 2\n---\nb\n\n<<<<<<< current\nport 81\n=======\n")

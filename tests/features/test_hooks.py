@@ -118,6 +118,14 @@ def test_a_real_clash_stays_gits_conflict_and_its_markers_cannot_be_committed(ma
     assert commit(kb, {"a.md": "83\n"}).returncode == 0
 
 
+def test_git_marks_only_what_really_clashes(machines):
+    text = "---\ntags: [{}]\n---\nIt is {}. So is {}.\n\nport {}\n".format
+    versions = text("a, b", 1, 1, 80), text("b", 2, 1, 81), text("a", 1, 2, 82)
+    kb, _ = pull(machines, *({"a.md": version} for version in versions))
+    marked = "<<<<<<< ours\nport 81\n=======\nport 82\n>>>>>>> theirs\n"
+    assert on_disk(kb, "a.md") == text("", 2, 2, 0).replace("port 0\n", marked)
+
+
 def test_where_gitmem_is_gone_the_driver_is_gits_own_merge(tmp_path, pytestconfig):
     files = [tmp_path / name for name in ("base", "ours", "theirs")]
     for file, text in zip(files, ("a\n-\nb\n", "A\n-\nb\n", "a\n-\nB\n"), strict=True):
