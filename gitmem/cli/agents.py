@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from gitmem.integrations._claude_code import Connected
     from gitmem.knowledge_base import KnowledgeBase
 
+_ONLY_CAPTURED = (events.TOOL, events.TURN_END, events.END)
+"""The kinds of event that need nothing of the base."""
+
 _agent_option = click.option(
     "--agent", type=TEXT, metavar="ID", help="The agent whose memory it is; by default `default`."
 )
@@ -133,6 +136,8 @@ def _answer(run: Run, event: Event) -> Answer:
     """From the base's daemon if there is one, which is quicker."""
     start = run.folder or os.environ.get("GITMEM_DIR")
     start = start or hook_socket.base_above(event.folder) or "."
+    if event.kind in _ONLY_CAPTURED and _is_spooled(start, event):
+        return Answer()
     if answer := hook_socket.ask(start, event):
         return answer
     from gitmem.internal import Internal
@@ -140,6 +145,20 @@ def _answer(run: Run, event: Event) -> Answer:
 
     with KnowledgeBase.open(start) as kb:
         return Internal(kb).answer(event)
+
+
+def _is_spooled(start: str, event: Event) -> bool:
+    """The agent waits for this hook, so it is spared opening the base."""
+    from pathlib import Path
+
+    from gitmem import clock
+    from gitmem.features.capture.spool import Spool
+
+    root = hook_socket.base_above(os.path.realpath(os.path.expanduser(start)))
+    if root is None or not (local := Path(root, ".git", "gitmem-local")).is_dir():
+        return False
+    Spool(local).add(event, clock.now())
+    return True
 
 
 def _actor(run: Run, agent: str | None) -> str:

@@ -22,6 +22,8 @@ class Access:
     source_map: SourceMap
     agent_ids: tuple[str, ...] = ()
     """For an agent, the ids whose memory is its own: its name, then any that it had before."""
+    records: str = ""
+    """The folder of the private source whose conversation records it may read, if no more of it."""
 
     def source_of(self, path: str) -> str:
         return self.source_map.source_of(path)
@@ -34,7 +36,7 @@ class Access:
         if prefix.startswith(layout.MOUNT_PREFIX):
             return True
         if prefix and prefix != caller.private:
-            return False
+            return prefix == self.records and layout.is_record(path)
         if caller.is_operator or (prefix and not caller.is_agent):
             return True
         folded = fold(inner)
@@ -77,6 +79,9 @@ class Access:
         elif not self.can_read(path):
             why = "it is outside this caller's sources"
             hint = "leave out the source and its folder"
+        elif prefix and self.caller.is_agent and not self.caller.in_private:
+            why = "an agent only reads the records of conversations"
+            hint = "the user can change or delete them"
         elif not self.caller.is_operator and not is_page(path) and _steers_git(inner):
             why = "only an operator changes settings"
             hint = "ask an operator"

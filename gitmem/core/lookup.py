@@ -139,7 +139,8 @@ class Lookup:
 
     def read(self, path: str) -> bytes | None:
         prefix, inner = split(path)
-        store = next((store for store in self.session.stores() if store.prefix == prefix), None)
+        stores = self.session.stores() if self.moment else self.session.stores_with_pages()
+        store = next((store for store in stores if store.prefix == prefix), None)
         if store is None:
             return None
         if self.moment:

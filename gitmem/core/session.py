@@ -116,6 +116,7 @@ class Session:
         """The same caller on another machine, whose agents work for `person`, if that is known."""
         other = copy.copy(self)
         other._person = person
+        other._access = None
         return other
 
     @property
@@ -130,8 +131,10 @@ class Session:
     @property
     def own_agent(self) -> str:
         """For the person at this machine, the id that their agents share. Otherwise empty."""
+        return self._own_agent(self.caller)
+
+    def _own_agent(self, caller: Caller) -> str:
         agent = self.settings.of(PersonSettings).agent
-        caller = self.caller
         if not agent or caller.is_agent or self._person is not None:
             return ""
         if caller.name:
@@ -156,8 +159,19 @@ class Session:
             if known is None or known[0] is not settings:
                 caller = identify(*self._claim, settings.of(AccessSettings).operators)
                 ids = settings.of(PersonSettings).ids_of(caller.name) if caller.is_agent else ()
-                known = self._access = (settings, Access(caller, self.base.source_map(), ids))
+                access = Access(caller, self.base.source_map(), ids, self._records(caller))
+                known = self._access = (settings, access)
         return known[1]
+
+    def _records(self, caller: Caller) -> str:
+        """The private source with the caller's conversations. An agent's id is its person's.
+
+        That holds only on this machine: a token's agent may be anyone's, whatever it is called.
+        """
+        if caller.in_private or self._person is not None:
+            return caller.private
+        owner = self._own_agent(caller) or caller.name
+        return owner and layout.USER_PREFIX + owner
 
     @property
     def settings(self) -> Settings:
@@ -181,8 +195,15 @@ class Session:
             raise GitmemError(Code.FORBIDDEN, f"a guest may not {what}", hint)
 
     def stores(self) -> list[Store]:
-        """The repositories in which the caller may read anything, the shared one first."""
+        """The repositories that are open to the caller, the shared one first."""
         return self._stores(self.access)
+
+    def stores_with_pages(self) -> list[Store]:
+        """Those, and one of which it may read only the conversation records, as they are now."""
+        access = self.access
+        stores = self._stores(access)
+        records = self.base.store(access.records)
+        return stores if records is None or records in stores else [*stores, records]
 
     def tree(self, prefix: str = "") -> Tree:
         """One repository as it is saved. It is not filtered: the reader checks `access`."""
@@ -202,7 +223,8 @@ class Session:
         moment = at if isinstance(at, Moment) else self.moment_if_any(at)
         access = self.access
         repos = []
-        for store in self._stores(access):
+        stores = self.stores() if moment else self.stores_with_pages()
+        for store in stores:
             if moment:
                 view = store.index.view(moment.commits[store.prefix])
             else:

@@ -38,13 +38,14 @@ def context(
     preview: bool = False,
 ) -> Context:
     from gitmem.recall.context import ContextRequest, context
+    from gitmem.recall.past import without_records
 
     started, agent = time.perf_counter(), agent_for(session, agent)
     request = ContextRequest(
         task or "", agent, project or session.project, max_bytes, top_k, total_bytes
     )
     semantic, notices = semantic_for(session, mode) if request.task.strip() else (None, [])
-    corpus = session.corpus(at)
+    corpus = without_records(session.corpus(at))
     lessons, recent = _lessons(corpus, request), recently_changed(session, corpus)
     result = context(corpus, request, lessons=lessons, recent=recent, similarity=semantic)
     if at is None and not preview:

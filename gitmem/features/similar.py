@@ -72,4 +72,4 @@ def peers(session: Session, corpus: Corpus, project: str) -> Array:
     allowed[[row for row in rows if row is not None]] = False
     if caller.private and not caller.in_private:
         allowed &= ~corpus.under(caller.private)
-    return np.asarray(allowed & ~corpus.mounted)
+    return np.asarray(allowed & ~corpus.mounted & ~corpus.records)

@@ -44,6 +44,8 @@ SIGNALS = "signals"
 PROPOSALS = "proposals"
 PUBLIC = "public"
 AGENTS = "agents"
+RECORDS = "conversation-records"
+"""Only in a private source."""
 USER_PREFIX = "@user-"
 MOUNT_PREFIX = "@kb-"
 
@@ -88,6 +90,12 @@ def is_nested_source(path: str) -> bool:
 def root_of(path: str) -> str:
     """The folder of the private source or mount that holds the path, else `""`."""
     return path.partition("/")[0] if is_nested_source(path) else ""
+
+
+def is_record(full_path: str) -> bool:
+    """Whether it is among the records of a person's conversations."""
+    prefix, _, inner = full_path.partition("/")
+    return prefix.startswith(USER_PREFIX) and is_under(inner, RECORDS)
 
 
 def is_in(path: str, *places: str) -> bool:

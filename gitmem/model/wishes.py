@@ -33,7 +33,8 @@ _FILLER = _any(
     one more thing, one last thing, note, stop, wrong, cool, right, seriously, claude, codex,
     gemini, looks good, that works, that worked, that's wrong, well done, good job, lgtm"""
 )
-_OPENING = _compiled(rf"(?:(?!stop \w+ing|no (?!no|never|always|from)\w){_FILLER}[\s,:;!.–—-]*+)*+")
+_NO_FILLER = r"stop \w+ing|no (?!no|never|always|from)\w"
+_OPENING = _compiled(rf"(?:(?!{_NO_FILLER}){_FILLER}[\s,:;!.–—-]*+)*+")
 _REQUEST = _any("(?:can|could|would|will) you(?: please)?, i(?: want| need|'d like) you to")
 _KEEP = _compiled(
     rf"(?P<request>{_REQUEST} )?(?:always )?(?:"
@@ -60,7 +61,8 @@ _LASTING_FIRST = _compiled(rf"{_LASTING}[\s,:–—-]*")
 _LASTING_LAST = _compiled(rf",? {_LASTING}(?:,? please)?[.!]*$")
 _SURELY_LASTING = _compiled("from |henceforth|rule")
 _EVERYWHERE_WORDS = _any(
-    """(?:in|for|across|on) (?:all|any|every)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies)|codebases?),
+    """(?:in|for|across|on) (?:all|any|every)(?: of)?(?: my| our)?
+    (?:projects?|repos?|repositor(?:y|ies)|codebases?),
     in any of my \\w+,
     (?:whatever|no matter (?:the|which|what)|regardless of(?: the)?) (?:project|repo)"""
 )

@@ -17,6 +17,7 @@ _MENTION = 0.05
 _RECENCY, _HALF_LIFE_DAYS = 0.015, 30
 _IMPORTANCE, _CONFIDENCE = 0.03, 0.02
 _ARCHIVED = -0.15
+_RECORD = -0.5
 MOST_BOOST = 1.001 + _PROJECT + _MENTION + _RECENCY + (_IMPORTANCE + _CONFIDENCE) / 2
 """No score is multiplied by more."""
 _PATH_LIKE = re.compile(r"[\w@./-]+")
@@ -31,7 +32,7 @@ def boosts(corpus: Corpus, rows: Array, mentioned: list[int], project: str) -> d
     # Whole days, so that the order holds all day.
     age = corpus.now.timestamp() // 86400 - np.floor(column("changed")[rows] / 86400)
     recency = _RECENCY * _HALF_LIFE_DAYS / (_HALF_LIFE_DAYS + np.maximum(age, 0))
-    return {
+    found = {
         "scope": np.where(in_project, _PROJECT, _AGENT * (column("agent")[rows] != 0)),
         "trust": _TRUST[corpus.trust[rows]],
         "path": _MENTION * np.isin(rows, mentioned) if mentioned else np.zeros(len(rows)),
@@ -42,6 +43,10 @@ def boosts(corpus: Corpus, rows: Array, mentioned: list[int], project: str) -> d
         "archived": _ARCHIVED
         * (corpus.flagged(Flag.ARCHIVED)[rows] & (corpus.life.entry[rows] != rows)),
     }
+    if corpus.records.any():
+        # What someone chose to write down goes before what was merely said.
+        found["conversation"] = _RECORD * corpus.records[rows]
+    return found
 
 
 def mentioned_rows(corpus: Corpus, text: str) -> list[int]:

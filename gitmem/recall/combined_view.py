@@ -94,6 +94,19 @@ class CombinedView:
         return self.keep("mounted", lambda: np.repeat(mounts, sizes))
 
     @property
+    def records(self) -> Array:
+        """The readable records of conversations."""
+
+        def find() -> Array:
+            mask = np.zeros(len(self.readable), bool)
+            for repo in self.repos:
+                if repo.prefix.startswith(layout.USER_PREFIX):
+                    mask |= self.under(join(repo.prefix, layout.RECORDS))
+            return mask
+
+        return self.keep("records", find)
+
+    @property
     def trust(self) -> Array:
         """Each page's rank. A mount is external whatever it claims, as others write it."""
         return self.keep("trust", lambda: self.view.column("trust") * ~self.mounted)

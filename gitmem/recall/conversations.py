@@ -34,6 +34,8 @@ class Known:
     """The pages that it was only told the titles of."""
     standing: list[str] = field(default_factory=list)
     """The text of each notice and rule."""
+    recalled: list[str] = field(default_factory=list)
+    """A hash of each piece that it has of an earlier conversation's record."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Conversation:
         """False if another turn has saved since `load`, so that this one must think again."""
         after.pages = dict(list(after.pages.items())[-MOST_PAGES:])
         after.listed = after.listed[-MOST_PAGES:]
+        after.recalled = after.recalled[-MOST_PAGES:]
         states = [json.dumps(asdict(known)) for known in (before, after)]
 
         def write(database: sqlite3.Connection) -> bool:

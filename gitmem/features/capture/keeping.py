@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from gitmem.core.session import Session
 from gitmem.errors import GitmemError
+from gitmem.features.capture.cleaning import cleaned
 from gitmem.features.verbs.remembering import remember
 from gitmem.features.verbs.replies import Remembered
 from gitmem.model import projects
@@ -38,6 +39,8 @@ def keep_wishes(agent: Session, prompt: str) -> Answer:
 
 def _keep(person: Session, agent: str, wish: Wish) -> str:
     """The outcome, as words that follow "gitmem"."""
+    if cleaned(wish.text) != wish.text:
+        return "did not remember what was asked, as it looks like a secret and memory is shared"
     try:
         remembered = remember(
             person,
@@ -47,7 +50,6 @@ def _keep(person: Session, agent: str, wish: Wish) -> str:
             agent=agent if wish.is_rule else None,
         )
     except GitmemError as error:
-        # The text is not quoted, as it may have been refused for a secret.
         return f"did not remember what was asked: {inline(error.message, 2 * _QUOTED_CHARS)}"
     return _outcome(wish, remembered)
 

@@ -27,12 +27,13 @@ def answer(operator: Session, event: Event) -> Answer:
 
 
 def _start(session: Session, event: Event) -> Answer:
+    unrecorded = listening.on_start(session, event)
     if not event.recalls:
         return Answer()
     context = recall(session, _turn(session, event)).context
     if event.subagent:
         return Answer(context)
-    return Answer(context, _trouble(session))
+    return Answer(context, _trouble(session, unrecorded))
 
 
 def _prompt(session: Session, event: Event) -> Answer:
@@ -49,18 +50,14 @@ def _reset(session: Session, event: Event) -> Answer:
     return Answer()
 
 
-def _nothing(session: Session, event: Event) -> Answer:
-    return Answer()
-
-
 _HANDLERS: dict[str, Callable[[Session, Event], Answer]] = {
     events.START: _start,
     events.RESTART: _start,
     events.PROMPT: _prompt,
     events.RESET: _reset,
-    events.TOOL: _nothing,
-    events.TURN_END: _nothing,
-    events.END: _nothing,
+    events.TOOL: listening.on_event,
+    events.TURN_END: listening.on_event,
+    events.END: listening.on_event,
 }
 
 
@@ -81,12 +78,12 @@ def _turn(session: Session, event: Event) -> Turn:
     )
 
 
-def _trouble(session: Session) -> str:
+def _trouble(session: Session, unrecorded: str) -> str:
     """One line for the person at this machine, or none if all is well."""
     person = Session(session.base, None, session.caller.user or None, None)
     troubles = [sync_trouble(store) for store in person.stores() if not store.is_mount]
     if count := count_proposals(person):
         waiting = "1 proposal waits" if count == 1 else f"{count:,} proposals wait"
         troubles.insert(0, f"{waiting} for approval; see `gitmem proposal ls`.")
-    line = " ".join(filter(None, troubles))
+    line = " ".join(filter(None, [*troubles, unrecorded]))
     return line and cut_bytes(f"gitmem: {line}", _MESSAGE_BYTES)

@@ -13,6 +13,7 @@ from gitmem.features import runs
 from gitmem.features.context import agent_for, recently_changed
 from gitmem.features.hybrid import semantic_for
 from gitmem.features.recalling.brief import give_brief, give_newest
+from gitmem.features.recalling.earlier import give_bearing, give_last
 from gitmem.features.recalling.reply import Reply
 from gitmem.features.recalling.standing import bearing_on, give_standing, standing_for
 from gitmem.features.recalling.updates import give_updates
@@ -23,6 +24,7 @@ from gitmem.model.paths import printable
 from gitmem.recall.conversations import Conversation, Known
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.packing import size_of
+from gitmem.recall.past import Past, without_records
 from gitmem.recall.selection import BUDGET, LeftOut, Request, select
 from gitmem.recall.semantic_score import Similarity
 from gitmem.recall.telemetry import ContextRun, Given
@@ -74,7 +76,9 @@ def recall(session: Session, turn: Turn) -> Recalled:
     agent = agent_for(session, turn.agent)
     prompt = both_ends(turn.prompt)
     similarity, notices = semantic_for(session, turn.mode) if prompt.strip() else (None, [])
-    composer = _Composer(session, session.corpus(), turn, prompt.strip(), agent, similarity)
+    whole = session.corpus()
+    corpus = without_records(whole)
+    composer = _Composer(session, corpus, whole, turn, prompt.strip(), agent, similarity)
     reply = composer.once() if turn.conversation else composer.reply(Known())
     size = size_of(reply.text)
     if not turn.preview:
@@ -111,6 +115,7 @@ def forget_given(session: Session, turn: Turn) -> None:
 class _Composer:
     session: Session
     corpus: Corpus
+    with_records: Corpus
     turn: Turn
     prompt: str
     agent: str
@@ -138,16 +143,21 @@ class _Composer:
             standing = bearing_on(self.prompt, standing)
         give_standing(reply, standing)
         give_updates(reply)
+        past = None
+        if self.with_records.records.any():
+            past = Past(self.with_records, project, self.agent, turn.conversation)
         if not is_lone_prompt and reply.known.project != project:
             recent = recently_changed(self.session, self.corpus)
             give_brief(reply, recent, [one.path for one in standing])
+            if past and not turn.subagent:
+                give_last(reply, past)
         if self.prompt:
-            self._give_pages(reply)
+            self._give_pages(reply, past)
         elif turn.is_nameless:
             give_newest(reply, recently_changed(self.session, self.corpus))
         return reply
 
-    def _give_pages(self, reply: Reply) -> None:
+    def _give_pages(self, reply: Reply, past: Past | None) -> None:
         settings = self.corpus.settings.of(ContextSettings)
         if not settings.retrieval:
             return
@@ -159,6 +169,8 @@ class _Composer:
             reply.left_out += [LeftOut(path, "context.shadow is on") for path in selection.paths]
         else:
             reply.add_pages(selection.items, "page")
+            if past:
+                give_bearing(reply, past, self.prompt, selection, budget)
 
 
 def _conversation(session: Session, turn: Turn, agent: str) -> Conversation:

@@ -46,6 +46,8 @@ def candidates_for(session: Session, text: str) -> list[Candidate]:
     corpus = session.corpus()
     # The digest and personal files only repeat other pages, and drop what those withdraw.
     allowed = (corpus.status == ACTIVE) & ~corpus.mounted & ~corpus.flagged(Flag.QUOTES)
+    # So does the record of the conversation in which a rule was set.
+    allowed &= ~corpus.records
     if session.project:
         allowed &= applying_in(corpus, session.project)
     found: list[Candidate] = []
