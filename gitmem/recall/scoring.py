@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.document import Field
+from gitmem.index.memo import Memo
 from gitmem.index.segment import Array
 from gitmem.model.limits import MIB
 from gitmem.recall.combined_view import CombinedView
@@ -28,6 +29,7 @@ FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
 PASSAGE_WEIGHT = 0.4
 TITLE_WEIGHT = 0.2
+_TERMS_KEPT = 128
 _NAME, _BODY = Field.NAME.value, Field.BODY.value
 
 # glibc keeps free memory up to twice the largest block that was ever freed. Without this one, never
@@ -69,6 +71,11 @@ class TextScores:
 
 
 def look_up(pages: CombinedView, text: str) -> Term:
+    """One term of the index. Its arrays are shared, so must not be changed."""
+    return pages.keep("terms", lambda: Memo(_TERMS_KEPT)).get(text, lambda: _look_up(pages, text))
+
+
+def _look_up(pages: CombinedView, text: str) -> Term:
     units, counts = pages.view.postings(text)
     if not len(units):
         return Term(text, 0.0, 1.0, 0, units, counts, units, units)

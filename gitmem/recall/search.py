@@ -14,6 +14,8 @@ import numpy as np
 from gitmem.config.recall import SearchSettings
 from gitmem.errors import Code, GitmemError
 from gitmem.index.document import Field
+from gitmem.index.languages import BITS, MARK
+from gitmem.model.languages import ENGLISH
 from gitmem.model.paths import fold
 from gitmem.model.text import one_line
 from gitmem.recall.corpus import Card, Corpus
@@ -162,6 +164,9 @@ def notices_of(ranking: Ranking, filters: Filters, found: bool) -> list[str]:
 def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
     card = ranking.corpus.card_at(match.row)
     terms = ranking.term_texts
+    if ranking.corpus.view.column("languages")[match.row] == BITS[ENGLISH]:
+        # Marking the stems of other languages is slower, and this page has none.
+        terms = {term for term in terms if MARK not in term}
     text = heading = ""
     if match.unit is not None:
         content, passage = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator, Set
 
@@ -18,8 +19,6 @@ _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
 _FOREIGN = re.compile(r"[^\x00-\xa9\u2000-\u206f]")
-# As in `wi-fi`, where the start of the term `wifi` is not to be seen.
-_EARLY_GAP = re.compile(r"[-_](?:(?<=\b\w.)|(?<=\b\w\w.))")
 _MARKS = "\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u200c\u200d"
 _CHUNK = re.compile(
     rf"(?:(?<![\w.-])(?:--?|[.$#]))?[\w@](?:[\w./@+#&{_MARKS}-]|[,’](?<=\d.)(?=\d{{3}}))*(?<![./&-])"
@@ -54,45 +53,58 @@ def first_match(text: str, terms: Set[str]) -> int:
 
 
 def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
-    languages = frozenset(term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS)
-    for match in _CHUNK.finditer(text) if languages else _suspects(text, terms):
+    languages, starts = _clues(frozenset(terms))
+    is_english = not languages and (text.isascii() or not _FOREIGN.search(text))
+    for match in _suspects(text, starts) if is_english else _CHUNK.finditer(text):
         chunk, at = match[0], match.start()
         # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
         parts = [] if chunk.isascii() else [t for t in terms if t[0] >= "\u0e00" and t in chunk]
         if parts:
             found = ((m, term) for term in parts for m in re.finditer(re.escape(term), chunk))
             yield from sorted((at + m.start(), at + m.end(), term) for m, term in found)
-        elif shared := [term for term in _terms_of(chunk, languages) if term in terms]:
+        elif shared := _terms_of(chunk, languages).intersection(terms):
             yield at, match.end(), min(shared)
 
 
+@functools.lru_cache(maxsize=8)
+def _clues(terms: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """The languages of the terms, and for each term some letters that a word with it holds."""
+    languages = frozenset(term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS)
+    return languages, frozenset(start for term in terms for start in _starts_of(term))
+
+
+def _starts_of(term: str) -> list[str]:
+    if term.isdigit() and len(term) > 3:
+        # It may be written in groups of three.
+        return [term[-3:]]
+    if term.isalnum() and not term.isalpha():
+        # As `adr42` is written `ADR-0042`.
+        return [term[:2]]
+    return [term[: max(len(term) - 1, 3)]]
+
+
 @functools.lru_cache(maxsize=1 << 14)
-def _terms_of(word: str, languages: frozenset[str]) -> list[str]:
+def _terms_of(word: str, languages: frozenset[str]) -> frozenset[str]:
     own = [term for chunk in chunks_of(word) for term in chunk_terms(chunk)]
-    return own + stem_terms(word, languages) if languages else own
+    return frozenset(own + stem_terms(word, languages))
 
 
-def _suspects(text: str, terms: Set[str]) -> Iterator[re.Match[str]]:
-    """The words that may have one of the terms. In plain English, those that hold its start."""
-    if not text.isascii() and _FOREIGN.search(text):
-        yield from _CHUNK.finditer(text)
-        return
-    lower, places = text.lower() + " ", set()
-    for start in set(map(_start_of, terms)):
+def _suspects(text: str, starts: Set[str]) -> Iterator[re.Match[str]]:
+    """The words of plain English that hold one of these, with or without their hyphens."""
+    lower = text.lower() + " "
+    places = set()
+    for start in starts:
         at = lower.find(start)
         while at >= 0:
             places.add(lower.rfind(" ", 0, at) + 1)
             at = lower.find(start, at + len(start))
-    places.update(lower.rfind(" ", 0, match.start()) + 1 for match in _EARLY_GAP.finditer(lower))
-    for at in sorted(places):
-        yield from _CHUNK.finditer(text, at, lower.find(" ", at))
-
-
-def _start_of(term: str) -> str:
-    """What every word that has the term holds. `12500` and `adr42` may be written with gaps."""
-    if term.isalpha():
-        return term[: max(len(term) - 1, 3)]
-    return term[:1] if term.isdigit() else term[:2]
+    # As in `wi-fi`, which has the term `wifi`.
+    closed = lower.replace("-", "").replace("_", "")
+    for start in starts if closed != lower else ():
+        if closed.count(start) > lower.count(start):
+            return _CHUNK.finditer(text)
+    spans = ((at, lower.find(" ", at)) for at in sorted(places))
+    return itertools.chain.from_iterable(_CHUNK.finditer(text, *span) for span in spans)
 
 
 def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import string
 from bisect import bisect_left
 
 from gitmem.index.languages import detect, stop_words
@@ -35,7 +36,7 @@ def nearest_word(pages: CombinedView, word: str, language: str | None) -> str | 
         other: distance
         for segment in pages.view.segments
         for other, distance, _ in process.extract(
-            word, segment.words, scorer=OSA.distance, score_cutoff=slips, limit=None
+            word, _choices(segment.words, word), scorer=OSA.distance, score_cutoff=slips, limit=None
         )
     }
     ranked = []
@@ -51,14 +52,26 @@ def nearest_word(pages: CombinedView, word: str, language: str | None) -> str | 
 def completions(pages: CombinedView, start: str) -> list[str]:
     """The commonest of the shortest words that begin so."""
     longer: set[str] = set()
-    for words in (segment.words for segment in pages.view.segments):
-        longer.update(words[bisect_left(words, start) : bisect_left(words, start + "\U0010ffff")])
+    for segment in pages.view.segments:
+        longer.update(_starting_with(segment.words, start))
     counted = (
         (word, _pages_with(pages, word)) for word in sorted(longer, key=lambda w: (len(w), w))
     )
     shortest = dict(itertools.islice(((word, n) for word, n in counted if n), _COMPLETIONS_WEIGHED))
     by_stem = {stem(word): word for word in reversed(shortest)}
     return sorted(by_stem.values(), key=lambda word: (-shortest[word], word))[:_COMPLETIONS]
+
+
+def _choices(words: list[str], word: str) -> list[str]:
+    """Those that begin as a word does, or as it would without a slip in its first letter."""
+    starts = [word[0], word[1] + word[0]]
+    for letter in string.ascii_lowercase:
+        starts += [letter + word[:3], letter + word[1:4]]
+    return [other for start in starts for other in _starting_with(words, start)]
+
+
+def _starting_with(words: list[str], start: str) -> list[str]:
+    return words[bisect_left(words, start) : bisect_left(words, start + "\U0010ffff")]
 
 
 def _may_mean(word: str, language: str | None, other: str, languages: set[str]) -> bool:
