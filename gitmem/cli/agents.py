@@ -6,66 +6,33 @@ import contextlib
 import dataclasses
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gitmem.cli.frame import TEXT, Run, command
-from gitmem.cli.output import hint, say, style
 from gitmem.clients import hook_json
+from gitmem.clients.hook_call import HookCall
+from gitmem.config.default_base import default_base
 from gitmem.daemon import hook_socket
 from gitmem.errors import GitmemError
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
 from gitmem.model.projects import AUTO
 
-if TYPE_CHECKING:
-    from gitmem.integrations._claude_code import Connected
-    from gitmem.knowledge_base import KnowledgeBase
-
 _ONLY_CAPTURED = (events.TOOL, events.TURN_END, events.END)
 """The kinds of event that need nothing of the base."""
 
-_agent_option = click.option(
+agent_option = click.option(
     "--agent", type=TEXT, metavar="ID", help="The agent whose memory it is; by default `default`."
 )
-_project_option = click.option(
+project_option = click.option(
     "--project", type=TEXT, help="The project; by default that of the folder the agent works in."
 )
 
 
-@command("connect", "gitmem -C ~/memory connect claude-code --agent ada")
-@click.argument("client", type=click.Choice(["claude-code"]))
-@_agent_option
-@_project_option
-@click.option(
-    "--dir",
-    "place",
-    type=click.Path(exists=True, file_okay=False),
-    default=".",
-    help="The project's folder; by default the current one.",
-)
-@click.option("--remove", is_flag=True, help="Take gitmem out of the project's settings.")
-def connect(
-    run: Run, client: str, agent: str | None, project: str | None, place: str, remove: bool
-) -> None:
-    """Give a project's agent the tools and the prompt hooks."""
-    from pathlib import Path
-
-    from gitmem.integrations import _claude_code
-
-    folder = Path(place).absolute()
-    if remove:
-        run.show(_claude_code.disconnect(folder), _print_removed)
-        return
-    run.actor = _actor(run, agent)
-    done = _claude_code.connect(folder, run.kb, project)
-    result = {"client": client, "base": run.kb.root, "actor": run.actor, **vars(done)}
-    run.show(result, lambda _: _print_connected(done, run.kb))
-
-
 @command("mcp", "gitmem -C ~/memory mcp --agent ada --project auto")
-@_agent_option
+@agent_option
 @click.option("--project", type=TEXT, help="Work in this project; `auto` asks the client which.")
 @click.option(
     "--tools",
@@ -76,15 +43,18 @@ def connect(
 def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
     """Serve MCP on stdin and stdout, and sync while no daemon does."""
     from gitmem.cli.daemon import log_to_stderr, stop_on_signals
+    from gitmem.config.people import PersonSettings
     from gitmem.daemon.daemon import Daemon
+    from gitmem.internal import Internal
     from gitmem.knowledge_base import KnowledgeBase
 
-    actor = _actor(run, agent)
+    actor = actor_of(run, agent)
     with KnowledgeBase.open(run.folder) as operator:
         named = hook_json.client_folder()
         asks_client = project == AUTO and not named
         if project == AUTO:
             project = operator.project_of(named or ".")
+        actor = Internal(operator).settings.of(PersonSettings).acting_for(actor)
         kb = operator.acting_as(actor, user=run.user, thread=run.thread).in_project(project)
         from gitmem.mcp.stdio import serve  # Slow, so a wrong folder or name is refused first.
 
@@ -96,8 +66,8 @@ def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
 
 @command("hook", """echo '{"prompt": "how do we deploy?"}' | gitmem hook UserPromptSubmit""")
 @click.argument("name", metavar="EVENT")
-@_agent_option
-@_project_option
+@agent_option
+@project_option
 @click.option("--client", metavar="NAME", help="The coding agent that runs it, such as `codex`.")
 @click.option("--capture", is_flag=True, help="Also keep what is said, as `setup` describes.")
 def hook(
@@ -105,37 +75,43 @@ def hook(
 ) -> None:
     """Answer a coding agent's hook with what `recall` gives. Always exits 0.
 
-    EVENT is SessionStart, SubagentStart, UserPromptSubmit or PostCompact.
+    EVENT is the client's name for it, such as SessionStart, UserPromptSubmit or Stop.
     """
     known = hook_json.hook_named(name)
     if known is None:
         raise click.UsageError(f"the event must be one of {', '.join(hook_json.KINDS)}")
+    options = {"-C": run.folder, "--as": run.actor, "--user": run.user, "--thread": run.thread}
+    options |= {"--agent": agent, "--project": project, "--client": client}
+    call = HookCall(known, options, _hook_input())
+    event = call.event()
+    if event is None or (event.kind == events.PROMPT and not event.prompt.strip()):
+        sys.stdout.write(call.output(Answer()))
+        return
     event = dataclasses.replace(
-        hook_json.event_of(known, _hook_input()),
+        event,
         project=None if project == AUTO else project,
-        actor=_actor(run, agent),
+        actor=actor_of(run, agent),
         user=run.user,
         thread=run.thread,
-        client=client or "",
         capture=capture,
     )
-    if event.kind == events.PROMPT and not event.prompt.strip():
-        return
     try:
         answer = _answer(run, event)
     except GitmemError as error:
+        line = ""
         # A client hides a hook's stderr, so the user would never learn that memory is off.
         if event.kind in (events.START, events.RESTART) and not event.subagent:
             line = " ".join(f"gitmem: memory is off, as {error.message}; {error.hint}".split())
-            sys.stdout.write(hook_json.output_of(known, Answer(message=line.rstrip(";"))))
+        sys.stdout.write(call.output(Answer(message=line.rstrip(";"))))
         raise
-    sys.stdout.write(hook_json.output_of(known, answer))
+    sys.stdout.write(call.output(answer))
 
 
 def _answer(run: Run, event: Event) -> Answer:
     """From the base's daemon if there is one, which is quicker."""
     start = run.folder or os.environ.get("GITMEM_DIR")
-    start = start or hook_socket.base_above(event.folder) or "."
+    start = start or hook_socket.base_above(event.folder) or hook_socket.base_above(os.getcwd())
+    start = start or str(default_base() or ".")
     if event.kind in _ONLY_CAPTURED and _is_spooled(start, event):
         return Answer()
     if answer := hook_socket.ask(start, event):
@@ -161,7 +137,7 @@ def _is_spooled(start: str, event: Event) -> bool:
     return True
 
 
-def _actor(run: Run, agent: str | None) -> str:
+def actor_of(run: Run, agent: str | None) -> str:
     named = None if agent is None else f"agent:{agent.removeprefix('agent:')}"
     if named and run.actor not in (None, named):
         raise click.UsageError("--as and --agent name different callers")
@@ -173,15 +149,3 @@ def _hook_input() -> dict[str, Any]:
         if sys.stdin and not sys.stdin.isatty():
             return hook_json.read_fields(sys.stdin.buffer)
     return {}
-
-
-def _print_connected(done: Connected, kb: KnowledgeBase) -> None:
-    verb = "Connected" if done.changed else "Already connected:"
-    say(verb, "Claude Code to", style(kb.root, bold=True), "as", style(kb.actor, bold=True))
-    for file in done.files:
-        say(style(f"  {file}", dim=True))
-    hint("start `claude` in that project, and accept the gitmem server when it asks")
-
-
-def _print_removed(done: Connected) -> None:
-    say("Removed gitmem from" if done.changed else "gitmem was not in", " and ".join(done.files))

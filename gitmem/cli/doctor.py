@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -21,11 +22,17 @@ _COLOURS = {"ok": "green", "repaired": "cyan", "warning": "yellow", "error": "re
 def doctor(run: Run, thorough: bool, offline: bool) -> None:
     """Check the base, and repair what is safe to.
 
-    Looks at settings, repository, files, locks, index, storage, remote, hooks and daemon. Exits
-    with 1 if an error is left, having named the next step.
+    Looks at settings, repository, files, locks, index, storage, remote, hooks and daemon, and
+    starts gitmem as each connected coding agent would. Exits with 1 if an error is left, having
+    named the next step.
     """
+    from gitmem.clients.checkup import check_clients
+    from gitmem.features.doctor.findings import Diagnosis
+
     with run.progress() as progress:
         diagnosis = run.kb.doctor(thorough=thorough, offline=offline, progress=progress)
+    checks = diagnosis.checks + check_clients(run.kb.root, Path.cwd(), offline=offline)
+    diagnosis = Diagnosis(all(finding.status != "error" for finding in checks), checks)
     run.show(diagnosis, _print_diagnosis)
     if not diagnosis.healthy:
         run.fail()

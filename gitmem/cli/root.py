@@ -10,7 +10,7 @@ from gitmem.cli.frame import Run, shared_options
 
 # By heading, then by module.
 COMMANDS: dict[str, dict[str, str]] = {
-    "Start here": {"verbs": "remember forget", "recalling": "recall"},
+    "Start here": {"connecting": "setup", "verbs": "remember forget", "recalling": "recall"},
     "Everyday": {"setup": "init", "write": "memoize append"}
     | {"recall": "search", "read": "get", "sync": "sync status"},
     "Pages": {"recall": "ls graph", "write": "edit mv rm", "setup": "import", "sync": "commit"},
@@ -20,7 +20,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     | {"daemon": "watch"},
     "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today jobs"},
     "Sharing": {"sources": "source proposal"},
-    "Agents and servers": {"agents": "connect mcp hook", "server": "serve token"}
+    "Agents and servers": {"connecting": "connect", "agents": "mcp hook", "server": "serve token"}
     | {"service": "service"},
     "Upkeep": {"check": "check secrets", "hooks": "hooks", "doctor": "doctor"}
     | {"setup": "config completion"},
@@ -66,7 +66,7 @@ class _Commands(click.Group):
     cls=_Commands,
     params=shared_options(hidden=False),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Start with: gitmem init my-kb",
+    epilog="Start with: gitmem setup",
 )
 @click.version_option(package_name="gitmem", prog_name="gitmem")
 @click.pass_context

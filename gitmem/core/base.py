@@ -53,7 +53,7 @@ def _not_a_base(folder: Path, why: str) -> GitmemError:
     return GitmemError(
         Code.NOT_A_BASE,
         f"{folder} is not a knowledge base: {why}",
-        "run `gitmem setup` or `gitmem init DIR` to make one, or name one with -C DIR or GITMEM_DIR",
+        "make one with `gitmem init DIR` or `gitmem setup`, or name one with -C DIR or GITMEM_DIR",
     )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.integrations._launch import command_line
+from gitmem.clients.launch import command_line
 from gitmem.model.entries import short_hash
 from gitmem.model.paths import printable
 

@@ -11,7 +11,9 @@ import anyio.to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
+from gitmem.clients.table import name_for
 from gitmem.errors import Code, GitmemError
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp import reading, verbs, writing
 from gitmem.mcp.catalogue import Tool, failure
@@ -44,8 +46,11 @@ def server_for(kb: KnowledgeBase, *, asks_client: bool = False, tools: str = "al
         offered = {name: TOOLS[name] for name in CORE}
 
     async def caller(context: ServerRequestContext[Any]) -> KnowledgeBase:
+        asking = kb
+        if greeting := context.session.client_params:
+            asking = Internal(kb).through(name_for(greeting.client_info.name))
         folder = await root_folder(context) if asks_client else None
-        return kb.in_project(kb.project_of(folder)) if folder else kb
+        return asking.in_project(kb.project_of(folder)) if folder else asking
 
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from gitmem.config.people import PersonSettings
 from gitmem.core.session import Session
 from gitmem.core.trouble import sync_trouble
 from gitmem.features.capture import listening
@@ -22,7 +23,8 @@ _MESSAGE_BYTES = 330
 def answer(operator: Session, event: Event) -> Answer:
     """Act as the event's caller, in its project."""
     operator.require_operator("answer a hook")
-    session = Session(operator.base, event.actor, event.user, event.thread).through(event.client)
+    actor = operator.settings.of(PersonSettings).acting_for(event.actor)
+    session = Session(operator.base, actor, event.user, event.thread).through(event.client)
     return _HANDLERS[event.kind](session, event)
 
 
