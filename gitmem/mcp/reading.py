@@ -11,7 +11,7 @@ from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.mcp.catalogue import Scoped, tool
 from gitmem.model.fence import defuse, fence
-from gitmem.model.paths import cut_bytes
+from gitmem.model.paths import cut_bytes, is_page
 from gitmem.model.text import one_line
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gitmem.features.pages.reading import Document
     from gitmem.features.sources import Source
     from gitmem.recall.corpus import Card
+    from gitmem.recall.search import Hit
     from gitmem.recall.think import Citation
 
 Slug = Annotated[str, Field(description="A full path, or a slug that you gave.")]
@@ -36,7 +37,7 @@ def kb_search(
     """Search memory by keywords or a question. Use it before you say that you do not know."""
     found = kb.search(query, limit=limit, at=at or None)
     hits = [
-        fence("memory", hit.path, f"{number}. {_entry(hit)}\n{hit.snippet}")
+        fence("memory", hit.path, f"{number}. {_row(_entry(hit), _place(hit))}\n{hit.snippet}")
         for number, hit in enumerate(found.hits, 1)
     ]
     heading = f"Found {len(hits)}" if hits else "Nothing found"
@@ -146,6 +147,11 @@ def _entry(card: Card) -> str:
     title, summary = cut_bytes(card.title, 200), cut_bytes(card.summary, 300)
     project = card.project and f"project: {cut_bytes(card.project, 200)}"
     return _row(card.path, title, summary, card.updated or card.date, project, *_flags(card))
+
+
+def _place(hit: Hit) -> str:
+    """The page of a PDF."""
+    return "" if is_page(hit.path) else hit.heading
 
 
 def _standing(page: Document) -> str:

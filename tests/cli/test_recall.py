@@ -51,3 +51,17 @@ def test_finding_nothing_is_a_success_that_says_what_was_searched(run):
 )
 def test_words_that_start_with_a_dash_are_not_options(run, words, count):
     assert len(run("search", *words, "--json").json["hits"]) == count
+
+
+def test_a_commands_dash_n_is_searched_for_and_a_number_is_the_limit(kb, run):
+    save(kb, "k.md", "kubectl get pods -n billing\n")
+    assert "k.md" in run("search", "kubectl", "get", "pods", "-n", "billing", "-n", "1").out
+
+
+def test_an_index_of_an_older_format_is_rebuilt_with_progress(kb, run, monkeypatch):
+    kb.reindex()
+    monkeypatch.setattr("gitmem.index.folder.FORMAT", "next")
+    monkeypatch.setattr("gitmem.cli.progress._SHOW_AFTER_SECONDS", -1)
+    done = run("search", "deploy")
+    assert "ops/new.md" in done.out
+    assert "Indexing: 2 of 2" in done.err

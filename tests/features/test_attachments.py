@@ -9,7 +9,9 @@ from gitmem import KnowledgeBase
 from gitmem.errors import Code, GitmemError
 from gitmem.features import attachments
 from gitmem.index import attachment_text
+from gitmem.mcp.server import server_for
 from tests.bases import hits
+from tests.mcp.clients import connected
 
 
 def pdf(*pages, trailer="", stream=None):
@@ -83,6 +85,13 @@ def test_names_and_text_are_found_and_attachments_stay_out_of_listings(kb):
     assert kb.get("a.TXT").trust == "external"
     assert all(card.path.endswith(".md") for card in kb.ls().pages)
     assert warnings(kb) == {}
+
+
+def test_an_agent_is_told_the_page_of_a_pdf_and_can_read_it(kb):
+    add(kb, {"docs/manual.pdf": MANUAL})
+    with connected(server_for(kb.acting_as("agent:ada"))) as agent:
+        assert "Page 3" in agent("kb_search", query="thermocouple")
+        assert "About the kiln" in agent("kb_get_page", slug="docs/manual.pdf")
 
 
 def test_a_pdf_is_read_once_and_never_by_a_write(kb, children):
