@@ -94,6 +94,23 @@ class Internal:
 
         embed_pending(self._session, should_stop)
 
+    def store_conversations(self, *, only_if_due: bool = False) -> None:
+        from gitmem.features.capture.upkeep import store_waiting
+
+        self._session.require_operator("store conversations")
+        store_waiting(self._session, only_if_due=only_if_due)
+
+    def expire_conversations(self) -> None:
+        from gitmem.features.capture.upkeep import delete_all_expired
+
+        self._session.require_operator("expire conversations")
+        delete_all_expired(self._session)
+
+    def distil_conversations(self, should_stop: Callable[[], bool]) -> None:
+        from gitmem.features.capture.distilling import distil_finished
+
+        distil_finished(self._session, should_stop)
+
     # For the server
 
     def find_token(self, secret: str) -> Token | None:

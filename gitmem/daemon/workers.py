@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 
 from gitmem.config.core import SyncSettings
+from gitmem.config.memory import JobSettings
 from gitmem.daemon.edits import Edits
 from gitmem.daemon.hook_server import HookServer
 from gitmem.daemon.loop import Loop, log
@@ -17,6 +18,7 @@ from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 
 _JOB_SECONDS = 60.0
+_RECORD_SECONDS = 10.0
 _CACHE_SECONDS = 600.0
 # Writes come in bursts, and one round serves them all.
 _BURST_SECONDS = 0.5
@@ -34,8 +36,16 @@ class Workers:
         self._caches = Loop("caches", self._keep_up)
         self._jobs = Loop("jobs", self._run_jobs)
         self._mounts = Loop("mounts", self._refresh_mounts)
+        self._records = Loop("records", self._store_due, last=Internal(kb).store_conversations)
+        self._distilling = Loop("distilling", self._distil)
         self._followers = (self.sync_loop.loop, self._caches, self._jobs)
-        self._others = (HookServer(kb).loop, *self._followers, self._mounts)
+        self._others = (
+            HookServer(kb).loop,
+            *self._followers,
+            self._mounts,
+            self._records,
+            self._distilling,
+        )
 
     def start(self) -> None:
         self._base.listeners.append(self._edits.wake)
@@ -81,6 +91,20 @@ class Workers:
                 log.warning("the %s job failed in %s: %s", run.name, run.source, run.error)
             elif run.commit:
                 log.info("the %s job committed %s in %s", run.name, run.commit[:8], run.source)
+
+    def _store_due(self) -> float:
+        with self._records.attempt("storing"):
+            Internal(self._kb).store_conversations(only_if_due=True)
+        return _RECORD_SECONDS
+
+    def _distil(self) -> float:
+        with self._distilling.attempt("expiry"):
+            Internal(self._kb).expire_conversations()
+        with self._distilling.attempt("model"):
+            Internal(self._kb).distil_conversations(self._distilling.stopping.is_set)
+        if self._distilling.is_troubled("model"):
+            return max(_JOB_SECONDS, 60 * self._base.settings().of(JobSettings).retry_minutes)
+        return _JOB_SECONDS
 
     def _refresh_mounts(self) -> float:
         with self._mounts.attempt("refresh"):

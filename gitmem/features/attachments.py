@@ -55,7 +55,7 @@ def with_attachments(
 
     deadline = time.monotonic() + _READING_SECONDS
     should_stop = should_stop or (lambda: time.monotonic() > deadline)
-    stores = {store.prefix: store for store in session.stores()}
+    stores = {store.prefix: store for store in session.stores_with_pages()}
     repos = list(pages.repos)
     unread = []
     for repo in pages.repos:

@@ -26,6 +26,8 @@ _MACHINE = re.compile(
     r"|(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|FATAL|FAILED|PASSED|Traceback)\b"
     r"|(?i:[\w.]{0,60}(?:error|exception|warning)|fatal|panic|hint|help|remote|tip|usage)[:\[])"
 )
+# What people seldom type, and pages are full of.
+_MARKUP = re.compile(r"\{\{|\]\(|\*\*|</(?:kbd|code|a|em|strong)>")
 _WORD = re.compile(r"[(\"'“‘]?[^\W\d_]++(?:['’/-][^\W_]++)*+[)\"'”’]?[.,;:!?]*+")
 _QUOTED = re.compile(
     r"`[^`]*+`?|\"[^\"]*+\"?|“[^”]*+”?|«[^»]*+»?|„[^“”]*+[“”]?"
@@ -160,7 +162,7 @@ def _list_at(lines: list[str]) -> tuple[str, ...]:
 
 
 def _is_prose(line: str) -> bool:
-    if len(line) > _LONGEST_LINE or _MACHINE.match(line):
+    if len(line) > _LONGEST_LINE or _MACHINE.match(line) or _MARKUP.search(line):
         return False
     words = _QUOTED.sub("quoted", line).replace(_HIDDEN, "hidden").split()
     return 2 * sum(_WORD.fullmatch(word) is not None for word in words) >= len(words)

@@ -15,6 +15,7 @@ from gitmem.model.own_words import Sentence, own_sentences
 _LONGEST = 600
 _LEAST_WORDS = 2
 _MOST_WISHES = 10
+_SHORT_PROMPT_CHARS = 160
 
 
 def _any(words: str) -> str:
@@ -42,7 +43,8 @@ _KEEP = _compiled(
         """remember, memori[sz]e,
         (?:save|add|commit|store)(?: this)? (?:to|in) (?:your )?memory(?=:| that),
         (?:note |just )?for future reference, note for (?:the future|later|next time),
-        make a (?:mental )?note(?= that|:), (?:don't|do not|never) forget(?= that|:)"""
+        keep in mind(?= for (?:the )?future), make a (?:mental )?note(?= that|:),
+        (?:don't|do not|never) forget(?= that|:)"""
     )
     + r")(?: this(?= for|[:,]| -))?"
     + r"(?P<lasting> for (?:the future|next time|later|future (?:sessions|reference)))?"
@@ -64,7 +66,7 @@ _EVERYWHERE_WORDS = _any(
     """(?:in|for|across|on) (?:all|any|every)(?: of)?(?: my| our)?
     (?:projects?|repos?|repositor(?:y|ies)|codebases?),
     in any of my \\w+,
-    (?:whatever|no matter (?:the|which|what)|regardless of(?: the)?) (?:project|repo)"""
+    (?:whatever(?: the)?|no matter (?:the|which|what)|regardless of(?: the)?) (?:project|repo)"""
 )
 _EVERYWHERE = _compiled(rf"\b{_EVERYWHERE_WORDS}")
 _PLACE = _compiled(
@@ -105,6 +107,19 @@ _HABIT = _compiled(
         poetry, changelog, by hand, manually"""
     )
 )
+_CRAFT = _compiled(
+    r"\b"
+    + _any(
+        """tests?, testing, comments?, doc(?:s|strings?|umentation), types?, imports?,
+        exports?(?! file), lint\\w*, formatter, code, codebase, dependenc(?:y|ies), migrations?,
+        venv, virtualenv, generated, git, readme, emojis?, variables, functions, secrets, plan,
+        docker, ci"""
+    )
+)
+# An article or a name such as `fetchUser` marks one thing in the program, and so a task.
+_ONE_THING = re.compile(r"\b(?:[Tt]he|an?)\b|\b(?:in|from|for|of) (?:_|[a-z]+[A-Z_(])")
+# A paragraph of a manual says "remember that" too, but seldom these.
+_IN_PERSON = _compiled(r"\b(?:i|my|me|please|pls|from now on|going forward|next time)\b")
 _FOR_NOW = _compiled(
     r"\b"
     + _any(
@@ -136,6 +151,7 @@ _STATES = _compiled(
 _CLAUSE = _compiled(r" (?:when|if|so|that|which|after|before|between|across|and|for|of)\b")
 _PERSONAL = _compiled(r"\b(?:i|my|me|you|always|never)\b")
 _WE_DO = _compiled(r"(?:we|i)(?:['’](?:re|ll|m)| are| will)? (?!might|may|could|would|think|hope)")
+_WE_USE = _compiled(r"\bwe (?:always|never|use|prefer|don['’]t)\b")
 _EXPECTS = _compiled(r"\b(?:should|must|go(?:es)? (?:in|to|through)|needs?|ha(?:ve|s) to)\b")
 _OF_WORK = _compiled(
     r"(?:all |every |any |new |each )*+"
@@ -157,13 +173,23 @@ class Wish:
 def wishes_in(prompt: str) -> list[Wish]:
     sentences = own_sentences(prompt)
     has_task = not all(_is_chat(one) or _order(_opened(one), True) for one in sentences)
+    is_short = sum(len(one.text) for one in sentences) <= _SHORT_PROMPT_CHARS
     wishes = []
     for before, sentence in zip([None, *sentences], sentences, strict=False):
+        is_only = len(sentences) == 1 and _KEEP.match(_opened(sentence).plain)
+        if not (is_short or is_only or _IN_PERSON.search(sentence.plain) or _is_ours(sentence)):
+            continue
         is_wide = _EVERYWHERE.search(sentence.plain) is not None
         for said, is_rule in _read(_opened(sentence), before, has_task):
             if _stands_alone(said):
                 wishes.append(Wish(said.text, is_rule, is_wide))
     return list(dict.fromkeys(wishes))[:_MOST_WISHES]
+
+
+def _is_ours(sentence: Sentence) -> bool:
+    """Whether it speaks of how this team works."""
+    plain = re.sub(r"(?i)\byou\b", "", sentence.plain)
+    return any(pattern.search(plain) for pattern in (_HABIT, _PLACE, _WE_USE))
 
 
 def _read(
@@ -214,6 +240,10 @@ def _is_lasting(sentence: Sentence) -> bool:
         rest = _after(_PLACE, _cut(sentence, marker.end()))
     elif marker := _LASTING_LAST.search(sentence.plain):
         rest = _cut(sentence, 0, marker.start())
+        # As in "use a date in the future".
+        is_literal = re.match(r" (?:in (?:the )?future|moving)\b[.!]*", marker[0], re.IGNORECASE)
+        if is_literal and not (_HABIT.search(rest.plain) or _ALWAYS.match(rest.plain)):
+            return False
     else:
         return False
     is_sure = _SURELY_LASTING.search(marker[0]) is not None
@@ -239,7 +269,8 @@ def _order(sentence: Sentence, is_alone: bool) -> bool:
         return True
     # A condition, as in "if the list is empty", is the mark of a program's specification.
     has_condition = re.search(r"\b(?:if|when|unless|even|regardless)\b", sentence.plain, re.I)
-    return is_alone and not has_condition
+    is_general = _CRAFT.search(sentence.plain) or not _ONE_THING.search(sentence.plain)
+    return bool(is_alone and is_general and not has_condition)
 
 
 def _is_imperative(sentence: Sentence) -> bool:
@@ -261,7 +292,7 @@ def _stands_alone(said: Sentence) -> bool:
     """Whether it will mean the same in another conversation."""
     if len(said.text) > _LONGEST or len(said.text.split()) < _LEAST_WORDS:
         return False
-    if "?" in said.plain or said.plain.endswith(":"):
+    if "?" in said.plain or said.plain.endswith(":") or said.plain.startswith(","):
         return False
     rest = _after(_LASTING_FIRST, said).plain
     rest = _LASTING_LAST.sub("", rest)

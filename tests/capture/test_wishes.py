@@ -8,11 +8,18 @@ from gitmem.model.private_text import without_private
 from gitmem.model.wishes import Wish, wishes_in
 
 WORDINGS = yaml.safe_load(Path(__file__).with_name("wordings.yaml").read_text())
+HELD_OUT = WORDINGS["held_out"].items()
 
 
 def test_the_wordings_that_were_tuned_on_are_read_as_labelled():
     assert [text for text in WORDINGS["tuning"]["keep"] if not wishes_in(text)] == []
     assert [text for text in WORDINGS["tuning"]["pass"] if wishes_in(text)] == []
+
+
+def test_the_figures_in_the_manual_hold_on_the_wordings_that_were_held_out():
+    found = {label: sum(bool(wishes_in(text)) for text in texts) for label, texts in HELD_OUT}
+    assert found["keep"] >= 38
+    assert found["pass"] <= 1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 # Prompts written and labelled by a model. `keep` asks for something to be kept; `pass` does not.
-# The rules were tuned on `tuning`.
+# The rules were tuned on `tuning`. `held_out` was written afterwards, and must not be tuned on.
 tuning:
   keep:
     - Remember that the staging database is on port 5433.
@@ -42,6 +42,51 @@ tuning:
     - please always use type hints
     - Always remember to update the changelog.
     - stop adding docstrings to tests from now on
+    - remember that prod runs on kubernetes 1.29
+    - Remember, our default branch is called trunk.
+    - pls remember i hate long explanations
+    - Please remember that Marta reviews everything under infra/.
+    - "remember: never run migrations against prod"
+    - Could you remember that I work in the Berlin timezone
+    - I want you to remember that the mobile app still calls the v1 API.
+    - Remember for next time that the e2e suite needs docker running.
+    - Keep in mind for future sessions that we support Python 3.9.
+    - Save to memory that the design docs are in Notion.
+    - Make a note that the vendor folder is patched by hand.
+    - Remember that tests go next to the source file, not in a tests folder.
+    - "From now on, keep your answers short."
+    - from now on don't touch package-lock.json
+    - From now on, when I say ship, run the release script.
+    - From now on every PR needs a changelog entry.
+    - from now on, no more console.log in committed code
+    - ok that worked. from now on use the makefile targets instead of raw docker commands
+    - Please write tests with pytest fixtures going forward.
+    - Moving forward, prefer small pure functions.
+    - In future, check with me before adding a dependency.
+    - From here on out, sign all commits.
+    - From now on I want a summary at the end of each task.
+    - Always ask before running destructive commands.
+    - always use single quotes in JS
+    - ALWAYS run cargo fmt before committing
+    - Never add co-author lines to commits.
+    - never ever push without asking me
+    - Never use inline styles.
+    - Always prefer composition over inheritance.
+    - "No. Never disable a failing test, fix it."
+    - Do not ever edit files under dist/.
+    - Make sure you always activate the venv first.
+    - Whenever you change the schema, always regenerate the client.
+    - Always reply in Spanish, whatever the project.
+    - For this project, never use default exports.
+    - That broke prod. Never deploy on Fridays.
+    - We never use ORMs in this codebase, remember that
+    - you keep forgetting the types. always annotate return values
+    - Rename the helper to parse_row. Also, never commit the .env file.
+    - "Remember:\n- the API is versioned by header\n- always use UTC"
+    - As a rule, keep pull requests under 400 lines.
+    - Never leave TODO comments in code you write.
+    - Always spell out acronyms in the docs.
+    - Whenever I ask for a review, start with the security issues. Remember this.
   pass:
     - it always fails
     - I can't remember why
@@ -100,3 +145,182 @@ tuning:
     - remember_token is null after login
     - I never use the debugger
     - we always get a timeout there
+    - why does it always time out on the second request?
+    - It never gets to the callback
+    - I don't remember what this flag does
+    - I seem to remember there was a helper for that
+    - as far as I remember the limit was 50
+    - Remember what I told you about the config?
+    - remember the bug from earlier? it's back
+    - Remember to remove the debug prints before you finish.
+    - remember to bump the version
+    - Remember, keep it simple.
+    - Remember the user's theme choice in localStorage
+    - remember selected tab between page loads
+    - Remember last opened folder
+    - The form should remember its values after a reload
+    - rename remember() to memoize()
+    - always returns null for empty input
+    - Always getting a 403 from the gateway now
+    - never works on Windows
+    - Never mind the tests, just make it compile
+    - nevermind
+    - never got the email, can you check the queue
+    - Always show the sidebar on desktop.
+    - always send the auth header in fetchUser
+    - Make the retry loop stop after 5 attempts. Never sleep more than a second.
+    - Write a sort function. Always put None values last.
+    - Always include the timestamp in the export filename
+    - never open the modal twice
+    - Always start the slider at zero
+    - "Implement the parser:\n- always skip blank lines\n- never use regex"
+    - Refactor the loader, and never mind the old format
+    - The docs say you should always use a context manager. Do we?
+    - eslint keeps telling me never use var
+    - "my lead's comment: Always add tests for new endpoints."
+    - "Summarize:\nFrom now on, all staff must badge in. Remember that the office closes at six."
+    - "Can you fix the grammar? Always uses the correct tools."
+    - "Add this line to the README: Always run make first."
+    - Put 'never commit secrets' in the banner
+    - "npm WARN deprecated har-validator@5.1.5\nAlways use the latest version.\nnpm ERR! code 1"
+    - "error[E0382]: borrow of moved value\nremember that moves happen by default"
+    - "Never use this in production.\nsee the warning above, should I care?"
+    - "<bash-stdout>From now on, use v2.</bash-stdout>"
+    - From now on it should be faster, can you benchmark it?
+    - going forward the job will run hourly, update the cron
+    - In the future this will need pagination, leave a TODO
+    - In future versions we drop Python 3.8
+    - what should we do going forward?
+    - The cursor is not moving forward
+    - make the player keep moving forward
+    - Add a check that the date is in the future
+    - use a date in the future
+    - For the rest of this session, always ask before editing.
+    - from now on in this chat just give me the diffs
+    - "if (always) { remember(x) }"
+    - set restart to always
+    - imagePullPolicy Always or Never?
+    - Is it true that you should never use floats for money?
+    - You always forget the imports
+    - you never ran the tests
+    - We always did it like that, but change it
+    - Don't forget to handle the empty case
+    - don't forget that I asked for two endpoints
+    - Do you remember my name?
+    - Note that the function is async.
+    - Keep in mind that the file is large.
+    - I'll remember that, thanks
+    - Always nice to see green tests
+    - Never thought of that. Go ahead.
+    - always be careful, I guess. anyway run it
+    - Test that we never write to disk
+    - Erinnerst du dich an den Fehler von gestern?
+  known_misses:
+    - remember we use squash merges here
+    - Next time and every time after, lint before you push.
+    - I prefer named exports, so use those from now on.
+    - Every time you finish a task, run the formatter.
+    - Don't use emojis. Ever.
+held_out:
+  keep:
+    - Remember that invoices are stored in cents, not dollars.
+    - remember that I'm on macOS
+    - Please remember that the sandbox account is called acme-dev.
+    - "Remember: the worker has to be restarted after config changes."
+    - oh and remember that redis is optional in dev
+    - Remember that we don't support Internet Explorer.
+    - could you remember that Tomas owns the release process?
+    - remember I like commit messages in lower case
+    - Remember to never touch the lockfile by hand.
+    - For future reference, load tests live in the perf repo.
+    - Add to your memory that the cache is shared between tenants.
+    - Store this for later, the admin panel is at /backoffice
+    - Our sprints start on Wednesdays. Please remember that.
+    - From now on, write the test first.
+    - from now on call me Sam
+    - From now on don't summarize what you did, I can read the diff.
+    - from now on we deploy from the release branch
+    - From now on, all new code should have type hints.
+    - Thanks, that's better. From now on keep functions under 30 lines.
+    - I looked through the diff and most of it is fine, but you reformatted three files that had nothing to do with the change, which makes review painful. From now on only touch files related to the task.
+    - Going forward, open PRs as drafts.
+    - going forward please use rg instead of grep
+    - In the future, don't create markdown files unless I ask.
+    - Use poetry for installs from now on
+    - Starting now, put new components in src/ui.
+    - Always run `make check` before pushing.
+    - always use absolute imports
+    - Always write docstrings in Google style.
+    - Always answer in plain English.
+    - Always create a new branch for each task.
+    - Never use sudo.
+    - never skip the pre-commit hooks
+    - Never hardcode credentials.
+    - Never rewrite published history.
+    - No! Never delete my stash.
+    - please never use em dashes in docs
+    - In this project, always use the logger instead of print.
+    - Before you commit, always run the type checker.
+    - You must never modify applied migrations.
+    - Bump the version. And always update the changelog when you do.
+  pass:
+    - the build always hangs at the linking step
+    - it never prints anything
+    - can't remember where we set the timeout
+    - I remember this working last week
+    - remember how we did the pagination for orders? do the same here
+    - Remember to add the import.
+    - remember to escape the quotes in the SQL
+    - Remember the window size on exit
+    - remember which filters were selected
+    - Implement remember-me cookies with a 30 day expiry
+    - Does the agent remember things between runs?
+    - always 500 on POST /users
+    - Always reproducible with an empty file
+    - never had this problem on node 18
+    - Never mind that, look at the other file
+    - Always sort the results by date
+    - always use the first match
+    - never call the API twice for the same id
+    - Always wrap the label at 40 characters
+    - Always log the request id in handleError
+    - never block the UI thread while loading
+    - Always pass the locale to formatDate
+    - always use https for image urls
+    - Add validation to the signup form. Never accept empty passwords.
+    - "Requirements:\n1. Always store times in UTC\n2. Never delete rows"
+    - it should never be null
+    - The linter says never use bare except, fix those
+    - 'what does "always use strict mode" refer to'
+    - "From the style guide: Never use wildcard imports."
+    - "Slack message from Dana\n\nFrom now on all deploys need two approvals.\n\ndraft a reply"
+    - "test output\n\n  Remember that fixtures are cached.\n  1 failed"
+    - "git says\nhint: You have divergent branches.\nhint: Always run git config pull.rebase true"
+    - "diff --git a/README b/README\n+Always run make first.\n+Never commit to main."
+    - "// Remember that the lock is held here\nvoid flush() {\nwhy does it deadlock"
+    - "Is this good advice?\nNever use floats for money."
+    - From now on the tests pass, thanks
+    - In the future I may want dark mode, so keep colors in variables
+    - schedule the post for a time in the future
+    - reject timestamps in the future
+    - what's the plan going forward
+    - For today, never push anything.
+    - always do that
+    - You never answered my question
+    - I always forget the syntax for this
+    - We never finished the migration, pick it up
+    - Don't forget the tests
+    - Don't forget that this runs in a thread
+    - Note that ids can be negative.
+    - Keep in mind it has to work offline
+    - add an --always flag to the CLI
+    - set pull policy to never
+    - Never ending spinner on the dashboard
+    - Always-on mode drains the battery, investigate
+    - Memorize is misspelled in the docs
+    - Make a note of the failing tests in the PR description
+    - save this to notes.txt
+    - Remember that you already ran the build, no need to repeat it
+    - Remember, I asked for three columns, not two.
+    - Use tabs in this file
+    - ok go ahead
