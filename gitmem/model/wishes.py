@@ -206,7 +206,8 @@ def _read(
             return
     if after := _KEEP_AFTER.search(sentence.plain):
         said = _cut(sentence, 0, after.start()) if after.start() else before
-        if said and (_STATES.search(said.plain) or _is_imperative(said)):
+        # After "Bob said:", even the "remember that" may be Bob's.
+        if said and ":" not in said.plain and (_STATES.search(said.plain) or _is_imperative(said)):
             yield _opened(said), _is_rule(_opened(said))
     elif sentence.listed and _LASTING_FIRST.fullmatch(start.plain):
         yield from ((item, True) for item in _items(sentence))
