@@ -13,7 +13,7 @@ from gitmem.recall.corpus import Corpus
 from gitmem.recall.everyday_words import TECHNICAL, weight_of
 from gitmem.recall.items import WHOLE_BYTES, Shown, committed, date_of
 from gitmem.recall.relevance import Verdict
-from gitmem.recall.topics import topics_of
+from gitmem.recall.topics import rarest_topics_of
 
 # Frontmatter comes on top of a short page's text.
 _SHORT_FILE = 2 * WHOLE_BYTES
@@ -27,7 +27,7 @@ def later_denials(corpus: Corpus, row: int, pool: Array) -> Iterator[int]:
     """
     if not (text := _short_text(corpus, row)):
         return
-    for other, _, _ in best_matches(corpus, topics_of(corpus, text), pool):
+    for other, _, _ in best_matches(corpus, rarest_topics_of(corpus, text), pool):
         theirs = _short_text(corpus, other) if other != row else ""
         is_opposed = theirs and judgement.judge(text, theirs) == judgement.Verdict.OPPOSED
         if is_opposed and _recency(corpus, other) > _recency(corpus, row):

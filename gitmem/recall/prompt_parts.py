@@ -11,6 +11,7 @@ _READ_CHARS = 24_000
 # Between them, only the lines that report trouble are.
 _SCANNED_CHARS = 500_000
 _TYPED_CHARS = 4_000
+_ASK_CHARS = 700
 _PASTED_CHARS = 4_000
 _LINE_CHARS = 400
 _MOST_SENTENCES = 6
@@ -53,7 +54,8 @@ class Prompt:
         half = _MOST_SENTENCES // 2
         questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
         likeliest = dict.fromkeys([*questions[-half:], *sentences[-half:], *sentences[:half]])
-        return list(dict.fromkeys([self.typed, *list(likeliest)[:_MOST_SENTENCES]]))
+        asks = [self.typed, *list(likeliest)[:_MOST_SENTENCES]]
+        return list(dict.fromkeys(_ends(ask, _ASK_CHARS) for ask in asks))
 
 
 def read_prompt(text: str) -> Prompt:

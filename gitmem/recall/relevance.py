@@ -26,7 +26,7 @@ from gitmem.recall.quoting import PastedLines
 from gitmem.recall.ranking import Match
 from gitmem.recall.scope import is_given_elsewhere
 from gitmem.recall.semantic_score import Similarity
-from gitmem.recall.topics import topics_of
+from gitmem.recall.topics import rarest_topics_of, topics_of
 
 # What a page needs beside one that has passed: of the bar, and of the best evidence and score.
 _FOLLOWER_BAR = 0.7
@@ -116,7 +116,7 @@ def _covering(
         topics = topics_of(corpus, ask)
         if not topics.topics:
             continue
-        is_whole = ask == prompt.typed
+        is_whole = ask == asks[0]
         # Each further sentence is a further chance to match by accident.
         handicap = 0 if is_whole else math.log(len(asks)) / 2
         meaning = similarity(corpus, ask, corpus.recalled) if similarity and is_whole else None
@@ -177,7 +177,7 @@ def _quoting(corpus: Corpus, lines: list[str], pools: Sequence[Array]) -> Iterat
     if not lines:
         return
     pasted = PastedLines(lines)
-    topics = topics_of(corpus, "\n".join(lines))
+    topics = rarest_topics_of(corpus, "\n".join(lines))
     for pool in pools:
         matches = best_matches(corpus, topics, pool)
         quotes = [pasted.quoted_by(_passage(corpus, match)) for match in matches]

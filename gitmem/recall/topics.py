@@ -11,8 +11,8 @@ from gitmem.index.terms import words_of
 from gitmem.model.languages import ENGLISH
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.everyday_words import FAMILIAR, PLAIN, RARE, TECHNICAL, weight_of
-from gitmem.recall.query import STOP_WORDS, Query, read_query
-from gitmem.recall.scoring import Term
+from gitmem.recall.query import STOP_WORDS, Query, distil, read_query
+from gitmem.recall.scoring import Term, look_up
 from gitmem.recall.word_forms import Wording
 
 _INNER_WORD = re.compile(r"(?<=[^\s.!?] )[^\W\d_a-z]\w++")
@@ -21,6 +21,7 @@ _PARTS_SHARE = 0.5
 # A word that fewer than one page in e^6 has, about 400, is rarer than any list can know.
 _RARE_IN_BASE = 6.0
 _SHORT_WORD = 6
+_MOST_RAREST = 32
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,14 @@ def topics_of(corpus: Corpus, text: str) -> Topics:
     topics.sort(key=lambda topic: -topic.weight)
     words = {topic.term.text: topic.word for topic in topics}
     return Topics(topics, dataclasses.replace(query, words=words))
+
+
+def rarest_topics_of(corpus: Corpus, text: str) -> Topics:
+    """Of a long text, the few words that the fewest pages have. They find a page that quotes it."""
+    words = distil(text)
+    terms = (look_up(corpus, key) for key, word in words.items() if weight_of(word))
+    known = sorted((term.pages, term.text) for term in terms if term.pages)
+    return topics_of(corpus, " ".join(words[key] for _, key in known[:_MOST_RAREST]))
 
 
 def names_in(text: str) -> set[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from gitmem.index.languages import BITS, MARK, detect, lower, stem_term, stop_words
 from gitmem.index.letters import folded, spelled_words
 from gitmem.index.memo import Memo
-from gitmem.index.segment import Array
+from gitmem.index.segment import Array, Segment
 from gitmem.index.terms import closed_up, exact_term
 from gitmem.model.languages import ENGLISH
 from gitmem.recall.combined_view import CombinedView
@@ -163,7 +163,7 @@ def _related_in_segments(pages: CombinedView, term: str) -> Iterator[str]:
     if len(root) < _SHORTEST_PART:
         return
     for segment in pages.view.segments:
-        stems = _stems_of(segment.stems, language)
+        stems = _stems_of(segment, language)
         if len(root) >= _ROOT:
             yield from _lines_with(stems, f"\n{language}{MARK}{root[:_ROOT]}")
         if language in _COMPOUNDING:
@@ -173,10 +173,14 @@ def _related_in_segments(pages: CombinedView, term: str) -> Iterator[str]:
                     yield other
 
 
-def _stems_of(stems: str, language: str) -> str:
-    start = f"\n{language}{MARK}"
-    first, last = stems.find(start), stems.rfind(start)
-    return stems[first : stems.find("\n", last + 1) + 1] if first >= 0 else ""
+def _stems_of(segment: Segment, language: str) -> str:
+    known: dict[str, str] = segment.memo.get("stems by language", dict)
+    if language not in known:
+        stems = segment.stems
+        start = f"\n{language}{MARK}"
+        first, last = stems.find(start), stems.rfind(start)
+        known[language] = stems[first : stems.find("\n", last + 1) + 1] if first >= 0 else ""
+    return known[language]
 
 
 def _lines_with(lines: str, part: str) -> Iterator[str]:
