@@ -35,8 +35,8 @@ _SAMPLE = 400
 # The detector often has no opinion, or a wrong one, on less than this many characters.
 _SHORT = 200
 _LEAST_PERCENT = 15
-# English prose has "the" once in about 100 characters.
-_CHARACTERS_PER_THE = 350
+# English prose has "the" or "and" once in about 70 characters.
+_CHARACTERS_PER_SIGN = 300
 
 
 def languages_of(text: str) -> tuple[str, ...]:
@@ -61,8 +61,10 @@ def detect(text: str, *, best_effort: bool, least_score: int = 0) -> list[str]:
     """
     import pycld2
 
-    # The detector refuses control characters, and takes no notice of punctuation.
-    letters = " ".join(spelled_words(text))
+    # The detector refuses control characters.
+    letters = text.replace("\n", " ")
+    if not letters.isprintable():
+        letters = " ".join(spelled_words(text))
     _, _, guesses = pycld2.detect(letters, isPlainText=True, bestEffort=best_effort)
     codes = [
         language_named(code)
@@ -103,7 +105,9 @@ def stem_terms(text: str, languages: Iterable[str]) -> list[str]:
 
 def _is_clearly_english(text: str) -> bool:
     """A test that spares most English pages the detector."""
-    if text.count(" the ") * _CHARACTERS_PER_THE < max(len(text), 2 * _CHARACTERS_PER_THE):
+    needed = max(len(text) / _CHARACTERS_PER_SIGN, 2)
+    found = text.count(" the ")
+    if found < needed and found + text.count(" and ") < needed:
         return False
     return text.isascii() or len(text.encode(errors="replace")) < 1.005 * len(text)
 

@@ -154,22 +154,23 @@ def key_term(key: str) -> str:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _word_terms(word: str, query: bool) -> tuple[str, ...]:
-    parts = [] if word.islower() else _HUMP.split(word)
+    has_humps = not word[1:].islower() and not word.isdigit()
+    parts = _HUMP.split(word) if has_humps else []
     terms = []
     for part in (word, *parts) if len(parts) > 1 else (word,):
         folded = part.casefold()[:LONGEST]
         root = stem(folded)
         terms += [root] if root == folded else [root, WRITTEN + folded]
-    if not word.isalpha():
+    if not word.isalpha() and (len(word) >= 32 or not word.isdigit()):
         terms += [term for term in _shorter_names(word.casefold(), query) if term not in terms]
-    elif not word.isascii() and not query:
+    if not word.isascii() and not query:
         terms += particles.without_prefixes(word)
     return tuple(terms)
 
 
 def _shorter_names(word: str, query: bool) -> list[str]:
     """Of a word with digits: a hash's short form, a quantity's number and unit, a name's starts."""
-    if _HASH.fullmatch(word) and (len(word) >= 32 or not word.isdigit()):
+    if _HASH.fullmatch(word):
         return [word[:_SHORT_HASH]]
     if quantity := _QUANTITY.fullmatch(word):
         return [quantity[1], stem(quantity[2])]
