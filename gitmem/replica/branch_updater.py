@@ -27,6 +27,7 @@ class BranchUpdater:
         self._refs = working_copy.repository.refs
         self._intent_file = IntentFile(working_copy.local / "journal.json")
         self._index_lock = IndexLock(working_copy.repository.git_dir, working_copy.local / "claim")
+        self._keeps_git_out = False
 
     def move(
         self, old: str | None, new: str | None, update: Update, *, by_sync: bool = False
@@ -63,23 +64,25 @@ class BranchUpdater:
             self._intent_file.clear()
 
     def needs_recovery(self) -> bool:
-        is_cut_short = self._intent_file.exists() or self._index_lock.is_ours()
+        has_stale_lock = not self._keeps_git_out and self._index_lock.is_ours()
+        is_cut_short = self._intent_file.exists() or has_stale_lock
         return is_cut_short or self._working_copy.seen.head() != (self._working_copy.head() or "")
 
-    def recover(self, *, insist: bool = False) -> bool:
+    def recover(self) -> bool:
         """Bring the folder to the branch, or refuse to go on. Returns whether it was behind.
 
-        Git's lock is taken only where files must change, or to `insist` on a turn.
+        Git's lock is taken only where files must change.
         """
         working_copy = self._working_copy
-        self._index_lock.release()
+        if not self._keeps_git_out:
+            self._index_lock.release()
         if intent := self._intent_file.read():
             release_ref_lock(self._refs.lock_path(intent.ref), intent.new)
         if pause := working_copy.pause():
             raise pause
         has_staging = self._load_staging()
         if is_behind := self.needs_recovery() or bool(working_copy.head() and not has_staging):
-            is_routine = has_staging and not insist and not self._intent_file.exists()
+            is_routine = has_staging and not self._intent_file.exists()
             if not (is_routine and recovery.follow_git(working_copy, self._require_idle_git)):
                 with self.git_kept_out():
                     recovery.catch_up(working_copy, intent)
@@ -89,12 +92,23 @@ class BranchUpdater:
 
     @contextmanager
     def git_kept_out(self) -> Iterator[None]:
-        if not self._index_lock.acquire():
-            raise RacedError
-        try:
+        with self.index_locked():
             self._require_idle_git()
             yield
+
+    @contextmanager
+    def index_locked(self) -> Iterator[None]:
+        """Hold git's `index.lock`. May be nested."""
+        if self._keeps_git_out:
+            yield
+            return
+        if not self._index_lock.acquire():
+            raise RacedError
+        self._keeps_git_out = True
+        try:
+            yield
         finally:
+            self._keeps_git_out = False
             self._index_lock.release()
 
     def busy(self) -> GitmemError:

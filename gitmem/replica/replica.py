@@ -27,8 +27,8 @@ __all__ = ["Outcome", "Plan", "Replica", "ReportingPlan"]
 
 T = TypeVar("T")
 
-_YIELDING_SECONDS = 0.1
-"""For so long a writer gives way to a run of git commands, before it competes for their lock."""
+_YIELDING_SECONDS = 0.2
+"""For so long a writer gives way to a run of git commands, before it shuts them out for a turn."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,10 @@ class Replica:
             while True:
                 try:
                     waited = time.monotonic() - first_race if first_race else 0
-                    self._recover(insist=waited > _YIELDING_SECONDS)
-                    return attempt()
+                    is_starved = waited > _YIELDING_SECONDS
+                    with self._updater.index_locked() if is_starved else contextlib.nullcontext():
+                        self._recover()
+                        return attempt()
                 except (RacedError, SeenLostError):
                     now = time.monotonic()
                     if first_race and now - first_race > (patience if timeout is None else timeout):
@@ -208,8 +210,8 @@ class Replica:
         author = messages.author(self.working_copy, writer)
         return self.repository.add_commit(tree, parents, author, message, trailers)
 
-    def _recover(self, *, insist: bool) -> None:
-        if self._updater.recover(insist=insist):
+    def _recover(self) -> None:
+        if self._updater.recover():
             self.edit_finder.doubt()
         if found := lost_edits.due(self.working_copy):
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
