@@ -61,6 +61,12 @@ def test_a_brief_says_where_the_last_one_in_this_project_stopped(talked):
     assert talked.start("e", project="acme/third").context == ""
 
 
+def test_none_is_given_where_capture_is_off(talked):
+    talked.kb.config("capture.enabled", "false")
+    assert talked.start("b").context == ""
+    assert hits(talked.agent, "zeppelin") == [talked.path()]
+
+
 def test_a_record_never_returns_to_its_own_conversation_or_reaches_another_project(talked):
     assert talked.send("restart", "a").context == ""
     assert talked.ask("a", QUESTION).context == ""

@@ -6,6 +6,7 @@ import json
 import time
 from dataclasses import dataclass, field
 
+from gitmem.config.capture import CaptureSettings
 from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
@@ -143,9 +144,7 @@ class _Composer:
             standing = bearing_on(self.prompt, standing)
         give_standing(reply, standing)
         give_updates(reply)
-        past = None
-        if self.with_records.records.any():
-            past = Past(self.with_records, project, self.agent, turn.conversation)
+        past = self._past(project)
         if not is_lone_prompt and reply.known.project != project:
             recent = recently_changed(self.session, self.corpus)
             give_brief(reply, recent, [one.path for one in standing])
@@ -156,6 +155,13 @@ class _Composer:
         elif turn.is_nameless:
             give_newest(reply, recently_changed(self.session, self.corpus))
         return reply
+
+    def _past(self, project: str) -> Past | None:
+        # The model that distils runs with capture off, and must read no other conversation.
+        is_on = self.corpus.settings.of(CaptureSettings).is_on_in(project)
+        if not is_on or not self.with_records.records.any():
+            return None
+        return Past(self.with_records, project, self.agent, self.turn.conversation)
 
     def _give_pages(self, reply: Reply, past: Past | None) -> None:
         settings = self.corpus.settings.of(ContextSettings)
