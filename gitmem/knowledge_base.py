@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from gitmem.features.pinned import Pinned
     from gitmem.features.proposals import Proposals
     from gitmem.features.recalling.turns import Recalled
+    from gitmem.features.review.items import Review
     from gitmem.features.runs import ContextRuns
     from gitmem.features.search import PageList, Reindexed, Where
     from gitmem.features.secrets import Secrets
@@ -250,6 +251,18 @@ class KnowledgeBase:
 
         session = self._session.in_project(project or self.project)
         return forget(session, path_or_text, message=message)
+
+    def review(self, *, limit: int = 200) -> Review:
+        """What needs a person: proposals, conflicts, contradictions, stale pages and duplicates."""
+        from gitmem.features.review.listing import review
+
+        return review(self._session, limit)
+
+    def settle(self, id: str, action: str, versions: Mapping[str, str] | None = None) -> Written:
+        """Settle an item of `review` in one of its `ways`, unless its pages have changed since."""
+        from gitmem.features.review.settling import settle
+
+        return settle(self._session, id, action, versions or {})
 
     # Writing pages
 

@@ -56,6 +56,10 @@ if TYPE_CHECKING:
     from gitmem.features.proposals import Proposal as Proposal
     from gitmem.features.proposals import ProposalList as ProposalList
     from gitmem.features.recalling.turns import Recalled as Recalled
+    from gitmem.features.review.items import Review as Review
+    from gitmem.features.review.items import ReviewItem as ReviewItem
+    from gitmem.features.review.items import ReviewSide as ReviewSide
+    from gitmem.features.review.items import Way as Way
     from gitmem.features.runs import ContextRuns as ContextRuns
     from gitmem.features.search import Folder as Folder
     from gitmem.features.search import PageList as PageList

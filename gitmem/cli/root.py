@@ -12,7 +12,7 @@ from gitmem.cli.frame import Run, shared_options
 COMMANDS: dict[str, dict[str, str]] = {
     "Start here": {"connecting": "setup", "verbs": "remember forget", "recalling": "recall"},
     "Everyday": {"setup": "init", "write": "memoize append"}
-    | {"recall": "search", "read": "get", "sync": "sync status"},
+    | {"recall": "search", "read": "get", "sync": "sync status", "review": "review"},
     "Pages": {"recall": "ls graph", "write": "edit mv rm", "setup": "import", "sync": "commit"},
     "Recall": {"recall": "think context reindex", "memory": "pinned"},
     "History": {"read": "history diff", "lifecycle": "revert retract restore pin"},

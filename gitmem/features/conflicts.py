@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from gitmem.core.arguments import PagePath
@@ -84,7 +84,9 @@ def resolve(
     keep: str | None,
     text: str | bytes | None,
     version: str | None,
+    require: Callable[[Tree], None] = lambda tree: None,
 ) -> Written:
+    """`require` runs under the write lock, and raises if the conflict should be left alone."""
     given = session.path(page)
     if (text is None) == (keep is None) or keep not in (None, *KEEPS):
         raise GitmemError(
@@ -100,6 +102,7 @@ def resolve(
     copies = [split(copy)[1] for copy in named]
 
     def plan(tree: Tree) -> ChangeSet:
+        require(tree)
         current = tree.read(path)
         if version and version != (current is not None and blob_id(current)):
             message = f"{printable(path)} has changed since it was shown; nothing was changed"

@@ -185,6 +185,12 @@ class Proposals(Feature):
         )
 
 
+def to_decide(session: Session) -> list[Proposal]:
+    """Those of `ls` that this caller decides on."""
+    proposals = Proposals(session)
+    return [proposals._shown(*one) for one in proposals._waiting() if proposals._decides(*one)]
+
+
 def count_proposals(session: Session) -> int:
     """How many `ls` would give, without making their diffs."""
     return len(Proposals(session)._waiting())

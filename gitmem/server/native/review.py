@@ -1,15 +1,18 @@
-"""What waits for a person: proposals, conflicts and holds."""
+"""What waits for a person: the review, proposals, conflicts and holds."""
 
 from __future__ import annotations
 
 from typing import Literal
 
+from pydantic import Field
+
 from gitmem.core.session import Written
 from gitmem.features.conflicts import ConflictListing
 from gitmem.features.holds import Settled
 from gitmem.features.proposals import ProposalList
+from gitmem.features.review.items import Review
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Routes
+from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Count, Routes
 
 routes = Routes("Review")
 
@@ -31,6 +34,24 @@ class Hold(Body):
 
 class Allowance(Body):
     fingerprint: str
+
+
+class Settlement(Body):
+    id: str
+    action: str
+    versions: dict[str, str] = Field(default_factory=dict)
+
+
+@routes.get("/review", PEOPLE, pool="slow")
+def review(kb: KnowledgeBase, limit: Count = 200) -> Review:
+    """What needs a person, each item with the ways to settle it."""
+    return kb.review(limit=limit)
+
+
+@routes.post("/review", PEOPLE)
+def settle(kb: KnowledgeBase, body: Settlement) -> Written:
+    """Settle an item in one of its ways, unless its pages have changed since."""
+    return kb.settle(**dict(body))
 
 
 @routes.get("/proposals", INSIDERS)

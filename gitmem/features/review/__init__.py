@@ -1,0 +1,1 @@
+"""`review`: what deserves a person's minute, and settling it."""
