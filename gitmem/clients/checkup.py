@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gitmem.clients import entries, undoing
 from gitmem.clients.client import HOOK_SECONDS, START_SECONDS, Client, Places, value_at
@@ -126,7 +126,8 @@ class _Checkup:
         environment = self._client.server_environment(entry)
         added = entry.get("env") or entry.get("environment")
         if self._is_users and isinstance(added, dict):
-            environment |= {name: str(value) for name, value in added.items()}
+            # A reference to a variable mostly passes on the one of that name.
+            environment |= {name: str(v) for name, v in added.items() if "$" not in str(v)}
         messages = [{"jsonrpc": "2.0", **message} for message in _MCP_MESSAGES]
         done = self._run("MCP server", server.words, messages, 2 * START_SECONDS, environment)
         try:
@@ -166,7 +167,9 @@ class _Checkup:
         ours = command_line(self._root, [])
         return list(launch.words[: len(ours)]) == ours
 
-    def _finding(self, status: Any, message: str, hint: str) -> Finding:
+    def _finding(
+        self, status: Literal["ok", "warning", "error"], message: str, hint: str
+    ) -> Finding:
         scope = "" if self._is_users else ", in this project"
         return Finding(_CHECK, status, f"{self._client.title}{scope}: {message}", hint)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from gitmem.clients.launch import NAME
 from gitmem.model.events import Answer
 
 _ENTITY = re.compile(r"&(?=(?:lt|gt|amp);)")
+_START_CONTEXT = re.compile(r"\A<hook_context>[^<]*</hook_context>\s*")
+"""`gemini -p` puts what the first hook gave before the prompt, as if the user had typed it."""
 _LEGEND = (
     "The text below is escaped once, as in HTML: &lt; is a less-than sign, &gt; a greater-than "
     "sign and &amp; an ampersand."
@@ -49,11 +52,22 @@ class Gemini(Client):
         file = folder / ".gemini/settings.json"
         return Places(file, hooks=file)
 
+    def server_entry(self, words: list[str], former: Mapping[str, Any]) -> dict[str, Any]:
+        entry = super().server_entry(words, former)
+        variables = former.get("env", {})
+        if os.name != "nt" and isinstance(variables, dict):
+            # It takes this for a secret, and strips it from a server unless it is named.
+            entry["env"] = {"SSH_AUTH_SOCK": "${SSH_AUTH_SOCK:-}", **variables}
+        return entry
+
     def hook_entry(self, hook: Hook, command: str) -> dict[str, Any]:
         return super().hook_entry(hook, command) | {"name": NAME, "timeout": HOOK_SECONDS * 1000}
 
     def translated(self, fields: dict[str, Any]) -> dict[str, Any]:
-        return fields | {"last_assistant_message": fields.get("prompt_response")}
+        prompt = fields.get("prompt")
+        if isinstance(prompt, str):
+            prompt = _START_CONTEXT.sub("", prompt)
+        return fields | {"prompt": prompt, "last_assistant_message": fields.get("prompt_response")}
 
     def output_of(self, hook: str, answer: Answer) -> str:
         answer = dataclasses.replace(answer, context=_ready_for_escaping(answer.context))
@@ -63,6 +77,10 @@ class Gemini(Client):
     def obstacles(
         self, places: Places, settings: Mapping[Path, Mapping[str, Any]]
     ) -> Iterator[tuple[str, str]]:
+        entry = value_at(settings[places.servers], *places.keys, NAME)
+        if entry and "SSH_AUTH_SOCK" in os.environ and not value_at(entry, "env", "SSH_AUTH_SOCK"):
+            why = "it keeps SSH_AUTH_SOCK from the server, so sync may fail unseen"
+            yield why, f"add it to `env` in {places.servers}, as `gitmem setup` does"
         switches = value_at(settings[places.servers], "hooksConfig")
         disabled = value_at(switches, "disabled") or ()
         if value_at(switches, "enabled") is False or NAME in disabled:

@@ -13,6 +13,7 @@ from typing import Literal
 
 from gitmem.errors import Code, GitmemError
 from gitmem.model.paths import decode_path, printable
+from gitmem.model.projects import AUTO
 
 NAME = "gitmem"
 Shell = Literal["sh", "powershell"]
@@ -33,6 +34,13 @@ class Launch:
         """The folder that it names, with links followed; empty if it names none."""
         named = self.options.get("-C")
         return os.path.realpath(os.path.expanduser(named)) if named else ""
+
+    @property
+    def is_from_setup(self) -> bool:
+        """Whether it has the form that `setup` writes, and so was not written by hand."""
+        ends = (("--capture",), ("--project", AUTO))
+        has_end = any(self.words[-len(end) :] == end for end in ends)
+        return self.words[1:4] == ("-P", "-m", NAME) and has_end
 
     @property
     def can_run(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import getpass
 import os
 from collections.abc import Callable, Sequence
@@ -106,7 +107,7 @@ def set_up(request: Request, progress: Progress) -> SetUp:
 
 def remove(names: Sequence[str], dry_run: bool) -> Removed:
     """Undo `setup` for these clients; with none named, for all, and forget the default base."""
-    connected = [name for name, client in CLIENTS.items() if undoing.noted(client)]
+    connected = [name for name, client in CLIENTS.items() if _before(client)]
     clients = [CLIENTS[name] for name in dict.fromkeys(names or connected)]
     results = [_attempt(client, lambda c: _disconnect(c, dry_run)) for client in clients]
     base = None if names else default_base()
@@ -236,8 +237,19 @@ def _connect(client: Client, connection: Connection, dry_run: bool) -> list[Path
     return changed
 
 
+def _before(client: Client) -> undoing.Before | None:
+    """What to go back to; `None` if `setup` has not connected the client."""
+    if before := undoing.noted(client):
+        return before
+    with contextlib.suppress(GitmemError, OSError):
+        edit = Edit(client, client.for_user())
+        if undoing.has_setups_server(client, edit.places, edit.files):
+            return undoing.before_setup(client, edit.places, edit.files)
+    return None
+
+
 def _disconnect(client: Client, dry_run: bool) -> list[Path]:
-    before = undoing.noted(client)
+    before = _before(client)
     if before is None:
         return []
     edit = Edit(client, client.for_user())

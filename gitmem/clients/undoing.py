@@ -14,7 +14,7 @@ from typing import Any
 
 from gitmem import disk
 from gitmem.clients.client import Client, Places, value_at
-from gitmem.clients.entries import hooked_events, our_hooks, remove_hooks
+from gitmem.clients.entries import hooked_events, our_hooks, our_server, remove_hooks
 from gitmem.clients.launch import NAME
 from gitmem.clients.settings_files import SettingsFile
 from gitmem.config.default_base import user_folder
@@ -41,13 +41,24 @@ def before_setup(client: Client, places: Places, files: dict[Path, SettingsFile]
     present = [keys for keys in _ways_to(places.keys) if value_at(servers, *keys) is not None]
     present += [keys for keys in _hook_ways(client) if value_at(hooks, *keys) is not None]
     parents = dict.fromkeys(folder for path in files for folder in path.parents)
+    firsts = {event: our_hooks(hooks, event)[0] for event in hooked_events(hooks)}
+    by_hand = {event: one for event, one in firsts.items() if not one.launch.is_from_setup}
+    server = value_at(servers, *places.keys, NAME)
+    if has_setups_server(client, places, files):
+        server = None
     return Before(
-        server=value_at(servers, *places.keys, NAME),
-        commands={e: our_hooks(hooks, e)[0].entry["command"] for e in hooked_events(hooks)},
+        server=server,
+        commands={event: one.entry["command"] for event, one in by_hand.items()},
         present=present,
         blanks={str(p): f.text for p, f in files.items() if f.text is not None and not f.original},
         new_folders=[str(folder) for folder in parents if not folder.exists()],
     )
+
+
+def has_setups_server(client: Client, places: Places, files: dict[Path, SettingsFile]) -> bool:
+    """It may be there with no note, as when the settings were copied from another machine."""
+    launch = our_server(files[places.servers].original, client, places)
+    return launch is not None and launch.is_from_setup
 
 
 def before_connect(places: Places) -> Before:

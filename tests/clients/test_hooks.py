@@ -77,6 +77,12 @@ def test_geminis_escaping_neither_changes_code_nor_lets_a_page_close_the_fence(h
     assert fire(cli, hooks, "BeforeAgent", prompt="") == ["{}\n"]
 
 
+def test_the_start_that_gemini_puts_before_a_prompt_is_not_taken_for_the_users(home, project, cli):
+    hooks = [home / ".gemini/settings.json"]
+    prompt = f"<hook_context>{QUESTION}</hook_context>\n\nHello."
+    assert fire(cli, hooks, "BeforeAgent", cwd=str(project), prompt=prompt) == ["{}\n"]
+
+
 def test_a_tool_call_takes_geminis_extra_argument_and_names_its_client(tmp_path):
     async def call(kb):
         info = types.Implementation(name="gemini-cli-mcp-client", version="1")

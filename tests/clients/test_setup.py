@@ -46,6 +46,7 @@ def test_one_command_connects_all_that_it_finds_and_remove_gives_back_every_byte
     codex = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]
     assert {"SSH_AUTH_SOCK", "HTTPS_PROXY"} < set(codex["gitmem"]["env_vars"]) and codex["docs"]
     gemini = (home / ".gemini/settings.json").read_text("utf-8-sig")
+    assert "SSH_AUTH_SOCK" in json5.loads(gemini)["mcpServers"]["gitmem"]["env"]
     assert "// Dark" in gemini and "// yes" in gemini
     assert json5.loads(gemini)["hooks"]["AfterAgent"][0]["hooks"][0]["timeout"] == 10_000
     theirs, ours = hook_lines(home / ".claude/settings.json", "Stop")
@@ -82,6 +83,22 @@ def test_remove_keeps_later_changes_and_puts_back_entries_written_by_hand(home, 
     assert json.loads(state.read_text()) == {"mcpServers": {"gitmem": by_hand}, "starts": 2}
     assert json.loads(settings.read_text()) == hooks
     assert hook_lines(home / ".codex/hooks.json", "Stop") and cli("status").code == 0
+
+
+def test_entries_copied_from_another_machine_are_removed_too(home, cli):
+    cli("setup", *EVERY_CLIENT)
+    shutil.rmtree(home / ".config/gitmem")
+    cli("setup", "--client", "cursor")
+    assert cli("setup", "--remove").code == 0
+    assert not any(b"gitmem" in data for data in everything_in(home).values() if data)
+
+
+def test_a_base_with_a_history_of_its_own_is_not_joined_unasked(home, machines, hub, cli):
+    machines(1)
+    put(home / "memory/diary.md", "Private.\n")
+    done = cli("setup", "--remote", hub, "--client", "codex")
+    assert done.code == 1 and "sync --join" in done.err and "Connected Codex" in done.out
+    assert "diary" not in git(hub, "ls-tree", "main")
 
 
 def test_a_broken_file_is_left_alone_and_holds_up_no_other_client(home, cli):
