@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 _CLIENT = click.Choice(list(CLIENTS))
 _CAPTURED = """\
   - What you ask to be kept ("remember that...", "from now on..."). It syncs with the base.
-  - A record of each conversation: prompts, final answers and files touched, without secrets or
-    <private>...</private>. It is yours alone, never goes to the shared remote, and {expiry}.
+  - A record of each conversation: prompts, final answers and files touched, without secrets
+    or <private>...</private>. It is yours alone, never goes to the shared remote, and
+    {expiry}.
   To stop it: `gitmem config capture.enabled false`, or `gitmem config capture.off_in PROJECT`."""
 _VERBS = {
     "made": ("Made", "Would make"),

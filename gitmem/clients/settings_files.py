@@ -61,7 +61,8 @@ class SettingsFile:
     def new_bytes(self) -> bytes | None:
         """What `save` will write; `None` for no file."""
         text = self._toml() if self.path.suffix == ".toml" else self._json()
-        if self._parse(text) != self.data:
+        # In TOML, a table with no header of its own goes with its last key.
+        if _filled(self._parse(text)) != _filled(self.data):
             raise self._refusal("it is laid out in a way that gitmem cannot change safely")
         is_empty = text.strip() in ("", "{}")
         if is_empty and self._is_discarded:
@@ -136,6 +137,10 @@ class SettingsFile:
     def _refusal(self, why: str) -> GitmemError:
         message = f"{self.path}: {why}; nothing was written"
         return GitmemError(Code.INVALID_SETTING, message, "mend that file, then run this again")
+
+
+def _filled(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value != {}}
 
 
 def _additions(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

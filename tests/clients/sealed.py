@@ -18,12 +18,16 @@ PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
 
 def ask(client, prompt, *, home, folder):
     """One conversation of one turn. `.sent` is the text of every request to the model."""
+    import pytest
+
     from tests.programs import require
 
     tools = [require(name) for name in (PROGRAMS[client], "node", "git", "ip", "bash")]
     path = os.pathsep.join(dict.fromkeys(map(os.path.dirname, tools)))
     environment = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "TMPDIR": str(home.parent)}
     command = [require("unshare"), "--map-root-user", "--net", sys.executable, "-P", __file__]
+    if subprocess.run([*command[:3], "true"]).returncode:
+        pytest.skip("needs a network namespace, which this user may not make")
     done = subprocess.run(
         [*command, client, prompt], cwd=folder, env=environment, capture_output=True, text=True
     )
