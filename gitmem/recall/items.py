@@ -93,13 +93,13 @@ class Shown:
     def text(self) -> str:
         """A short page whole, else one passage."""
         if self.is_short:
-            return self._titled(self.body or _cut(self._record.summary, _SUMMARY_BYTES))
+            return self._titled(self.body or cut_line(self._record.summary, _SUMMARY_BYTES))
         return self._titled(self._excerpt.within(_PASSAGE_BYTES))
 
     def line(self) -> str:
         """Enough to tell whether the page is worth fetching."""
-        title = _cut(self._record.title, _TITLE_BYTES)
-        about = _cut(self._record.summary, _LINE_BYTES) or self._excerpt.within(_LINE_BYTES)
+        title = cut_line(self._record.title, _TITLE_BYTES)
+        about = cut_line(self._record.summary, _LINE_BYTES) or self._excerpt.within(_LINE_BYTES)
         return f"{title}: {one_line(about).removesuffix('…').rstrip()} …"
 
     def _titled(self, text: str) -> str:
@@ -108,10 +108,10 @@ class Shown:
         opening = spaced_words(text[: 2 * len(title) + 20])
         if spaced_words(title).rstrip() in opening:
             return text
-        return f"# {_cut(title, _TITLE_BYTES)}\n{text}".rstrip()
+        return f"# {cut_line(title, _TITLE_BYTES)}\n{text}".rstrip()
 
 
-def _cut(text: str, size: int) -> str:
+def cut_line(text: str, size: int) -> str:
     line = one_line(text)
     kept = cut_bytes(line, size)
     return kept if kept == line else kept + "…"

@@ -14,14 +14,12 @@ import numpy as np
 from gitmem.index.segment import Array
 from gitmem.index.terms import stem, words_of
 from gitmem.model import layout, records
-from gitmem.model.paths import cut_bytes
 from gitmem.model.quoting import inline
 from gitmem.model.records import Entry
-from gitmem.model.text import one_line
 from gitmem.recall.combined_view import Access
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.filters import Filters
-from gitmem.recall.items import Item
+from gitmem.recall.items import Item, cut_line
 from gitmem.recall.periods import past_days
 from gitmem.recall.prompt_parts import read_prompt
 from gitmem.recall.relevance import judge
@@ -152,13 +150,13 @@ class Past:
         page = self._corpus.page_at(row)
         sizes = {records.USER: _PROMPT_BYTES, records.AGENT: size}
         lines = [
-            f"{entry.role}: {_cut(entry.text, sizes[entry.role])}"
+            f"{entry.role}: {cut_line(entry.text, sizes[entry.role])}"
             for exchange in exchanges
             for entry in exchange
         ]
         if files := records.read(page.body).files:
-            lines.append(f"Files: {_cut(', '.join(files[-_MOST_FILES:]), _FILES_BYTES)}")
-        client = _cut(page.value("client"), _PROMPT_BYTES)
+            lines.append(f"Files: {cut_line(', '.join(files[-_MOST_FILES:]), _FILES_BYTES)}")
+        client = cut_line(page.value("client"), _PROMPT_BYTES)
         remark = f"an earlier conversation in {client}" if client else "an earlier conversation"
         record = self._corpus.view.record(row)
         return Item(page.path, record.version, record.date, "\n".join(lines), why, (remark,))
@@ -172,9 +170,3 @@ def _best(exchanges: list[list[Entry]], words: Sequence[str]) -> list[list[Entry
         return len(wanted & {stem(word) for entry in exchange for word in words_of(entry.text)})
 
     return sorted(exchanges, key=shared)[-1:]
-
-
-def _cut(text: str, size: int) -> str:
-    line = one_line(text)
-    kept = cut_bytes(line, size)
-    return kept if kept == line else kept + "…"

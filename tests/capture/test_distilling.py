@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
+from gitmem.daemon.daemon import Daemon
 from gitmem.features.llm.advice import prompt_for
 from gitmem.internal import Internal
-from tests.bases import hits, refused
+from tests.bases import eventually, hits, refused
 
 FINDING = "The zeppelin importer deadlocks because it takes its mutex twice."
 # As a coding agent would, it runs gitmem's prompt hook before it answers.
@@ -53,6 +54,16 @@ def test_a_finished_conversation_becomes_shared_findings_at_agent_trust_once(tal
     assert (meta["trust"], meta["conversation"], meta["project"]) == ("agent", "a", "acme/atlas")
     assert len(asked()) == 1
     assert talk.records("default") == []
+
+
+def test_the_daemon_does_it(talk, asked):
+    talk.kb.config("capture.distil", "true")
+    talk.turn("a", "why the deadlock?", "A mutex is taken twice.")
+    talk.end("a")
+    talk.store()
+    with Daemon(talk.kb).running():
+        eventually(lambda: "distil: pending" not in talk.records()[0].read_text())
+    assert hits(talk.kb, "zeppelin")
 
 
 def test_only_what_was_said_after_the_choice_and_not_in_private_is_read(talk, asked):
