@@ -77,7 +77,9 @@ def test_bad_input_exits_0_with_valid_output_or_none(zoo, cli):
         assert (done.code, done.out, done.err) == (0, "", "")
         done = cli("-C", zoo.root, "hook", "SessionStart", stdin=stdin)
         assert done.code == 0 and "nine" in context_in(done.out, "SessionStart")
-    huge = json.dumps({"prompt": "zebras \ud800 \0 " + "🦓 eat " * 1_000_000}).encode()
+    huge = json.dumps(
+        {"prompt": "what do zebras eat?\n\ud800 \0 " + "🦓 eat " * 1_000_000}
+    ).encode()
     for stdin in (huge, b"\xef\xbb\xbf" + ASKED, b'{"prompt": "zebras\n\xe9"}'):
         assert "grass" in context_in(cli("-C", zoo.root, "hook", PROMPT, stdin=stdin).out)
 
