@@ -93,7 +93,9 @@ class Semantic:
         for row, total in zip(pending, np.cumsum(sizes), strict=True):
             if total <= _PASSAGES_IN_A_SEARCH:
                 self._embed(corpus, row)
-        query = np.array([self._encoder.encode(piece) for piece in pieces_of(text)], np.float32)
+        query = np.array(
+            [self._encoder.encode_query(piece) for piece in pieces_of(text)], np.float32
+        )
         tables = list(map(self._table, corpus.view.segments))
         known = np.concatenate([np.zeros(0, bool), *(table.done for table in tables)])
         cosines = [table.cosines(query) for table in tables]
