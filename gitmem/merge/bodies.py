@@ -11,7 +11,12 @@ from gitmem.merge.entries import has_keyed_values, merge_entries
 from gitmem.merge.labels import separate_labels
 from gitmem.merge.numbering import renumber
 from gitmem.merge.placement import carry_placed_lines
-from gitmem.merge.review import has_misplaced_line, has_no_more_lines, has_removed_line
+from gitmem.merge.review import (
+    has_misplaced_line,
+    has_no_more_lines,
+    has_removed_line,
+    has_removed_word,
+)
 from gitmem.merge.sections import carry_order
 from gitmem.merge.stamps import carry_stamps
 from gitmem.merge.structure import Reader
@@ -44,7 +49,8 @@ def merge_body(given: Versions, *, is_new: bool) -> Outcome:
     if (merged := placed.merged) is None:
         return Outcome(renumber(placed.first, given, read), renumber(placed.second, given, read))
     counted = renumber(merged, given, read)
-    return Outcome(counted, counted, has_removed_line(versions, merged))
+    is_revived = has_removed_line(versions, merged) or has_removed_word(given, merged)
+    return Outcome(counted, counted, is_revived)
 
 
 def merge_entry_body(path: str, given: Versions) -> Outcome:
@@ -65,13 +71,17 @@ def merge_entry_body(path: str, given: Versions) -> Outcome:
     merged = merge_entries(path, *versions)
     if is_keyed:
         return Outcome(merged, merged)
-    is_misplaced = has_misplaced_line(versions, merged, read)
-    if is_misplaced:
+    is_doubtful = (
+        has_misplaced_line(versions, merged, read)
+        or has_removed_line(versions, merged)
+        or has_removed_word(given, merged)
+        or versions != carry_blocks(prepared, read, Reach.PAGE)  # A sentence is there twice.
+    )
+    if is_doubtful:
+        # A page that people have restructured may merge well as any other page does.
         as_page = merge_body(given, is_new=False)
         if as_page.first == as_page.second and has_no_more_lines(as_page.first, merged):
             return as_page
-    has_sentence_twice = versions != carry_blocks(prepared, read, Reach.PAGE)
-    is_doubtful = is_misplaced or has_sentence_twice or has_removed_line(versions, merged)
     counted = renumber(merged, given, read)
     return Outcome(counted, counted, is_doubtful)
 

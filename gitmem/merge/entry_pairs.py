@@ -80,11 +80,11 @@ def follow_pruning(base: list[Node], side: list[Node], other: list[Node], form: 
     """Remove from `side` what `other` has pruned, where `side` has put it under another heading."""
     was = {node.text: heading for heading, nodes in _lists(base, "", form) for node in nodes}
     old_lines, our_lines = Counter(_lines(base)), Counter(_lines(side))
-    their_lines = set(_lines(other))
+    their_lines = set(map(unmarked, _lines(other)))
 
     def is_pruned(node: Node, now_under: str) -> bool:
         # An entry that `other` only changed may keep no more than its key, or its content.
-        if node.level or not their_lines.isdisjoint(_lines([node])):
+        if node.level or not their_lines.isdisjoint(map(unmarked, _lines([node]))):
             return False
         if not isinstance(key_of(node, form), str):
             return False

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gitmem.merge.diff import Lines
 
-_MARKERS = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$))*+", re.MULTILINE)
+_MARKERS = re.compile(r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]++|$))?", re.MULTILINE)
 WORD = re.compile(r"[^\W_]+")
 
 _EDITED = 0.5
@@ -26,7 +26,7 @@ class _Profile(NamedTuple):
 
 
 def marker_end(line: str) -> int:
-    """Where a line's text starts, after its indentation, quotation marks and list markers."""
+    """Where a line's text starts, after its indentation, quotation marks and list marker."""
     markers = _MARKERS.match(line)
     return markers.end() if markers else 0
 
@@ -34,6 +34,11 @@ def marker_end(line: str) -> int:
 def unmarked(line: str) -> str:
     """The line's own text, with no list marker and single spaces."""
     return " ".join(line[marker_end(line) :].split())
+
+
+def word_counts(text: str) -> Counter[str]:
+    """How often a text has each word that is long enough to be followed when it moves."""
+    return Counter(word for word in WORD.findall(text) if len(word) > 3 and not word.isdigit())
 
 
 def likeness(old: str, new: str) -> float:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from gitmem.merge import edits, insertions, tables
 from gitmem.merge.edits import Edit, Placed
-from gitmem.merge.likeness import WORD, unmarked
+from gitmem.merge.likeness import WORD, unmarked, word_counts
 from gitmem.merge.lineage import lineage
 from gitmem.merge.structure import TOP, Kind, Reader, Structure
 from gitmem.merge.versions import FIRST, SECOND, Versions, opposite
@@ -73,6 +73,7 @@ class _Merge:
             for number in range(edit.start, edit.end)
         }
         self._moves = dict(self._find_moves())
+        self._moved_words = dict(self._find_moved_words(versions))
 
     def clashing(self) -> set[Edit]:
         found = edits.clashing(self.base.lines, self.edits)
@@ -80,14 +81,19 @@ class _Merge:
             found.update(self._within(table.start, table.stop))
         for edit in self.edits:
             found.update(self._overtaken(edit))
+        for (side, word), (_, insertion) in self._moved_words.items():
+            _, rival = self._moved_words.get((opposite(side), word), (None, insertion))
+            if (rival.start, rival.end) != (insertion.start, insertion.end):
+                found.add(insertion)  # Both moved it, to different places.
         return found
 
     def with_moves(self, withheld: set[Edit]) -> set[Edit]:
         """A move is a deletion and an insertion, and a version must get both or neither."""
         partners: dict[Edit, set[Edit]] = {}
-        for origin, insertion in self._moves.items():
-            partners.setdefault(insertion, set()).add(self.removers[origin])
-            partners.setdefault(self.removers[origin], set()).add(insertion)
+        moves = [(self.removers[origin], insertion) for origin, insertion in self._moves.items()]
+        for deletion, insertion in (*moves, *self._moved_words.values()):
+            partners.setdefault(insertion, set()).add(deletion)
+            partners.setdefault(deletion, set()).add(insertion)
         found, waiting = set(withheld), list(withheld)
         while waiting:
             more = partners.get(waiting.pop(), set()) - found
@@ -126,6 +132,22 @@ class _Merge:
                     origin = edit.side, places[text]
                     if self.removers.get(origin, edit) != edit:
                         yield origin, edit
+
+    def _find_moved_words(
+        self, versions: Versions
+    ) -> Iterator[tuple[tuple[int, str], tuple[Edit, Edit]]]:
+        """Each side and rare word that it moved, with the edits that took it and put it down."""
+        counts = [word_counts(text) for text in versions]
+        takers = {
+            (edit.side, word): edit
+            for edit in self.edits
+            for word in word_counts(self.base.text(range(edit.start, edit.end)))
+        }
+        for edit in self.edits:
+            for word in word_counts("".join(edit.lines)):
+                taker = takers.get((edit.side, word), edit)
+                if taker != edit and counts[0][word] == counts[edit.side][word] == 1:
+                    yield (edit.side, word), (taker, edit)
 
     def _overtaken(self, edit: Edit) -> Iterator[Edit]:
         """The edit, if the other side moved the line above it down or the line below it up."""

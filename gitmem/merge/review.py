@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gitmem.merge.likeness import WORD, is_rewording, likeness, unmarked
+from gitmem.merge.likeness import WORD, is_rewording, likeness, unmarked, word_counts
 from gitmem.merge.lineage import lineage
 from gitmem.merge.structure import TOP, Reader, Structure
 from gitmem.merge.versions import Versions
@@ -28,6 +28,12 @@ def has_removed_line(versions: Versions, merged: str) -> bool:
     gone = {line for line in filter(WORD.search, old) if not first[line] and not second[line]}
     ours, theirs = (_reworded(gone, side.keys() - old.keys()) for side in (first, second))
     return ours != theirs
+
+
+def has_removed_word(versions: Versions, merged: str) -> bool:
+    """The same for a rare word, which shows a line that was joined to another or rewrapped."""
+    old, first, second, now = map(word_counts, (*versions, merged))
+    return any(old[word] == 1 and first[word] + second[word] == 1 for word in now)
 
 
 def has_misplaced_line(versions: Versions, merged: str, read: Reader) -> bool:

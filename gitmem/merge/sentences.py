@@ -48,6 +48,8 @@ def carry_sentences(paragraphs: Versions, *, keep_both: bool) -> Versions:
     unedited = {_GAP.sub(" ", text): text for text in old}
     first, second = ([unedited.get(_GAP.sub(" ", t), t) for t in side] for side in (first, second))
     found = edits.small_edits(old, first, FIRST) + edits.small_edits(old, second, SECOND)
+    if _moves_a_sentence(old, found):
+        return paragraphs
     clashes = edits.clashing(old, found) | set(_rivals(found))
     withheld = {_as_written(edit, written[edit.side]) for edit in clashes}
     found = [*(edit for edit in found if edit not in clashes), *withheld]
@@ -72,6 +74,12 @@ def _cut(paragraph: str) -> tuple[str, str]:
     """The markers that open a paragraph, and its text."""
     start = marker_end(paragraph)
     return paragraph[:start], paragraph[start:].removesuffix("\n")
+
+
+def _moves_a_sentence(old: list[str], found: list[Edit]) -> bool:
+    """Half of a move would lose the sentence or double it."""
+    removed = {(edit.side, text) for edit in found for text in old[edit.start : edit.end]}
+    return any((edit.side, text) in removed for edit in found for text in edit.lines)
 
 
 def _runs_on(old: list[str], share: list[Edit]) -> bool:

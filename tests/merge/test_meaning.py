@@ -412,3 +412,25 @@ def test_the_versions_of_a_misplaced_line_differ_only_in_it_and_its_parent():
 def test_a_move_that_clashes_is_in_one_version_only():
     ours, theirs = "- b\n- c\n- port 80\n", "- port 81\n- b\n- c\n"
     assert versions("- port 80\n- b\n- c\n", ours, theirs) == (ours, theirs)
+
+
+def test_an_entry_that_one_side_restyled_and_the_other_put_under_a_heading_stays():
+    [result] = every_way("- a\n- b\n", "- a\n- b \n", "- a\n## H\n\n- c\n- b\n", "MEMORY.md")
+    assert result.replace(" \n", "\n") == "- a\n## H\n\n- c\n- b\n"
+
+
+def test_a_number_after_a_bullet_is_text_and_no_style():
+    assert every_way("- 5. Mai\n", "- 6. Mai\n", "- 7. Mai\n") == [None]
+
+
+@EITHER
+def test_a_deleted_item_that_the_other_side_joined_to_another_is_reported(path):
+    texts = ("- Drinks tea\n- Takes sugar\n", "- Drinks tea\n", "- Drinks tea. Takes sugar\n")
+    _, outcome = Store().merge(*({path: text} for text in texts))
+    assert outcome.revived or outcome.conflicts
+
+
+def test_half_a_deleted_sentence_does_not_run_into_the_next():
+    base = "It says what to\ndo. It may work. Try it.\n"
+    ours, theirs = base.replace("Try it", "Try again"), "It says what to\n"
+    assert versions(base, ours, theirs) == (ours, theirs)
