@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gitmem.core.arguments import Names, PagePath, When
     from gitmem.core.session import Written
     from gitmem.features.check.validation import Checked
+    from gitmem.features.cited.naming import Files
     from gitmem.features.conflicts import ConflictListing
     from gitmem.features.doctor.findings import Diagnosis
     from gitmem.features.episodes import Episodes
@@ -164,6 +165,11 @@ class KnowledgeBase:
         """
         return self._sharing_base(self._session.in_project(project))
 
+    def in_folder(self, folder: Folder) -> Self:
+        """As `in_project`, for the project of a folder, where cited files are then looked for."""
+        session = self._session.in_project(self.project_of(folder))
+        return self._sharing_base(session.working_in(os.path.abspath(os.path.expanduser(folder))))
+
     def project_of(self, folder: Folder = ".") -> str | None:
         """The project that a folder of this machine belongs to, such as `acme/atlas`."""
         from gitmem.git.project import project_of
@@ -227,17 +233,25 @@ class KnowledgeBase:
         replaces: PagePath | None = None,
         agent: str | None = None,
         project: str | None = None,
+        cites: Files = None,
     ) -> Remembered:
         """Store a finding, or a `rule`, with no path or title. The same again stores nothing.
 
         It holds in the project, or `everywhere`. A rule is the caller's, or that of `agent`, and
-        replaces the rules that it contradicts. The reply's `similar` is for you to judge.
+        replaces the rules that it contradicts. The reply's `similar` is for you to judge. `cites`
+        names the project's files that it is about, so that recall can tell when they move on.
         """
         from gitmem.features.verbs.remembering import remember
 
         session = self._session.in_project(project or self.project)
         return remember(
-            session, text, rule=rule, everywhere=everywhere, replaces=replaces, agent=agent
+            session,
+            text,
+            rule=rule,
+            everywhere=everywhere,
+            replaces=replaces,
+            agent=agent,
+            cites=cites,
         )
 
     def forget(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gitmem.core.daemon_lock import DaemonInfo as DaemonInfo
     from gitmem.core.session import Written as Written
     from gitmem.features.check.validation import Checked as Checked
+    from gitmem.features.cited.staleness import Stale as Stale
     from gitmem.features.conflicts import Conflict as Conflict
     from gitmem.features.conflicts import ConflictListing as ConflictListing
     from gitmem.features.conflicts import ConflictSide as ConflictSide

@@ -21,7 +21,7 @@ from gitmem.model.events import Answer, Event
 from gitmem.model.projects import AUTO
 
 _ONLY_CAPTURED = (events.TOOL, events.TURN_END, events.END)
-"""The kinds of event that need nothing of the base."""
+"""The kinds of event that need nothing of the base, unless a page bears on a tool's work."""
 
 agent_option = click.option(
     "--agent", type=TEXT, metavar="ID", help="The agent whose memory it is; by default `default`."
@@ -52,10 +52,9 @@ def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
     with KnowledgeBase.open(run.folder) as operator:
         named = hook_json.client_folder()
         asks_client = project == AUTO and not named
-        if project == AUTO:
-            project = operator.project_of(named or ".")
         actor = Internal(operator).settings.of(PersonSettings).acting_for(actor)
-        kb = operator.acting_as(actor, user=run.user, thread=run.thread).in_project(project)
+        kb = operator.acting_as(actor, user=run.user, thread=run.thread)
+        kb = kb.in_folder(named or ".") if project == AUTO else kb.in_project(project)
         from gitmem.mcp.stdio import serve  # Slow, so a wrong folder or name is refused first.
 
         log_to_stderr()
@@ -129,9 +128,12 @@ def _is_spooled(start: str, event: Event) -> bool:
 
     from gitmem import clock
     from gitmem.features.capture.spool import Spool
+    from gitmem.features.cited.watch_list import may_concern_a_page
 
     root = hook_socket.base_above(os.path.realpath(os.path.expanduser(start)))
     if root is None or not (local := Path(root, ".git", "gitmem-local")).is_dir():
+        return False
+    if event.kind == events.TOOL and may_concern_a_page(root, event):
         return False
     Spool(local).add(event, clock.now())
     return True

@@ -50,7 +50,7 @@ def review(
         return
     if step is None:
         step = sys.stdin.isatty() and sys.stdout.isatty()
-    found = run.kb.in_project(run.project_here(None)).review(limit=limit)
+    found = run.kb.review(limit=limit)
     run.show(found, (lambda shown: _step_through(run, shown)) if step else _print_list)
 
 

@@ -30,6 +30,7 @@ project_option = click.option(
 @click.option("--everywhere", is_flag=True, help="For all projects, not just this one.")
 @click.option("--replaces", type=PAGE, metavar="PATH", help="The page or rule that it corrects.")
 @click.option("--agent", type=TEXT, metavar="ID", help="The agent whose rule it is; `*` for all.")
+@click.option("--cites", type=TEXT, multiple=True, metavar="FILE", help="A file that it is about.")
 @project_option
 def remember(
     run: Run,
@@ -38,6 +39,7 @@ def remember(
     everywhere: bool,
     replaces: str | None,
     agent: str | None,
+    cites: tuple[str, ...],
     project: str | None,
 ) -> None:
     """Store a finding or a rule. It needs no path or title.
@@ -46,7 +48,9 @@ def remember(
     """
     words = inputs.given_text(" ".join(text) if text else None)
     kb = run.kb.in_project(run.project_here(project))
-    reply = kb.remember(words, rule=rule, everywhere=everywhere, replaces=replaces, agent=agent)
+    reply = kb.remember(
+        words, rule=rule, everywhere=everywhere, replaces=replaces, agent=agent, cites=cites
+    )
     run.show(reply, _print_remembered)
 
 

@@ -12,6 +12,7 @@ import os
 import re
 from typing import Any, BinaryIO
 
+from gitmem.clients.tool_calls import error_of, files_read
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
 
@@ -79,6 +80,8 @@ def event_of(hook: str, fields: dict[str, Any]) -> Event:
         prompt=events.both_ends(prompt),
         reply=events.both_ends(texts.get("last_assistant_message", "")),
         edited=[] if hook == "PostToolUseFailure" else _edited(fields)[:_MOST_FILES],
+        read=[file[:_LONGEST_FOLDER] for file in files_read(fields)[:_MOST_FILES]],
+        error=error_of(hook, fields),
         folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
     )
 

@@ -1,10 +1,11 @@
-"""Finding a project's files for a caller, and recording those that a page cites as it is written."""
+"""Finding a project's files for a caller, and recording those that a new text cites."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,13 +19,17 @@ from gitmem.model.comments import without_comments
 from gitmem.model.draft import page_at
 from gitmem.model.entries import short_hash
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import fold, is_page
+from gitmem.model.paths import fold, is_page, name_of
 from gitmem.model.text import decode
 
 if TYPE_CHECKING:
     from gitmem.core.session import Session
 
-_AUTHORING = ("remember", "memoize", "append", "edit", "note", "section")
+_EXACT = ("revert", "restore", "unforget", "resolve", "import", "approve", "review")
+"""Actions that store a page as it was settled elsewhere."""
+# A log tells how things were at the time, and so is never stale.
+_LOGS = (layout.EPISODES, layout.FACTS, layout.RECORDS)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d\.md")
 _BLOB_CHARS = 12
 
 
@@ -51,22 +56,23 @@ def files_of(session: Session, project: str) -> ProjectFiles | None:
 
 def with_citations(session: Session, change: ChangeSet, tree: Tree) -> ChangeSet:
     """The change, with a record of its cited files in each page of the caller's project."""
-    if not change.action.startswith(_AUTHORING):
+    if change.action in _EXACT or change.moves:
         return change
     written = dict(change.files)
     files = None
     for path, data in change.files.items():
-        if data is None or not is_page(path) or not layout.is_recalled(path):
+        if data is None or not _may_cite(path):
             continue
         page = parse_page(path, data)
-        if page.error or page.parts.is_toml or data == tree.read(path):
+        old = page_at(tree, path)
+        if page.error or page.parts.is_toml or (old and _is_untouched(page, old)):
             continue
         if not projects.is_of(page.value("project"), session.project):
             continue
         files = files or files_of(session, session.project)
         if files is None:
             return change
-        written[path] = with_record(data, page, cited_now(page, page_at(tree, path), files))
+        written[path] = with_record(data, page, cited_now(page, old, files))
     return dataclasses.replace(change, files=written)
 
 
@@ -87,6 +93,17 @@ def with_record(data: bytes, page: Page, cited: list[Citation]) -> bytes:
     if cited == citations.recorded_in(page):
         return data
     return frontmatter.update(data, {citations.CITED: [one.as_meta() for one in cited] or None})
+
+
+def _may_cite(path: str) -> bool:
+    is_log = layout.is_in(path, *_LOGS) or _DAY.fullmatch(name_of(path))
+    return is_page(path) and layout.is_recalled(path) and not is_log
+
+
+def _is_untouched(page: Page, old: Page) -> bool:
+    """Whether it says and cites what it did, as when only its status changes."""
+    keys = (citations.CITES, citations.CITED)
+    return page.body == old.body and all(page.meta.get(key) == old.meta.get(key) for key in keys)
 
 
 def _state_of(earlier: Citation, names: list[str], files: ProjectFiles) -> Citation:

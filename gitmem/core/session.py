@@ -95,6 +95,8 @@ class Session:
         """The project that the caller works in; empty for none. It grants and denies nothing."""
         self.client = ""
         """The program that the caller works through, for the record."""
+        self.folder: str | None = None
+        """Where on this machine the caller works, if not in this process's own folder."""
         self._person: str | None = None
         self._claim = (actor, user, thread)
         self._access: tuple[Settings, Access] | None = None
@@ -104,6 +106,12 @@ class Session:
         """The same caller in another project, or in none."""
         other = copy.copy(self)
         other.project = projects.checked(project)
+        return other
+
+    def working_in(self, folder: str | None) -> Session:
+        """The same caller, whose project's files are in or above this folder."""
+        other = copy.copy(self)
+        other.folder = folder
         return other
 
     def through(self, client: str | None) -> Session:
@@ -118,6 +126,10 @@ class Session:
         other._person = person
         other._access = None
         return other
+
+    @property
+    def is_remote(self) -> bool:
+        return self._person is not None
 
     @property
     def person(self) -> str:
@@ -282,6 +294,7 @@ class Session:
         def guarded(tree: Tree) -> tuple[ChangeSet, tuple[T, ProposedChange | None]]:
             change, report = plan(tree)
             change = with_authors_marks(change, tree, by_agent=self.caller.is_agent)
+            change = self._with_citations(change, tree)
             change = self._with_links_mended(change, tree, prefix)
             guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
             verdict = guard.check(change, confirmed=confirmed)
@@ -327,6 +340,13 @@ class Session:
         from gitmem.model import comments
 
         return comments.shown(path, data) if self.caller.is_agent else data
+
+    def _with_citations(self, change: ChangeSet, tree: Tree) -> ChangeSet:
+        if not self.project:
+            return change
+        from gitmem.core.citing import with_citations
+
+        return with_citations(self, change, tree)
 
     def _with_links_mended(self, change: ChangeSet, tree: Tree, prefix: str) -> ChangeSet:
         if not any(map(layout.is_recalled, change.moves)):

@@ -50,7 +50,7 @@ def server_for(kb: KnowledgeBase, *, asks_client: bool = False, tools: str = "al
         if greeting := context.session.client_params:
             asking = Internal(kb).through(name_for(greeting.client_info.name))
         folder = await root_folder(context) if asks_client else None
-        return asking.in_project(kb.project_of(folder)) if folder else asking
+        return asking.in_folder(folder) if folder else asking
 
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AliasChoices, Field
@@ -23,10 +24,11 @@ def kb_remember(
     rule: Annotated[bool, Field(description="How to work from now on.")] = False,
     everywhere: bool = False,
     replaces: Annotated[str, Field(description="The path that it corrects.")] = "",
+    cites: Annotated[Sequence[str], Field(description="Files that it is about.")] = (),
 ) -> Scoped:
     """Keep one finding, decision or rule for later conversations."""
     old = replaces and Internal(kb).slugs.locate(replaces)
-    stored = kb.remember(text, rule=rule, everywhere=everywhere, replaces=old or None)
+    stored = kb.remember(text, rule=rule, everywhere=everywhere, replaces=old or None, cites=cites)
     if stored.superseded_by:
         reply = (
             f"NOT stored: {stored.path} said this, and {stored.superseded_by} has replaced it. "

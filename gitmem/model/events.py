@@ -56,6 +56,10 @@ class Event:
     """The agent's final answer, at the end of a turn."""
     edited: list[str] = field(default_factory=list)
     """The files that a tool has changed, as the client names them."""
+    read: list[str] = field(default_factory=list)
+    """Likewise, those that it has read."""
+    error: str = ""
+    """What a command printed, if it failed."""
     id: str = field(default_factory=new_id)
     """An event that is answered twice, by a slow daemon and by the hook, counts once."""
 

@@ -80,8 +80,7 @@ def test_the_loser_of_a_contradiction_stays_out(kb, ada):
     for item in kb.review().items:
         take(kb, item, "prefer")
     assert hits(kb, "staging") == item.paths[:1]
-    with refused(Code.FORBIDDEN):
-        ada.remember(item.sides[1].text)
+    refused(Code.FORBIDDEN, ada.remember, item.sides[1].text)
 
 
 @pytest.mark.parametrize("action", ["prefer", "both"])
@@ -91,8 +90,7 @@ def test_a_way_is_refused_once_either_page_has_changed(kb, action, side):
     kb.remember("The retry limit is 5")
     (item,) = kb.review().items
     head = kb.append(item.paths[side], "More.").commit
-    with refused(Code.VERSION_MISMATCH):
-        take(kb, item, action)
+    refused(Code.VERSION_MISMATCH, take, kb, item, action)
     assert kb.head == head
 
 
@@ -120,8 +118,7 @@ def test_a_conflict_and_a_proposal_are_settled_here_too(kb, ada):
     proposal, conflict = kb.review().items
     assert (proposal.kind, conflict.kind) == ("proposal", "conflict")
     (kb.root / "x.conflict-0123abcd.md").write_text("Edited.\n")
-    with refused(Code.VERSION_MISMATCH):
-        take(kb, conflict, "copy")
+    refused(Code.VERSION_MISMATCH, take, kb, conflict, "copy")
     take(kb, kb.review().items[1], "copy")
     take(kb, proposal, "approve")
     assert (kb.root / "x.md").read_text() == "Edited.\n"
@@ -134,12 +131,9 @@ def test_only_people_review_and_only_what_they_may_read(kb, ada):
     (item,) = kb.review().items
     member = kb.acting_as("human:cy")
     assert listed(member) == []
-    with refused(Code.FORBIDDEN):
-        take(ada, item, "both")
-    with refused(Code.FORBIDDEN):
-        take(member, item, "prefer")
-    with refused(Code.INVALID_ARGUMENT):
-        kb.settle("../x", "both", item.ways[0].versions)
+    refused(Code.FORBIDDEN, take, ada, item, "both")
+    refused(Code.FORBIDDEN, take, member, item, "prefer")
+    refused(Code.INVALID_ARGUMENT, kb.settle, "../x", "both", item.ways[0].versions)
 
 
 def test_stepping_through(kb, cli, monkeypatch):

@@ -19,7 +19,8 @@ def checked_cites(session: Session, project: str, given: Files) -> list[str]:
     """Each as a path from the project's top. Where its folder is at hand, each must be there."""
     if not given:
         return []
-    named = [given] if isinstance(given, str | os.PathLike) else given
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    named = [os.fspath(one) for one in listed]
     if not project:
         message = "only a project's page can cite a file; nothing was written"
         hint = "do this in the project's repository and not for everywhere, or cite nothing"
@@ -29,7 +30,7 @@ def checked_cites(session: Session, project: str, given: Files) -> list[str]:
         raise GitmemError(Code.TOO_LARGE, message, "name those that it depends on most")
     files = files_of(session, project)
     found = []
-    for name in map(os.fspath, named):
+    for name in named:
         path = files.named(name) if files else posixpath.normpath(name.replace("\\", "/"))
         if not path or not is_inside(path):
             message = f"{printable(name[:200])} is no file of {project}; nothing was written"

@@ -101,3 +101,9 @@ def citing_rows(corpus: Corpus) -> list[int]:
     is_live = corpus.recalled & (corpus.status == ACTIVE) & is_own_page
     rows = np.flatnonzero(is_live & (corpus.view.column("project") != 0)).tolist()
     return [row for row in rows if may_cite(corpus, row)]
+
+
+def cited_files(corpus: Corpus) -> set[str]:
+    """Of all projects together."""
+    pages = map(corpus.page_at, citing_rows(corpus))
+    return {citation.file for page in pages for citation in citations_of(page)}

@@ -31,7 +31,7 @@ def may_concern_a_page(root: str, event: Event) -> bool:
 
 
 def stamp_of(root: str) -> list[list[int]]:
-    """It changes with every commit to the base or a private source, as each rewrites git's index."""
+    """Every commit to the base or a private source changes it, by rewriting git's index."""
     stamp = []
     private = glob.glob("@user-*", root_dir=root)
     for folder in ["", *sorted(private)]:

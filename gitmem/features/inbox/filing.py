@@ -13,6 +13,7 @@ from gitmem.features.inbox.categories import is_reusable
 from gitmem.features.inbox.notes import Note
 from gitmem.model import frontmatter, layout
 from gitmem.model.changes import Tree, blob_id
+from gitmem.model.citations import CITED, CITES
 from gitmem.model.comments import without_comments
 from gitmem.model.draft import Draft
 from gitmem.model.links import Resolver, target_of
@@ -45,7 +46,7 @@ def entry_text(note: Note, category: str, archived: str, *, whole: bool = False)
         "agent": note.author,
         "date": note.day if note.date else None,
         "project": page.value("project") or None,
-        **{key: page.meta.get(key) or None for key in _CARRIED},
+        **{key: page.meta.get(key) or None for key in (*_CARRIED, CITES, CITED)},
         **{key: page.values(key) or None for key in _CARRIED_LISTS},
         "supersedes": _one_or_many(_lasting_targets(note)),
         "trust": note.trust,

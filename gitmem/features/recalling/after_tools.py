@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from gitmem.config.recall import ContextSettings
 from gitmem.core.citing import files_of
 from gitmem.core.session import Session
 from gitmem.features.recalling.reply import Reply
@@ -21,6 +22,9 @@ _CANDIDATES = 5
 
 
 def give_after_tool(session: Session, reply: Reply, files: Sequence[str], error: str) -> None:
+    settings = reply.corpus.settings.of(ContextSettings)
+    if not settings.retrieval or settings.shadow:
+        return
     items: dict[str, Item] = {}
     for row, unit, why in [*_quoting(reply, error), *_citing(session, reply, files)]:
         corpus = reply.corpus

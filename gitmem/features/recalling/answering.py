@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from gitmem.config.people import PersonSettings
 from gitmem.core.session import Session
 from gitmem.core.trouble import sync_trouble
 from gitmem.features.capture import listening
+from gitmem.features.cited import watch_list
+from gitmem.features.cited.staleness import cited_files
 from gitmem.features.proposals import count_proposals
 from gitmem.features.recalling.turns import Turn, forget_given, recall
 from gitmem.features.runs import MACHINE_USER
@@ -25,7 +28,7 @@ def answer(operator: Session, event: Event) -> Answer:
     operator.require_operator("answer a hook")
     actor = operator.settings.of(PersonSettings).acting_for(event.actor)
     session = Session(operator.base, actor, event.user, event.thread).through(event.client)
-    return _HANDLERS[event.kind](session, event)
+    return _HANDLERS[event.kind](session.working_in(event.folder or None), event)
 
 
 def _start(session: Session, event: Event) -> Answer:
@@ -47,6 +50,17 @@ def _prompt(session: Session, event: Event) -> Answer:
     return Answer(GAP.join(filter(None, [kept.context, context])), kept.message)
 
 
+def _tool(session: Session, event: Event) -> Answer:
+    listening.on_event(session, event)
+    root = str(session.base.root)
+    stamp = watch_list.stamp_of(root)
+    watch_list.refresh(root, event, stamp, lambda: cited_files(session.corpus()))
+    if not watch_list.may_concern_a_page(root, event):
+        return Answer()
+    turn = replace(_turn(session, event), files=(*event.read, *event.edited), error=event.error)
+    return Answer(recall(session, turn).context)
+
+
 def _reset(session: Session, event: Event) -> Answer:
     forget_given(session, _turn(session, event))
     return Answer()
@@ -57,7 +71,7 @@ _HANDLERS: dict[str, Callable[[Session, Event], Answer]] = {
     events.RESTART: _start,
     events.PROMPT: _prompt,
     events.RESET: _reset,
-    events.TOOL: listening.on_event,
+    events.TOOL: _tool,
     events.TURN_END: listening.on_event,
     events.END: listening.on_event,
 }

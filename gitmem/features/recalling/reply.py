@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
+from gitmem.features.cited.staleness import Stale, Staleness
 from gitmem.recall.conversations import Known
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.items import Item, render
@@ -22,7 +24,9 @@ _MOST_BYTES = 9_200
 class Reply:
     """Only what fits is noted as known, so a later turn can give the rest."""
 
-    def __init__(self, corpus: Corpus, known: Known, project: str, agent: str) -> None:
+    def __init__(
+        self, corpus: Corpus, known: Known, project: str, agent: str, staleness: Staleness
+    ) -> None:
         self.corpus = corpus
         self.known = copy.deepcopy(known)
         self.project = project
@@ -31,6 +35,8 @@ class Reply:
         self.paths: list[str] = []
         self.given: list[Given] = []
         self.left_out: list[LeftOut] = []
+        self.stale: list[Stale] = []
+        self._staleness = staleness
         self._parts: list[str] = []
 
     @property
@@ -57,7 +63,10 @@ class Reply:
     def add_pages(self, items: Sequence[Item], kind: str) -> None:
         """Add as many pages as fit, in one fence."""
         kept: list[Item] = []
+        reasons = {item.path: self._why_stale(item.path) for item in items}
         for item in items:
+            if reason := reasons[item.path]:
+                item = replace(item, remarks=(*item.remarks, f"stale: {reason}"))
             if cost_of(render([*kept, item])) <= self.room:
                 kept.append(item)
             else:
@@ -69,6 +78,12 @@ class Reply:
         for item in kept:
             self.paths.append(item.path)
             self.known.pages[item.path] = item.version
+            if reasons[item.path]:
+                self.stale.append(Stale(item.path, reasons[item.path]))
+
+    def _why_stale(self, path: str) -> str:
+        row = self.corpus.row(path)
+        return "" if row is None else self._staleness.reason(self.corpus, row)
 
 
 def cost_of(text: str) -> int:

@@ -11,8 +11,10 @@ from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features import runs
+from gitmem.features.cited.staleness import Stale, Staleness
 from gitmem.features.context import agent_for, recently_changed
 from gitmem.features.hybrid import semantic_for
+from gitmem.features.recalling.after_tools import give_after_tool
 from gitmem.features.recalling.brief import give_brief, give_newest
 from gitmem.features.recalling.earlier import give_bearing, give_last
 from gitmem.features.recalling.reply import Reply
@@ -32,6 +34,7 @@ from gitmem.recall.telemetry import ContextRun, Given
 
 _LONGEST_CONVERSATION = 200
 _ATTEMPTS = 3
+_RENAME_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,21 @@ class Turn:
     preview: bool = False
     person: str = ""
     """Whose conversation it is, where the caller does not say."""
+    files: tuple[str, ...] = ()
+    """Those that a tool has just read or edited."""
+    error: str = ""
+    """What a command that has just failed printed."""
     id: str = field(default_factory=new_id)
+
+    @property
+    def follows_a_tool(self) -> bool:
+        return bool(self.files or self.error)
+
+    @property
+    def occasion(self) -> str:
+        if self.follows_a_tool:
+            return "tool"
+        return "prompt" if self.prompt.strip() else "start"
 
 
 @dataclass(frozen=True)
@@ -69,6 +86,8 @@ class Recalled:
     project: str
     size: int
     notices: list[str]
+    stale: list[Stale]
+    """Those of `paths` whose cited files have moved on. `context` says so too."""
 
 
 @os_errors()
@@ -82,10 +101,11 @@ def recall(session: Session, turn: Turn) -> Recalled:
     composer = _Composer(session, corpus, whole, turn, prompt.strip(), agent, similarity)
     reply = composer.once() if turn.conversation else composer.reply(Known())
     size = size_of(reply.text)
-    if not turn.preview:
+    # Tools are called far too often to record each silence.
+    if not turn.preview and (reply.text or not turn.follows_a_tool):
         run = ContextRun(
             time=iso(session.now()),
-            mode="prompt" if composer.prompt else "start",
+            mode=turn.occasion,
             agent=agent,
             project=reply.project,
             retrieved=reply.paths,
@@ -101,7 +121,14 @@ def recall(session: Session, turn: Turn) -> Recalled:
         )
         runs.record(session, run, turn.id)
     return Recalled(
-        reply.text, reply.paths, reply.left_out, reply.given, reply.project, size, notices
+        reply.text,
+        reply.paths,
+        reply.left_out,
+        reply.given,
+        reply.project,
+        size,
+        notices,
+        reply.stale,
     )
 
 
@@ -137,7 +164,13 @@ class _Composer:
         project = self.session.project or known.project or ""
         if turn.project is not None:
             project = projects.checked(turn.project)
-        reply = Reply(self.corpus, Known() if turn.afresh else known, project, self.agent)
+        staleness = Staleness(self.session, _RENAME_SECONDS)
+        reply = Reply(
+            self.corpus, Known() if turn.afresh else known, project, self.agent, staleness
+        )
+        if turn.follows_a_tool:
+            give_after_tool(self.session, reply, turn.files, turn.error)
+            return reply
         standing = standing_for(self.session, reply)
         is_lone_prompt = bool(self.prompt) and not turn.conversation
         if is_lone_prompt and not turn.is_nameless:

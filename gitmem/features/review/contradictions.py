@@ -164,6 +164,8 @@ def _are_about_one_thing(one: Statement, other: Statement) -> bool:
         return True
     if _is_its_own_title(one) and _is_its_own_title(other):
         return True
+    if ours.is_short and theirs.is_short and not (ours.is_titled or theirs.is_titled):
+        return True
     if _POINTING.search(one.text) or _POINTING.search(other.text):
         return False
     shared = topics_of(one.text) & topics_of(other.text)

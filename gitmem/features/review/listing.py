@@ -8,6 +8,7 @@ from functools import partial
 from gitmem.core.session import Session, in_one_view
 from gitmem.errors import Code, GitmemError
 from gitmem.features import conflicts
+from gitmem.features.cited.staleness import Staleness, citing_rows
 from gitmem.features.conflicts import Conflict, ConflictSide
 from gitmem.features.llm.client import model_for
 from gitmem.features.proposals import Proposal, to_decide
@@ -24,6 +25,7 @@ from gitmem.recall.corpus import Corpus
 
 _QUOTED_CHARS = 120
 _MOST_KEEPERS = 5
+_RENAME_SECONDS = 20.0
 
 Maker = Callable[[], ReviewItem]
 """An item is made only if it is within the limit, since that reads pages and their history."""
@@ -43,10 +45,13 @@ def review(session: Session, limit: int) -> Review:
     opposed, same, notices = _judged_pairs(session, corpus, distinct, accepted)
     groups = [group for group in groups + same if _id_of(group) not in accepted]
     clashes = conflicts.listing(session, details=True).conflicts
+    staleness = Staleness(session, _RENAME_SECONDS)
+    reasons = {row: staleness.reason(corpus, row) for row in citing_rows(corpus)}
     makers: list[Maker] = [
         *(partial(_proposal, one) for one in to_decide(session)),
         *(partial(_conflict, one) for one in clashes),
         *(partial(_contradiction, corpus, pair) for pair in opposed),
+        *(partial(_stale, corpus, row, why) for row, why in reasons.items() if why),
         *(partial(_duplicate, corpus, group) for group in groups),
     ]
     return Review([make() for make in makers[:limit]], len(makers), notices)
@@ -116,6 +121,16 @@ def _contradiction(corpus: Corpus, pair: Pair) -> ReviewItem:
     newer, older = (inline(side.text, _QUOTED_CHARS) for side in sides)
     reason = f'"{newer}" disagrees with the older "{older}"'
     return ReviewItem.of(pair.id, "contradiction", reason, sides, ways)
+
+
+def _stale(corpus: Corpus, row: int, reason: str) -> ReviewItem:
+    sides = [ReviewSide.of_page(corpus, row)]
+    id = short_hash(sides[0].path, size=16)
+    ways = [
+        Way.of(id, Action.FORGET, "Forget it", sides),
+        Way.of(id, Action.CONFIRM, "It is still true of the code as it is now", sides),
+    ]
+    return ReviewItem.of(id, "stale", reason, sides, ways)
 
 
 def _duplicate(corpus: Corpus, group: list[Memory]) -> ReviewItem:

@@ -11,7 +11,7 @@ from gitmem.core.source_map import split
 from gitmem.features.lessons.rules import REPLACED_BY
 from gitmem.index.document import Flag, meta_key
 from gitmem.model import frontmatter, layout, rules
-from gitmem.model.paths import fold, is_under
+from gitmem.model.paths import fold, is_under, name_of, slug_of
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.items import committed
 from gitmem.recall.lifecycle import ACTIVE
@@ -37,6 +37,11 @@ class Memory:
     @property
     def is_private(self) -> bool:
         return bool(layout.root_of(self.path))
+
+    @property
+    def is_titled(self) -> bool:
+        """False where only its file's name stands in for a title."""
+        return self.title != slug_of(name_of(self.path))
 
     def covers(self, other: Memory) -> bool:
         """Whether all who are given the other page are given this one."""

@@ -11,6 +11,7 @@ from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.features import conflicts
+from gitmem.features.cited.staleness import Staleness
 from gitmem.features.lessons.rules import REPLACED_BY
 from gitmem.features.pages.plans import existing
 from gitmem.features.proposals import Proposals
@@ -24,6 +25,7 @@ ACCEPTED = f"{layout.SIGNALS}/reviewed"
 """One file for each item that a person found in order. Signals sync, and are never recalled."""
 _ID = re.compile(r"[0-9a-f]{16}")
 _SHORTEST_VERSION = 7
+_RENAME_SECONDS = 5.0
 _KEEPS = {Action.CURRENT: "current", Action.COPY: "copy", Action.JOIN: "both"}
 _AGAIN = "run `gitmem review` again, and use a command that it gives"
 
@@ -130,6 +132,19 @@ def _forget(settling: _Settling) -> Written:
     return settling.rewrite(settling.paths, FORGET, "The code that it cites has moved on", edit)
 
 
+def _confirm(settling: _Settling) -> Written:
+    staleness = Staleness(settling.session, _RENAME_SECONDS)
+
+    def edit(path: str, data: bytes) -> bytes:
+        files = staleness.files_for(parse_page(path, data))
+        if files is None:
+            message = "the project's files are not at hand; nothing was changed"
+            raise GitmemError(Code.NOT_FOUND, message, "run this in the project's repository")
+        return staleness.confirmed(path, data, files)
+
+    return settling.rewrite(settling.paths, "review", "Confirm against the present code", edit)
+
+
 def _accept(settling: _Settling) -> Written:
     """The file is the same wherever it is written, so two machines never clash over it."""
     prefix = max(split(path)[0] for path in settling.paths)
@@ -164,6 +179,7 @@ _SETTLERS: dict[str, tuple[Callable[[_Settling], Written], int]] = {
     Action.KEEP: (_retire_others, 2),
     Action.PREFER: (_retire_others, 2),
     Action.BOTH: (_accept, 2),
+    Action.CONFIRM: (_confirm, 1),
     Action.FORGET: (_forget, 1),
     **dict.fromkeys(_KEEPS, (_resolve, 2)),
 }

@@ -11,8 +11,9 @@ from gitmem.core.retractions import REMEMBER
 from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
+from gitmem.features.cited.naming import Files, checked_cites
 from gitmem.features.lifecycle import restore
-from gitmem.features.pages.plans import existing
+from gitmem.features.pages.plans import existing, plan_keys
 from gitmem.features.pages.superseding import without_circles
 from gitmem.features.similar import MOST_SIMILAR, Similar, peers
 from gitmem.features.verbs.naming import new_page, title_of
@@ -20,10 +21,12 @@ from gitmem.features.verbs.replies import Remembered, nothing_written
 from gitmem.features.verbs.rule_setting import owner_of_rule, set_rule
 from gitmem.model import frontmatter, layout, projects, rules
 from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.citations import CITES
 from gitmem.model.judgement import Verdict
 from gitmem.model.page import parse_page
 from gitmem.model.paths import join
 from gitmem.model.quoting import required
+from gitmem.recall.corpus import Card
 from gitmem.recall.lifecycle import ACTIVE, RETRACTED, SUPERSEDED
 from gitmem.recall.resemblance import is_same_text, resembling
 
@@ -40,12 +43,15 @@ def remember(
     everywhere: bool = False,
     replaces: PagePath | None = None,
     agent: str | None = None,
+    cites: Files = None,
     meta: Mapping[str, Any] | None = None,
 ) -> Remembered:
     """`meta` holds more frontmatter for a new page."""
     session.refuse_guest("remember")
     text = _checked(text)
     project = "" if everywhere else session.project
+    if cited := checked_cites(session, project, cites):
+        meta = {**(meta or {}), CITES: cited}
     old = Lookup(session).existing_page(replaces) if replaces else None
     rule = rule or bool(old and rules.is_rule(split(old)[1]))
     if old and _is_retracted_as(session, old, text):
@@ -85,7 +91,7 @@ def _remember_finding(
     }
     superseded_by = None
     if ACTIVE in twins and old in (None, twins[ACTIVE].path):
-        written = nothing_written(session, twins[ACTIVE].path)
+        written = _add_cites(session, twins[ACTIVE], meta.get(CITES, []))
     elif ACTIVE in twins and old:
         written = _supersede(session, twins[ACTIVE].path, old)
     elif SUPERSEDED in twins and twins[SUPERSEDED].current and not old:
@@ -123,6 +129,20 @@ def _store(session: Session, text: str, project: str, keys: Mapping[str, Any]) -
     if written.changed or written.proposal:
         return written
     return nothing_written(session, join(home, path))
+
+
+def _add_cites(session: Session, twin: Card, files: list[str]) -> Written:
+    """The same thing said again stores nothing, except the files that it now cites."""
+    if not files or not twin.project:
+        return nothing_written(session, twin.path)
+    prefix, inner = split(twin.path)
+
+    def plan(tree: Tree) -> ChangeSet:
+        known = parse_page(inner, existing(tree, inner)).values(CITES)
+        keys = {CITES: list(dict.fromkeys([*known, *files]))}
+        return plan_keys(tree, inner, REMEMBER, keys, f"Cite files in {inner}")
+
+    return session.write(plan, prefix, path=inner)
 
 
 def _supersede(session: Session, path: str, old: str) -> Written:

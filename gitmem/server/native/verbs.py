@@ -15,6 +15,7 @@ class ToRemember(Body):
     everywhere: bool = False
     replaces: str | None = None
     agent: str | None = None
+    cites: list[str] | str | None = None
     project: str | None = None
 
 
