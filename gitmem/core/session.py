@@ -243,7 +243,8 @@ class Session:
                 edits = self._edits(store, only, with_held and access.caller.is_operator)
                 view = store.index.view(store.head(), edits)
             committed = partial(store.committed, view.commit)
-            repos.append(RepoView(view, store.prefix, access, committed))
+            depth = partial(store.depth, view.commit)
+            repos.append(RepoView(view, store.prefix, access, committed, depth))
         return Corpus(repos, moment.time if moment else self.now(), self.settings)
 
     def moment_if_any(self, given: When | None) -> Moment | None:

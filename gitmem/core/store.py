@@ -88,6 +88,13 @@ class Store:
                 return last.time
         return None
 
+    def depth(self, head: str | None, path: str) -> int:
+        """How far along the history the page last changed; 0 if that is not known."""
+        with contextlib.suppress(GitmemError):
+            if not self.is_mount and (last := self.working_copy.history.last(head, path)):
+                return last.depth
+        return 0
+
     def changed(self) -> None:
         """Note a new commit. Now and then that starts `keep_up`, which no write waits for."""
         self._changes += 1

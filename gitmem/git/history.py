@@ -43,6 +43,8 @@ class Revision:
     """All that the commit changed. In a page's log: its name, then any that it was moved from."""
     person: str = ""
     client: str = ""
+    depth: int = 0
+    """Greater than that of every ancestor, so it orders commits that share a second."""
 
 
 @dataclass(frozen=True)
@@ -195,4 +197,4 @@ def _page_before(
 def _revision(row: _Row, path: str | None, blob: str | None, paths: list[str]) -> Revision:
     commit, seconds, actor, action, message, person, client = row[2:9]
     time = datetime.fromtimestamp(seconds, UTC)
-    return Revision(commit, time, actor, action, message, path, blob, paths, person, client)
+    return Revision(commit, time, actor, action, message, path, blob, paths, person, client, row[1])

@@ -43,6 +43,8 @@ class RepoView:
     access: Access
     committed: Callable[[str, str], datetime | None] = lambda path, version: None
     """When this version of a page came to be in the view's commit, if that is known."""
+    depth: Callable[[str], int] = lambda path: 0
+    """Greater for a page whose last change followed another's."""
 
     @property
     def is_mount(self) -> bool:

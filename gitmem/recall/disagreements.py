@@ -30,7 +30,7 @@ def later_denials(corpus: Corpus, row: int, pool: Array) -> Iterator[int]:
     for other, _, _ in best_matches(corpus, rarest_topics_of(corpus, text), pool):
         theirs = _short_text(corpus, other) if other != row else ""
         is_opposed = theirs and judgement.judge(text, theirs) == judgement.Verdict.OPPOSED
-        if is_opposed and _recency(corpus, other) > _recency(corpus, row):
+        if is_opposed and recency(corpus, other) > recency(corpus, row):
             yield other
 
 
@@ -42,7 +42,7 @@ def newer_first(corpus: Corpus, verdicts: Sequence[Verdict]) -> list[Verdict]:
             at
             for at, other in enumerate(ordered)
             if _share_subject(corpus, verdict, other)
-            and _recency(corpus, verdict.row) > _recency(corpus, other.row)
+            and recency(corpus, verdict.row) > recency(corpus, other.row)
         )
         ordered.insert(next(older, len(ordered)), verdict)
     return ordered
@@ -60,15 +60,16 @@ def _share_subject(corpus: Corpus, one: Verdict, other: Verdict) -> bool:
     return judgement.judge(ours, theirs) != judgement.Verdict.UNRELATED
 
 
-def _recency(corpus: Corpus, row: int) -> tuple[str, float, bool]:
-    """Greater for a newer page. Within one second, what ends a thing follows what began it."""
+def recency(corpus: Corpus, row: int) -> tuple[str, float, int, bool]:
+    """Greater for a newer page. Within one commit, what ends a thing follows what began it."""
     moment = float(corpus.view.column("changed")[row])
     time = committed(corpus, row)
     # A stated day has no time, so among the pages of that day the commits decide.
     if math.isnan(moment) or not moment % 3600:
         moment = time.timestamp() if time else 0
     claims = (claim for point in points_of(_short_text(corpus, row)) for claim in point)
-    return date_of(corpus, row), moment, any(claim.has_ended for claim in claims)
+    depth = corpus.repo(row).depth(corpus.view.path(row))
+    return date_of(corpus, row), moment, depth, any(claim.has_ended for claim in claims)
 
 
 def _short_text(corpus: Corpus, row: int) -> str:

@@ -1,6 +1,4 @@
-import io
 import json
-import sys
 
 import pytest
 
@@ -33,14 +31,13 @@ def ada(kb, code):
 
 
 @pytest.fixture
-def tool(kb, code, cli, monkeypatch):
+def tool(kb, code, cli):
     """Fires a tool's hook, and gives the text for the model."""
 
     def fire(name, arguments, hook="PostToolUse", session_id="s", **more):
         fields = {"session_id": session_id, "cwd": str(code), "tool_name": name, **more}
         data = json.dumps(fields | {"tool_input": arguments}).encode()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        out = cli("-C", kb.root, "hook", hook, "--agent", "ada").out
+        out = cli("-C", kb.root, "hook", hook, "--agent", "ada", stdin=data).out
         return out and json.loads(out)["hookSpecificOutput"]["additionalContext"]
 
     return fire
@@ -189,3 +186,11 @@ def test_a_failure_with_a_quoted_error_gives_its_page_once(ada, tool):
 )
 def test_what_counts_as_quoting_an_error(page, line, is_quoted):
     assert quotes_error(page, line) == is_quoted
+
+
+def test_of_two_recalled_pages_that_disagree_the_newer_is_first_and_both_are_dated(ada):
+    ports = (8443, 9443, 7443)
+    paths = [ada.remember(f"Zeppelin staging listens on port {port}").path for port in ports]
+    found = ada.recall("which port does zeppelin staging listen on?")
+    assert found.paths == paths[::-1]
+    assert all(f"[{path}] 20" in found.context for path in paths)

@@ -17,3 +17,17 @@ def test_remember_and_forget(shared):
     failure(remember("Be brief", rule=True, agent="bo"), 403, "forbidden")
     failure(ada.post("/api/forget", json={}), 400, "invalid_argument")
     failure(shared.client("guest").post("/api/remember", json={"text": "x"}), 403, "forbidden")
+
+
+def test_review_is_for_people_and_settles_only_what_was_shown(server):
+    ada = server.client("agent", "ada")
+    operator = server.client("operator")
+    for limit in (3, 5):
+        body = {"text": f"The retry limit is {limit}", "project": "atlas", "cites": ["src/a.py"]}
+        ok(ada.post("/api/remember", json=body))
+    failure(ada.get("/api/review"), 403, "forbidden")
+    [item] = ok(operator.get("/api/review"))["items"]
+    way = item["ways"][0]
+    body = {"id": item["id"], "action": way["action"], "versions": way["versions"]}
+    assert ok(operator.post("/api/review", json=body))["path"].count("limit-is-3")
+    failure(operator.post("/api/review", json=body), 409, "version_mismatch")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from gitmem.index.document import Flag, meta_key
 from gitmem.model import frontmatter, layout, rules
 from gitmem.model.paths import fold, is_under, name_of, slug_of
 from gitmem.recall.corpus import Corpus
-from gitmem.recall.items import committed
+from gitmem.recall.disagreements import recency
 from gitmem.recall.lifecycle import ACTIVE
 from gitmem.recall.resemblance import SHORT_CHARS, untitled
 
@@ -86,14 +85,7 @@ def body_of(corpus: Corpus, row: int) -> str:
 
 
 def newest_first(corpus: Corpus, memories: list[Memory]) -> list[Memory]:
-    def age(memory: Memory) -> tuple[float, str]:
-        stated = float(corpus.view.column("changed")[memory.row])
-        if not math.isnan(stated):
-            return -stated, memory.path
-        time = committed(corpus, memory.row) or corpus.now
-        return -time.timestamp(), memory.path
-
-    return sorted(memories, key=age)
+    return sorted(memories, key=lambda one: (recency(corpus, one.row), one.path), reverse=True)
 
 
 def was_restored_beside(corpus: Corpus, one: Memory, other: Memory) -> bool:
