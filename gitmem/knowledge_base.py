@@ -120,8 +120,10 @@ class KnowledgeBase:
         base = init.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
         kb = cls(Session(base, actor, user, thread))
         if from_ is not None:
-            operator = cls(Session(base, None, None, None))
-            kb._left_out = operator.import_(from_, progress=progress).skipped
+            from gitmem.features.importing.running import import_
+
+            operator = Session(base, None, None, None)
+            kb._left_out = import_(operator, from_, pages_only=True, progress=progress).skipped
         return kb
 
     @classmethod
@@ -679,12 +681,20 @@ class KnowledgeBase:
         folder: str | os.PathLike[str],
         *,
         into: PagePath | None = None,
+        project: str | None = None,
+        dry_run: bool = False,
         progress: Progress = no_progress,
     ) -> Imported:
-        """Commit a folder's pages and images. What was edited or deleted here since is left so."""
-        from gitmem.features.importing import import_
+        """Bring in a file or a folder: pages and images, or what another tool has stored.
 
-        return import_(self._session, folder, into=into, progress=progress)
+        What was edited or deleted here since an earlier import is left so. `project` takes the
+        place of the one that they come from, and `""` is none.
+        """
+        from gitmem.features.importing.running import import_
+
+        return import_(
+            self._session, folder, into=into, project=project, dry_run=dry_run, progress=progress
+        )
 
     # Sync and health
 

@@ -13,7 +13,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Start here": {"connecting": "setup", "verbs": "remember forget", "recalling": "recall"},
     "Everyday": {"setup": "init", "write": "memoize append"}
     | {"recall": "search", "read": "get", "sync": "sync status", "review": "review"},
-    "Pages": {"recall": "ls graph", "write": "edit mv rm", "setup": "import", "sync": "commit"},
+    "Pages": {"recall": "ls graph", "write": "edit mv rm", "importing": "import", "sync": "commit"},
     "Recall": {"recall": "think context reindex", "memory": "pinned"},
     "History": {"read": "history diff", "lifecycle": "revert retract restore pin"},
     "Machines": {"setup": "clone", "sync": "remote hold", "conflicts": "conflicts resolve"}

@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.frame import PAGE, TEXT, Run, command
+from gitmem.cli.frame import TEXT, Run, command
 from gitmem.cli.output import count, hint, print_problems, print_table, say, style
 from gitmem.errors import Code, GitmemError
 from gitmem.internal import Internal
 
 if TYPE_CHECKING:
-    from gitmem.features.importing import Imported
     from gitmem.features.settings import Setting
     from gitmem.knowledge_base import KnowledgeBase
     from gitmem.model.problems import Problem
@@ -72,24 +71,6 @@ def clone(run: Run, url: str, folder: str, branch: str | None) -> None:
         for source in () if run.json else kb.source.ls().sources:
             if not source.accepted:
                 hint(f"`gitmem source mount {source.label}` fetches the wiki at {source.url}")
-
-
-@command("import", "gitmem import ~/old-wiki --into wiki")
-@click.argument("folder", type=click.Path())
-@click.option("--into", type=PAGE, default="", help="The folder of the base to put them in.")
-def import_(run: Run, folder: str, into: str) -> None:
-    """Commit another folder's pages. Safe to repeat.
-
-    A page that has been edited or deleted here since the last import is left as it is.
-    """
-
-    def for_people(imported: Imported) -> None:
-        say(f"Imported {count(len(imported.paths), 'file')}" if imported.changed else "Nothing new")
-        print_problems("Left out", imported.skipped)
-
-    with run.progress() as progress:
-        imported = run.kb.import_(folder, into=into, progress=progress)
-    run.show(imported, for_people)
 
 
 @command("config", "gitmem config sync.interval 10 --local")

@@ -28,7 +28,7 @@ from gitmem.index.view import Part
 from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
-FORMAT = f"10 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+FORMAT = f"11 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 _MANIFEST = "manifest.json"
 _TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"

@@ -14,7 +14,7 @@ from gitmem.model import layout, markdown
 from gitmem.model.layout import root_of
 from gitmem.model.markdown import Markup, Reference, Span, covers, is_escaped
 from gitmem.model.page import Page
-from gitmem.model.paths import fold, folder_of, is_under, join, name_of, nfc, slug_of
+from gitmem.model.paths import fold, folder_of, is_under, join, name_of, nfc, slug_of, slugify
 from gitmem.model.yaml_read import YamlError, load_mapping, load_nodes
 from gitmem.model.yaml_write import split_blocks
 
@@ -272,7 +272,17 @@ def target_of(value: str) -> str:
 
 def names_of(page: Page) -> list[str]:
     """What a page may be called in a link, besides its path."""
-    return [name for name in (page.value("id"), *page.values("aliases"), page.title) if name]
+    names = (page.value("id"), *page.values("aliases"), page.title, *_permalinks(page))
+    return [name for name in names if name]
+
+
+def _permalinks(page: Page) -> list[str]:
+    """basic-memory may begin one with the name of its own project, which a link leaves out."""
+    permalink = page.value("permalink").strip("/")
+    first, _, rest = permalink.partition("/")
+    if rest and first not in map(slugify, folder_of(page.path).split("/")):
+        return [permalink, rest]
+    return [permalink]
 
 
 def keys_of(path: str, names: Iterable[str] = ()) -> list[str]:
@@ -286,7 +296,7 @@ def keys_of(path: str, names: Iterable[str] = ()) -> list[str]:
 
 def plain_target(source: str, link: Link) -> str:
     """The target folded, with no suffix, and from the root (`/a/b`) if it starts with a dot."""
-    target = link.target
+    target = link.target.removeprefix("memory://")
     if target.startswith(("./", "../")) or target in (".", ".."):
         target = f"/{folder_of(source)}/{target}"
     return _plain(target)

@@ -28,6 +28,7 @@ MOST_FILES = 100
 
 _SHORTENED_BYTES = 300
 _OPENING_MESSAGES = 2
+_ECHO_SECONDS = 10
 _TITLE_CHARS = 70
 _SUMMARY_CHARS = 160
 _FILE_CHARS = 200
@@ -145,12 +146,25 @@ def _merged(record: Record, messages: Iterable[Message]) -> Record:
     # A message that the page has shortened is still known by its time and its opening.
     known = set(map(_identity, new))
     kept = [entry for entry in record.entries if _identity(entry) not in known]
-    entries = sorted([*kept, *new], key=lambda entry: entry.clock)
+    added = [entry for entry in new if not any(_is_echo(entry, old) for old in kept)]
+    entries = sorted([*kept, *added], key=lambda entry: entry.clock)
     return Record(entries, list(filter(None, files))[:MOST_FILES], record.has_gap)
 
 
 def _identity(entry: Entry) -> tuple[str, str, bytes]:
     return entry.clock, entry.role, entry.text.encode()[: _SHORTENED_BYTES // 2]
+
+
+def _is_echo(one: Entry, other: Entry) -> bool:
+    """A hook and the client's transcript give one message slightly different times."""
+    if _identity(one)[1:] != _identity(other)[1:]:
+        return False
+    return abs(_seconds(one.clock) - _seconds(other.clock)) <= _ECHO_SECONDS
+
+
+def _seconds(clock: str) -> int:
+    hours, minutes, seconds = map(int, clock.split(":"))
+    return 3600 * hours + 60 * minutes + seconds
 
 
 def _inert(text: str) -> str:
