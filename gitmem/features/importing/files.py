@@ -35,7 +35,7 @@ DAMAGE = (
 )
 """What reading a broken file raises."""
 # zipfile raises RuntimeError for a password, and for a compression that it does not know.
-_CANNOT_OPEN = (*DAMAGE, RuntimeError)
+_CANNOT_OPEN = (*DAMAGE, RuntimeError, ValueError)
 
 _JSON = re.compile(r"\.json(l?)(?:\.gz|\.zst)?$", re.IGNORECASE)
 _IN_EXPORT = re.compile(r"(?:conversations|memories)[^/]*\.(?:json|zip)|[^.].*\.jsonl")

@@ -10,7 +10,7 @@ from gitmem.core.session import Session
 from gitmem.core.store import Store
 from gitmem.features.capture.storing import as_owner, store_conversations
 from gitmem.features.importing.reading import Pages
-from gitmem.model.changes import ChangeSet, Progress, Tree, blob_id
+from gitmem.model.changes import ChangeSet, Progress, Tree, blob_id, no_progress
 from gitmem.model.limits import MIB
 from gitmem.model.paths import folder_of, join
 from gitmem.model.problems import Problem
@@ -59,6 +59,8 @@ class Writer:
         self._chars += sum(len(message.text) for message in conversation.messages)
         if self._chars >= _BATCH_CHARS or len(self._conversations) >= _BATCH_CONVERSATIONS:
             self._store_conversations()
+            # Indexing many batches at once would take several times the memory.
+            self._keep_up(no_progress)
 
     def make_room(self) -> None:
         """Within one file that gives very many pages. A folder of pages stays one commit."""
@@ -68,6 +70,9 @@ class Writer:
     def finish(self, progress: Progress) -> None:
         self._store_conversations()
         self._store_pages()
+        self._keep_up(progress)
+
+    def _keep_up(self, progress: Progress) -> None:
         for prefix in sorted(self._written):
             self._session.base.make_store(prefix).keep_up(progress)
 
