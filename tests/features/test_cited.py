@@ -194,3 +194,13 @@ def test_of_two_recalled_pages_that_disagree_the_newer_is_first_and_both_are_dat
     found = ada.recall("which port does zeppelin staging listen on?")
     assert found.paths == paths[::-1]
     assert all(f"[{path}] 20" in found.context for path in paths)
+
+
+def test_one_finding_from_two_states_of_a_file_does_not_clash(machines, code):
+    both = machines(2)
+    for number, machine in enumerate(both):
+        (code / "src/cache.py").write_text(f"{SOURCE}Y = {number}")
+        machine.in_folder(code).remember(FINDING)
+    for machine in both:
+        machine.sync()
+    assert both[1].review().items == []

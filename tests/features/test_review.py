@@ -52,6 +52,12 @@ def test_three_copies_are_one_item_and_its_command_leaves_one(kb, ada, cli):
         ("Staging listens on port 8443", "Production listens on port 443", None),
         ("# nginx\nThe default port is 80.", "# Postgres\nThe default port is 5432.", None),
         ("# nginx\nNo known issues.", "# Postgres\nNo known issues.", None),
+        (
+            f"# Rollout\n{LONG} The rollout timeout is 5 minutes.",
+            "The rollout timeout is 9 minutes.",
+            "contradiction",
+        ),
+        (f"# A\n{LONG} The port is 80. The port is 81.", "# A\nThe port is 81.", None),
         ("The gateway calls the ledger", "The ledger calls the gateway", None),
     ],
 )

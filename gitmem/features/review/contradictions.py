@@ -72,7 +72,7 @@ def pairs_among(corpus: Corpus, memories: list[Memory]) -> Iterator[Pair]:
             seen.add((first, second))
             verdict = judge(one.text, other.text)
             is_opposed = verdict is Verdict.OPPOSED
-            if is_opposed and _both_hold(corpus, one.memory, other.memory):
+            if is_opposed and (_allows(corpus, one, other) or _allows(corpus, other, one)):
                 continue
             if verdict is not Verdict.SAME:
                 yield Pair(one, other, is_opposed)
@@ -170,18 +170,21 @@ def _are_about_one_thing(one: Statement, other: Statement) -> bool:
         return False
     shared = topics_of(one.text) & topics_of(other.text)
     subject = {word for word in shared - _GENERAL if not is_number(word)}
-    return bool(subject) and _is_in_scope(one) and _is_in_scope(other)
+    return bool(subject) and _is_in_scope(ours, shared) and _is_in_scope(theirs, shared)
 
 
 def _is_its_own_title(statement: Statement) -> bool:
     return topics_of(statement.memory.title) <= topics_of(statement.text)
 
 
-def _is_in_scope(statement: Statement) -> bool:
-    """In a longer page, the sentence must name some of what the title does."""
-    memory = statement.memory
-    return memory.is_short or not topics_of(memory.title).isdisjoint(topics_of(statement.text))
+def _is_in_scope(memory: Memory, shared: frozenset[str]) -> bool:
+    """In a longer page, what both sentences name must be at least half of what the title does."""
+    named = topics_of(memory.title)
+    return memory.is_short or 2 * len(named & shared) >= len(named)
 
 
-def _both_hold(corpus: Corpus, one: Memory, other: Memory) -> bool:
-    return was_restored_beside(corpus, one, other) or was_restored_beside(corpus, other, one)
+def _allows(corpus: Corpus, one: Statement, other: Statement) -> bool:
+    """Whether one's page was kept beside the other, or says both, and so of different things."""
+    if was_restored_beside(corpus, one.memory, other.memory):
+        return True
+    return other.text in sentences_of(body_of(corpus, one.memory.row))
