@@ -111,8 +111,11 @@ def _answer(run: Run, event: Event) -> Answer:
     start = run.folder or os.environ.get("GITMEM_DIR")
     start = start or hook_socket.base_above(event.folder) or hook_socket.base_above(os.getcwd())
     start = start or str(default_base() or ".")
-    if event.kind in _ONLY_CAPTURED and _is_spooled(start, event):
-        return Answer()
+    if event.kind in _ONLY_CAPTURED and (root := _spooled_in(start, event)):
+        from gitmem.features.cited.watch_list import may_concern_a_page
+
+        if event.kind != events.TOOL or not may_concern_a_page(root, event):
+            return Answer()
     if answer := hook_socket.ask(start, event):
         return answer
     from gitmem.internal import Internal
@@ -122,21 +125,18 @@ def _answer(run: Run, event: Event) -> Answer:
         return Internal(kb).answer(event)
 
 
-def _is_spooled(start: str, event: Event) -> bool:
-    """The agent waits for this hook, so it is spared opening the base."""
+def _spooled_in(start: str, event: Event) -> str | None:
+    """The base's folder, if it took the event. The agent waits, so the base is not opened."""
     from pathlib import Path
 
     from gitmem import clock
     from gitmem.features.capture.spool import Spool
-    from gitmem.features.cited.watch_list import may_concern_a_page
 
     root = hook_socket.base_above(os.path.realpath(os.path.expanduser(start)))
     if root is None or not (local := Path(root, ".git", "gitmem-local")).is_dir():
-        return False
-    if event.kind == events.TOOL and may_concern_a_page(root, event):
-        return False
+        return None
     Spool(local).add(event, clock.now())
-    return True
+    return root
 
 
 def actor_of(run: Run, agent: str | None) -> str:

@@ -47,18 +47,25 @@ def _prompt(session: Session, event: Event) -> Answer:
     turn = _turn(session, event)
     kept = listening.on_prompt(session, event, turn.project)
     context = recall(session, turn).context if event.recalls else ""
+    if event.conversation:
+        # The base is open now, which spares the turn's first tool call opening it.
+        _renew_watch_list(session, event)
     return Answer(GAP.join(filter(None, [kept.context, context])), kept.message)
 
 
 def _tool(session: Session, event: Event) -> Answer:
     listening.on_event(session, event)
-    root = str(session.base.root)
-    stamp = watch_list.stamp_of(root)
-    watch_list.refresh(root, event, stamp, lambda: cited_files(session.corpus()))
-    if not watch_list.may_concern_a_page(root, event):
+    _renew_watch_list(session, event)
+    if not watch_list.may_concern_a_page(str(session.base.root), event):
         return Answer()
     turn = replace(_turn(session, event), files=(*event.read, *event.edited), error=event.error)
     return Answer(recall(session, turn).context)
+
+
+def _renew_watch_list(session: Session, event: Event) -> None:
+    root = str(session.base.root)
+    stamp = watch_list.stamp_of(root)
+    watch_list.refresh(root, event, stamp, lambda: cited_files(session.corpus()))
 
 
 def _reset(session: Session, event: Event) -> Answer:
