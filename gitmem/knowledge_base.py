@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gitmem.features.conflicts import ConflictListing
     from gitmem.features.doctor.findings import Diagnosis
     from gitmem.features.episodes import Episodes
+    from gitmem.features.erasing import Erased
     from gitmem.features.facts import Facts
     from gitmem.features.git_hooks.installing import Hooks
     from gitmem.features.history import Activity, Diff, Versions
@@ -279,6 +280,26 @@ class KnowledgeBase:
         from gitmem.features.review.settling import settle
 
         return settle(self._session, id, action, versions or {})
+
+    def erase(
+        self,
+        paths: PagePath | Sequence[PagePath] = (),
+        *,
+        text: str | None = None,
+        message: str = "",
+        dry_run: bool = False,
+        yes: bool = False,
+        progress: Progress = no_progress,
+    ) -> Erased:
+        """Destroy pages or a text in all of history. Other machines follow at their next sync.
+
+        It cannot be undone, so it needs `yes`. `dry_run` only shows where they occur.
+        """
+        from gitmem.features.erasing import erase
+
+        return erase(
+            self._session, paths, text, message=message, dry_run=dry_run, yes=yes, progress=progress
+        )
 
     # Writing pages
 

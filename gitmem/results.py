@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from gitmem.features.doctor.findings import Diagnosis as Diagnosis
     from gitmem.features.doctor.findings import Finding as Finding
     from gitmem.features.episodes import Recorded as Recorded
+    from gitmem.features.erasing import Erased as Erased
+    from gitmem.features.erasing import Occurrence as Occurrence
     from gitmem.features.facts import Fact as Fact
     from gitmem.features.facts import FactListing as FactListing
     from gitmem.features.git_hooks.installing import Installed as Installed

@@ -15,7 +15,8 @@ COMMANDS: dict[str, dict[str, str]] = {
     | {"recall": "search", "read": "get", "sync": "sync status", "review": "review"},
     "Pages": {"recall": "ls graph", "write": "edit mv rm", "importing": "import", "sync": "commit"},
     "Recall": {"recall": "think context reindex", "memory": "pinned"},
-    "History": {"read": "history diff", "lifecycle": "revert retract restore pin"},
+    "History": {"read": "history diff", "lifecycle": "revert retract restore pin"}
+    | {"erasing": "erase"},
     "Machines": {"setup": "clone", "sync": "remote hold", "conflicts": "conflicts resolve"}
     | {"daemon": "watch"},
     "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today jobs"},

@@ -18,6 +18,7 @@ from gitmem.git.repository import Repository
 from gitmem.model import layout
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import is_under, join
+from gitmem.replica.purge import drop_caches
 from gitmem.replica.replica import Replica
 from gitmem.replica.working_copy import WorkingCopy
 
@@ -40,6 +41,7 @@ class Store:
         self._index_folder = self.working_copy.cache / "index"
         self._index: Index | None = None
         self._attachments: AttachmentIndex | None = None
+        self._last_purge = self.working_copy.last_purge()
         self._changes = 0
         self._cache_updater: threading.Thread | None = None
 
@@ -49,6 +51,7 @@ class Store:
 
     @property
     def index(self) -> Index:
+        self._forget_erased()
         language = self._language()
         if self._index is None or self._index.language != language:
             from gitmem.index.index import Index
@@ -60,6 +63,7 @@ class Store:
 
     @property
     def attachments(self) -> AttachmentIndex:
+        self._forget_erased()
         language = self._language()
         if self._attachments is None or self._attachments.language != language:
             from gitmem.index.attachments import AttachmentIndex
@@ -114,16 +118,22 @@ class Store:
             return in_background and join_in_child(root, self._index_folder, self._language())
 
         self._changes = 0
+        last_purge = self.working_copy.last_purge()
         with contextlib.suppress(OSError, GitmemError):
             self.index.catch_up(self.head(), progress, join_elsewhere)
             if housekeeping.is_due(self.repository.common_dir):
                 housekeeping.tidy(self.repository.common_dir, wait=False)
             if not self.is_mount:
                 self.working_copy.history.catch_up(self.head(), progress)
+        if self.working_copy.last_purge() != last_purge:
+            # An erasure came meanwhile, so what was just stored may be of the old history.
+            with contextlib.suppress(OSError, GitmemError):
+                drop_caches(self.working_copy)
 
     def close(self) -> None:
         if self._cache_updater:
             self._cache_updater.join()
+        self._forget_erased()
         if self._changes:
             self.keep_up()
         elif self._index:
@@ -136,6 +146,13 @@ class Store:
         for index in filter(None, (self._index, self._attachments)):
             index.close()
         self.replica.close()
+
+    def _forget_erased(self) -> None:
+        """An index in memory keeps the words of deleted pages, and would store them again."""
+        if (last_purge := self.working_copy.last_purge()) != self._last_purge:
+            self._last_purge = last_purge
+            self._index = None
+            self._attachments = None
 
     def _language(self) -> str:
         """That of the pages which state none; empty if it is to be detected."""

@@ -28,7 +28,8 @@ class Hub(Feature):
         base = self._session.base
 
         def accept(ref: str, old: str | None, new: str) -> str | None:
-            if not receive(base.shared.replica, old, new):
+            may_erase = self._session.caller.is_operator
+            if not receive(base.shared.replica, old, new, may_erase=may_erase):
                 return "the branch has moved; fetch first"
             base.changed(base.shared)
             landed()
@@ -39,4 +40,4 @@ class Hub(Feature):
     def _protocol(self) -> SmartHttp:
         self._session.require_operator("use this base as a git remote")
         shared = self._session.base.shared
-        return SmartHttp(shared.repository.git_dir, shared.working_copy.branch)
+        return SmartHttp(shared.repository.git_dir, shared.working_copy.branch, any_history=True)

@@ -36,7 +36,7 @@ _PAUSE_SECONDS = 20
 _WAIT_SECONDS = 3600
 _ABANDONED_SECONDS = 24 * 3600
 _NOT_OURS = (".keep", ".promisor", ".mtimes")
-_LOCK = "gitmem-housekeeping"
+LOCK = "gitmem-housekeeping"
 
 
 def is_due(git_dir: Path) -> bool:
@@ -44,7 +44,7 @@ def is_due(git_dir: Path) -> bool:
     folder = common_dir(git_dir)
     if not _is_untidy(folder / "objects"):
         return False
-    return not 0 <= time.time() - _modified(folder / _LOCK) < _PAUSE_SECONDS
+    return not 0 <= time.time() - _modified(folder / LOCK) < _PAUSE_SECONDS
 
 
 def _is_untidy(objects: Path) -> bool:
@@ -66,7 +66,7 @@ def tidy(git_dir: Path, wait: bool) -> None:
         return
     # The write that asked has succeeded, whatever happens here.
     with contextlib.suppress(OSError):
-        (folder / _LOCK).touch()
+        (folder / LOCK).touch()
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(folder)],
             stdin=subprocess.DEVNULL,
@@ -79,7 +79,7 @@ def tidy(git_dir: Path, wait: bool) -> None:
 
 def _tidy(git_dir: Path, seconds: float) -> None:
     objects = git_dir / "objects"
-    with locked(git_dir / _LOCK, seconds) as held:
+    with locked(git_dir / LOCK, seconds) as held:
         if not held:
             return
         _clear_abandoned(objects)
@@ -88,7 +88,7 @@ def _tidy(git_dir: Path, seconds: float) -> None:
             _pack(git_dir)
             if not _is_untidy(objects):
                 with contextlib.suppress(OSError):
-                    os.utime(git_dir / _LOCK, (0, 0))  # It worked, so the next need not pause.
+                    os.utime(git_dir / LOCK, (0, 0))  # It worked, so the next need not pause.
                 return
 
 

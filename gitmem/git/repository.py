@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import re
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dulwich.errors import NotGitRepository
@@ -43,7 +43,7 @@ class Repository:
         self.refs = Refs(self._repo, self.git_dir, self.common_dir)
         self.options = Options(self._repo, self.common_dir / "config")
         self._shallow = (disk.read(self.common_dir / "shallow") or b"").decode().split()
-        self.commit: Callable[[str], Commit] = functools.lru_cache(4096)(self._read_commit)
+        self.commit = functools.lru_cache(4096)(self._read_commit)
 
     @classmethod
     def create(cls, root: Path, branch: str = "main") -> Repository:
@@ -62,6 +62,12 @@ class Repository:
 
     def close(self) -> None:
         self._repo.close()
+
+    def forget_objects(self) -> None:
+        """After objects were destroyed: a deleted pack stays readable for as long as it is open."""
+        self.commit.cache_clear()
+        with self.objects.reading:
+            self._repo.object_store.close()
 
     def blob(self, name: str) -> bytes:
         return self.objects.get(name)[1]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from gitmem.config.core import WriteSettings
+from gitmem.config.core import SyncSettings, WriteSettings
 from gitmem.errors import GitmemError, os_errors
 from gitmem.model.changes import Change, Entry, Progress, no_progress
 from gitmem.model.problems import Problem
@@ -19,6 +19,7 @@ from gitmem.replica.branch_updater import BranchUpdater, RacedError
 from gitmem.replica.edit_finder import EditFinder
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.messages import Writer
+from gitmem.replica.purge import Purge, Switch
 from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.working_copy import WorkingCopy
 from gitmem.worktree.seen import SeenLostError, Update
@@ -44,7 +45,9 @@ class Replica:
         self.repository = working_copy.repository
         self.edit_finder = EditFinder(working_copy)
         self._updater = BranchUpdater(working_copy)
+        self._purge = Purge(working_copy, self._updater)
         self._lock = WriterLock(working_copy.local / "lock")
+        self._sync_lock = WriterLock(working_copy.local / "sync-lock")
 
     def write(self, plan: Plan, actor: str) -> Outcome:
         """Commit what `plan` asks for, after any hand edits to the files that it touches."""
@@ -105,6 +108,14 @@ class Replica:
         """Within `transact`: move the branch to a commit that came from elsewhere."""
         self._updater.move(old, new, Update(), by_sync=True)
 
+    def switch(self, switch: Switch) -> None:
+        """Within `transact`: take the history that an erasure has made, and destroy the old."""
+        self._purge.announce(switch)
+        self._updater.move(switch.old, switch.new, Update())
+        self._updater.recover()
+        self._purge.finish()
+        self.edit_finder.doubt()
+
     def set_ref(self, name: str, commit: str) -> None:
         """Move a ref that no file depends on, such as a remote's."""
         with os_errors(), self.locked():
@@ -143,12 +154,24 @@ class Replica:
         with self._lock.held(wait) as is_outermost:
             yield is_outermost
 
+    @contextmanager
+    def syncs_kept_waiting(self) -> Iterator[None]:
+        """Taken before the writer's lock, by a sync and by an erasure.
+
+        Of two syncs, the slower would take the faster's news for a rewritten remote. An erasure
+        would destroy what a sync has fetched and not yet merged.
+        """
+        with self._sync_lock.held(4 * self.working_copy.settings().of(SyncSettings).timeout):
+            if self._purge.is_due():
+                self.transact(lambda: None)  # Finishes an erasure that a crash cut short.
+            yield
+
     def uncommitted(
         self, paths: Sequence[str] | None = None, *, with_held: bool = False
     ) -> dict[str, bytes | None]:
         """Saved edits to these pages, or to any, for a reader. Never waits for a writer."""
         try:
-            if self._updater.needs_recovery():
+            if self._updater.needs_recovery() or self._purge.is_due():
                 if self.working_copy.pause():
                     return {}
                 with contextlib.suppress(GitmemError):
@@ -211,8 +234,11 @@ class Replica:
         return self.repository.add_commit(tree, parents, author, message, trailers)
 
     def _recover(self) -> None:
+        self.working_copy.last_purge()
         if self._updater.recover():
             self.edit_finder.doubt()
+        if self._purge.is_due():
+            self._purge.finish()
         if found := lost_edits.due(self.working_copy):
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
             for lost_edit in found:

@@ -45,6 +45,7 @@ class WorkingCopy:
         self.staging = Staging(self.root, repository.git_dir)
         self.history = History(repository, self.cache / "history.sqlite")
         self._origin: bytes | None = None
+        self._last_purge = self._read_last_purge()
 
     def scanner(self) -> Scanner:
         has_modes = (self.repository.options.get("core.filemode") or "").lower() != "false"
@@ -66,12 +67,31 @@ class WorkingCopy:
     @property
     def takes_only_pages(self) -> bool:
         """Whether the other files here are source code, which gitmem leaves to people."""
-        if layout.is_nested_source(self.root.name):
+        if self.is_nested:
             return False
         files = self.settings().of(SyncSettings).files
         if files == "auto":
             return self._began_as_code()
         return files == "pages"
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether this is a private source or a mount."""
+        return layout.is_nested_source(self.root.name)
+
+    def last_purge(self) -> bytes | None:
+        """Changes whenever an erasure has destroyed objects, in this process or another.
+
+        Whoever keeps anything of the history in memory must then let go of it.
+        """
+        if (last := self._read_last_purge()) != self._last_purge:
+            self._last_purge = last
+            self.repository.forget_objects()
+            self.history.close()
+        return last
+
+    def note_purge(self) -> None:
+        disk.replace(self.local / "purged", disk.unique_name().encode())
 
     @property
     def is_new(self) -> bool:
@@ -133,6 +153,11 @@ class WorkingCopy:
 
         pointer = self.repository.objects.find(committed.blob)
         return pointer is not None and lfs.points_to(pointer[1], self.folder.locate(path), size)
+
+    def _read_last_purge(self) -> bytes | None:
+        with contextlib.suppress(OSError):
+            return disk.read(f"{self.local}/purged")
+        return None
 
     def _recorded_branch(self) -> str | None:
         return decode_path(disk.read(self.local / "branch") or b"").strip() or None

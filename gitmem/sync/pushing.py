@@ -21,6 +21,7 @@ from gitmem.git.repository import Repository
 from gitmem.model.problems import cause_and_fix
 from gitmem.replica.replica import Replica
 from gitmem.replica.working_copy import WorkingCopy
+from gitmem.sync.erasure.unsent import Unsent
 from gitmem.sync.gate import leaks, own_changes
 from gitmem.sync.receiving import push_to_base
 from gitmem.sync.source_code import refuse_to_push_code
@@ -61,10 +62,10 @@ class Pusher:
                 failures.append(error)
         # Another URL often leads to the same repository, as SSH does beside HTTP.
         now = self.upstream.fetch(self.source).head
-        is_news = not is_ancestor(self.replica.repository, now, self.head)
+        is_news = not is_ancestor(self.replica.repository, self._as_known_here(now), self.head)
         if is_news and now != theirs:
             return None
-        if now and not is_news:
+        if now and not is_news and now == self._as_known_here(now):
             self._note_source(now)
         if failures:
             raise failures[0]
@@ -77,6 +78,10 @@ class Pusher:
     @property
     def _timeout(self) -> float:
         return self.replica.working_copy.settings().of(SyncSettings).timeout
+
+    def _as_known_here(self, commit: str | None) -> str | None:
+        """An erasure that has yet to be pushed has given the remote's commit another id."""
+        return Unsent(self.replica, self.upstream).standing_for(commit)
 
     def _note_source(self, commit: str) -> None:
         self.upstream.follow(self._branch)
@@ -95,9 +100,12 @@ class Pusher:
         )
         with closing(remote):
             old = self._head_of(remote)
-            is_known = old is None or repository.has_commit(old)
-            can_go = self.force or (is_known and is_ancestor(repository, old, self.head))
+            here = self._as_known_here(old)
+            is_known = here is None or repository.has_commit(here)
+            can_go = self.force or (is_known and is_ancestor(repository, here, self.head))
             pushed = self._push(remote, old) if can_go else None
+            if pushed and here != old:
+                remote.purge(self._branch)
         if pushed is None:
             hint = "`git remote -v` lists where pushes go; merge what is there with git, then sync"
             raise rejected(url, "it has commits that this base lacks", hint)
@@ -121,7 +129,8 @@ class Pusher:
         if old == self.head:
             return 0
         repository, working_copy = self.replica.repository, self.replica.working_copy
-        known = old if old and repository.has_commit(old) else None
+        here = self._as_known_here(old)
+        known = here if here and repository.has_commit(here) else None
         ahead = diverge(repository, self.head, known).ahead
         _refuse_leaks(working_copy, ahead)
         refuse_to_push_code(working_copy, ahead)

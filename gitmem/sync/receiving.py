@@ -14,26 +14,38 @@ from gitmem.git.remote.transport import Remote
 from gitmem.git.repository import Repository
 from gitmem.replica.replica import Replica
 from gitmem.replica.working_copy import WorkingCopy
+from gitmem.sync.erasure import hub
 from gitmem.sync.gate import push_refusals
 from gitmem.sync.merging import settings_at
 
 _MOST_PROBLEMS_NAMED = 5
 
 
-def receive(replica: Replica, old: str | None, new: str) -> bool:
+def receive(replica: Replica, old: str | None, new: str, *, may_erase: bool = False) -> bool:
     """Move the branch to a commit whose objects have arrived. False if it is no longer at `old`."""
+    with hub.leaving_nothing_erased(replica, old, new):
+        return _receive(replica, old, new, may_erase)
+
+
+def _receive(replica: Replica, old: str | None, new: str, may_erase: bool) -> bool:
     repository = replica.repository
     if replica.working_copy.head() != old:
         return False
-    if not is_ancestor(repository, old, new):
-        raise _refused("it would drop commits that this base has", "pull, then push again")
+    verdict = hub.judge(repository, old, new, may_erase=may_erase)
+    if verdict.refusal:
+        raise _refused(verdict.refusal, hub.ADVICE)
+    if not is_ancestor(repository, verdict.known, new):
+        why = "non-fast-forward: it would drop commits that this base has"
+        raise _refused(why, "pull, then push again")
     require_known_format(settings_at(repository, new).shared, "the push")
-    if problems := push_refusals(repository, old, new):
+    if problems := push_refusals(repository, verdict.known, new):
         named = "; ".join(map(str, problems[:_MOST_PROBLEMS_NAMED]))
         raise _refused(named, "mend these, then push again")
+    if verdict.record:
+        return hub.take(replica, verdict, old, new)
 
     def attempt() -> bool:
-        if is_at_old := replica.working_copy.head() == old:
+        if is_at_old := replica.working_copy.head() == old and hub.is_whole(replica, old, new):
             replica.advance(old, new)
         return is_at_old
 
@@ -47,7 +59,7 @@ def push_to_base(sender: Replica, folder: Path, old: str | None, new: str, timeo
             Remote(str(sender.working_copy.root), receiver.repository.git_dir, timeout)
         ) as remote:
             remote.fetch(HEADS + sender.working_copy.branch)
-        return receive(receiver, old, new)
+        return receive(receiver, old, new, may_erase=True)
 
 
 def _refused(why: str, hint: str) -> GitmemError:

@@ -6,6 +6,7 @@ import random
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.config.core import SyncSettings
@@ -13,8 +14,8 @@ from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.ancestry import diverge, is_ancestor
 from gitmem.git.refs import HEADS, require_branch_name
 from gitmem.model.dates import iso
-from gitmem.replica.locks import WriterLock
 from gitmem.replica.replica import Replica
+from gitmem.sync.erasure.unsent import Unsent
 from gitmem.sync.gate import leaks
 from gitmem.sync.pulling import Decision, MassDeletionError, Pull
 from gitmem.sync.upstream import Report, Upstream
@@ -40,8 +41,7 @@ class Syncer:
         self._replica = replica
         self._working_copy = replica.working_copy
         self.upstream = Upstream(replica)
-        # One sync at a time, or the slower would take the faster's news for a rewritten remote.
-        self._turn = WriterLock(replica.working_copy.local / "sync-lock")
+        self._unsent = Unsent(replica, self.upstream)
 
     def sync(self, decision: Decision | None = None) -> Exchange:
         """Exchange commits with the remote, and keep the outcome for `status`."""
@@ -49,7 +49,7 @@ class Syncer:
         try:
             with (
                 os_errors(),
-                self._turn.held(4 * settings.timeout),
+                self._replica.syncs_kept_waiting(),
                 closing(self.remote()) as remote,
             ):
                 exchange = self._rounds(remote, settings.attempts, decision)
@@ -106,6 +106,9 @@ class Syncer:
         """The remote's head, whose objects are now here."""
         from gitmem.git import partial_clone
 
+        lease = self._unsent.lease()
+        if lease and lease.old and remote.head(self._remote_branch) == lease.old:
+            return lease.old  # All of that is here, less what was erased.
         repository, head = self._replica.repository, self._working_copy.head()
         known = None if self.upstream.merged() else self.upstream.fetched()
         # Before the fetch, whose objects may come as edits of old ones.
@@ -121,8 +124,13 @@ class Syncer:
 
     def merge(self, theirs: str | None, decision: Decision | None = None) -> int:
         """Returns how many commits came in."""
+        from gitmem.sync.erasure.following import Following
+
         if decision is None and self.upstream.joins_unasked:
             decision = "join"
+        following = Following(self._replica, self.upstream, self._unsent)
+        decision = self._replica.transact(partial(following.run, theirs, decision))
+        theirs = self._unsent.standing_for(theirs)
         if decision == "squash" and not self._is_push_blocked(theirs):
             decision = None
         pull = Pull(self._replica, theirs, self.upstream.merged(), decision)
@@ -138,9 +146,23 @@ class Syncer:
         head = self._working_copy.head()
         if head is None:
             return 0
-        if not force and not is_ancestor(self._replica.repository, theirs, head):
+        if not force and not self._is_merged(theirs):
             return None  # A person's git has moved the branch back since the merge.
-        return Pusher(self._replica, self.upstream, remote, head, force).run(theirs)
+        if head != theirs:
+            self._unsent.note_offer(head)
+        pushed = Pusher(self._replica, self.upstream, remote, head, force).run(theirs)
+        if pushed is not None and self._unsent.lease():
+            remote.purge(self._remote_branch)
+            self._unsent.clear()
+        return pushed
+
+    @property
+    def _remote_branch(self) -> str:
+        return self.upstream.branch or self._working_copy.branch
+
+    def _is_merged(self, theirs: str | None) -> bool:
+        merged = self._unsent.standing_for(theirs)
+        return is_ancestor(self._replica.repository, merged, self._working_copy.head())
 
     def _rounds(self, remote: Remote, attempts: int, decision: Decision | None) -> Exchange:
         known = self.upstream.fetched()
@@ -151,8 +173,7 @@ class Syncer:
         for attempt in range(attempts):
             theirs = self.fetch(remote)
             pulled += self.merge(theirs, decision)
-            is_merged = is_ancestor(self._replica.repository, theirs, self._working_copy.head())
-            force = decision == "republish" and not is_merged
+            force = decision == "republish" and not self._is_merged(theirs)
             if (pushed := self.push(remote, theirs, force=force)) is not None:
                 return Exchange(pulled, pushed)
             decision = decision if decision == "republish" else None

@@ -188,6 +188,18 @@ class Seen:
                 ((event.kind, encode_path(event.path), event.value) for event in path_events),
             )
 
+    def scrub(self, keeping: type[PathEvent]) -> None:
+        """Leave no byte of a path that is gone, also not in the file's free pages or its log."""
+        with self._database() as database:
+            with database:
+                database.execute("DELETE FROM folders")
+                database.execute(
+                    "DELETE FROM remarks WHERE kind != ? OR path NOT IN (SELECT path FROM files)",
+                    (keeping.kind,),
+                )
+            database.execute("VACUUM")
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             if self._connection and self._opened_as[0] == os.getpid():

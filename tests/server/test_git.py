@@ -83,7 +83,9 @@ def test_of_two_pushes_that_race_one_is_refused_and_told(shared, tmp_path, monke
     # Both have passed every check on the old head before either moves the branch.
     together, receive = threading.Barrier(2, timeout=60), hub.receive
     with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
-        patch.setattr(hub, "receive", lambda *args: (together.wait(), receive(*args))[1])
+        patch.setattr(
+            hub, "receive", lambda *args, **options: (together.wait(), receive(*args, **options))[1]
+        )
         pushes = list(pool.map(lambda work: (run_git(work, "push"), work), works))
     (won, winner), (lost, loser) = sorted(pushes, key=lambda push: push[0].returncode)
     assert (won.returncode, lost.returncode) == (0, 1)

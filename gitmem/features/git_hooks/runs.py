@@ -21,6 +21,8 @@ from gitmem.model.page import parse_page
 from gitmem.model.paths import is_page
 from gitmem.model.problems import Problem
 from gitmem.model.text import decode
+from gitmem.sync.erasure import hub as erasures
+from gitmem.sync.erasure.twins import returning
 from gitmem.sync.gate import push_refusals
 
 _MOST_RELATED = 5000
@@ -49,12 +51,22 @@ def pre_receive(hub: Path, updates: Iterable[str]) -> list[Problem]:
     """Why the push is refused. Each update is git's line `OLD NEW REF`."""
     found: list[Problem] = []
     with contextlib.closing(ReceivingRepository(hub)) as repository:
-        head = repository.refs.read(f"refs/heads/{repository.refs.checked_out()}")
+        main = f"refs/heads/{repository.refs.checked_out()}"
+        head = repository.refs.read(main)
         for line in filter(str.strip, updates):
             old, new = (repository.resolve(name, None) for name in line.split()[:2])
-            if new:
+            if not new:
+                continue
+            ref = line.split()[-1]
+            verdict = erasures.judge(repository, old, new)
+            refusal = verdict.refusal
+            if ref != main and returning(repository, head, new):
+                refusal = erasures.BRINGS_BACK
+            if refusal:
+                found.append(Problem(ref, 1, "erased", f"{refusal}; {erasures.ADVICE}"))
+            else:
                 # A new branch or tag is held to what it adds, not to the history it starts from.
-                found += push_refusals(repository, old or head, new)
+                found += push_refusals(repository, verdict.known or head, new)
     return list(dict.fromkeys(found))
 
 

@@ -89,6 +89,19 @@ class FolderRemote:
                 housekeeping.tidy(hub.git_dir, wait=False)
             return moved
 
+    def purge(self, branch: str) -> None:
+        """After an erasure was pushed to a bare hub, destroy the history that it replaced."""
+        from gitmem.git import purging
+
+        with open_hub(self._path, self._url, self._timeout) as hub, self._hub_faults():
+            if not hub.is_bare:
+                return
+            with Branch(hub, branch).pushers_kept_out(self._timeout):
+                purging.drop_traces(hub, [HEADS + branch])
+                purging.drop_unreachable(hub)
+            if GitConfig(hub.git_dir).flag("core", "sharedRepository"):
+                share_like_folder(hub)
+
     def offer_as_default(self, branch: str) -> None:
         """Point a new hub's HEAD at a branch, or `git clone` would check nothing out."""
         with open_hub(self._path, self._url, self._timeout) as hub, suppress(OSError):
@@ -109,12 +122,12 @@ class FolderRemote:
     def _push_directly(
         self, local: Repository, hub: Repository, target: Branch, old: str | None, new: str
     ) -> bool:
-        copy_history(local, hub, [new])
         config = GitConfig(hub.git_dir)
-        if config.flag("receive", "denyNonFastForwards") and not is_ancestor(hub, old, new):
+        is_forward = not old or (local.has_commit(old) and is_ancestor(local, old, new))
+        if config.flag("receive", "denyNonFastForwards") and not is_forward:
             raise rejected(self._url, "non-fast-forward")
         try:
-            moved = target.swap(old, new, self._timeout)
+            moved = target.swap(old, new, self._timeout, lambda: copy_history(local, hub, [new]))
         except TimeoutError:
             hint = f"local commits are safe; if no git is running there, delete {target.lock}"
             raise unreachable(self._url, "its branch stays locked", hint) from None

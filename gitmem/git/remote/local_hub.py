@@ -7,7 +7,7 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from dulwich.refs import DiskRefsContainer
@@ -131,12 +131,24 @@ class Branch:
                 if held:
                     self._drop_claim()
 
-    def swap(self, old: str | None, new: str, timeout: float) -> bool:
-        """Move the branch if it is at `old`. Raises `TimeoutError` if it stays locked."""
+    @contextlib.contextmanager
+    def pushers_kept_out(self, timeout: float) -> Iterator[None]:
         with locked(self._pushers, timeout) as held:
             if not held:
                 raise TimeoutError
+            yield
+
+    def swap(self, old: str | None, new: str, timeout: float, send: Callable[[], None]) -> bool:
+        """Move the branch if it is at `old`. Raises `TimeoutError` if it stays locked.
+
+        `send` brings the objects, in this pusher's turn. So one that loses a race to an erasure
+        leaves nothing behind, and an erasure destroys nothing that is about to be pushed.
+        """
+        with self.pushers_kept_out(timeout):
             self._drop_claim()
+            if self.head() != old:
+                return False
+            send()
             try:
                 disk.write_new(self._claim, f"{new}\n".encode())
                 deadline = time.monotonic() + min(timeout, _GIT_LOCK_SECONDS)

@@ -46,8 +46,8 @@ _MOVED = "the branch has moved; fetch first"
 Accept = Callable[[str, str | None, str], str | None]
 """Given a ref, its old commit and its new one: moves the ref, or returns the reason for not.
 
-It must compare and swap, as two pushes can arrive at once. The new commit descends from the old,
-and all its objects are stored and flushed.
+It must compare and swap, as two pushes can arrive at once. The new commit's objects are stored and
+flushed. It descends from the old, unless `SmartHttp` was told that `accept` judges that.
 """
 
 
@@ -58,7 +58,10 @@ class _Command(NamedTuple):
 
 
 class SmartHttp:
-    def __init__(self, git_dir: Path, branch: str, most_bytes: int = PUSH_BYTES) -> None:
+    def __init__(
+        self, git_dir: Path, branch: str, most_bytes: int = PUSH_BYTES, *, any_history: bool = False
+    ) -> None:
+        self._any_history = any_history
         self._git_dir = common_dir(git_dir)
         self._ref = HEADS + branch
         self._most_bytes = most_bytes
@@ -118,7 +121,7 @@ class SmartHttp:
         try:
             with os_errors():
                 take_pack(repository, reader.rest(), [new])
-                if not is_ancestor(repository, old, new):
+                if not self._any_history and not is_ancestor(repository, old, new):
                     return "non-fast-forward: history here is never rewritten; fetch and merge"
                 return accept(ref, old, new)
         except ProtocolError as error:

@@ -95,6 +95,11 @@ class Remote:
                 self._end.offer_as_default(branch)
             return moved
 
+    def purge(self, branch: str) -> None:
+        """Destroy what an erasure has replaced there. Only a folder can be made to."""
+        if isinstance(self._end, FolderRemote):
+            self._end.purge(branch)
+
     def close(self) -> None:
         """Drop any connection that was kept for the next call."""
         self._end.close()

@@ -17,6 +17,7 @@ from starlette.responses import Response
 from gitmem.errors import Code, GitmemError
 from gitmem.features.check.validation import Checked
 from gitmem.features.doctor.findings import Diagnosis
+from gitmem.features.erasing import Erased
 from gitmem.features.settings import Setting
 from gitmem.features.sources import Source, SourceList
 from gitmem.features.status import Status
@@ -30,6 +31,14 @@ from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Wor
 from gitmem.server.state import Server
 
 routes = Routes("Base", "")
+
+
+class ToErase(Body):
+    paths: tuple[str, ...] = ()
+    text: str | None = None
+    message: str = ""
+    dry_run: bool = False
+    yes: bool = False
 
 
 class SyncOptions(Body):
@@ -143,6 +152,12 @@ async def sync(request: Request, server: Server) -> Response:
         faults = [{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]
         raise RequestValidationError(faults) from None
     return as_json(await server.pools.run("slow", lambda: kb.sync(**dict(options))))
+
+
+@routes.post("/api/erase", INSIDERS, pool="slow")
+def erase(kb: KnowledgeBase, body: ToErase) -> Erased:
+    """Destroy pages or a text in all of history. It needs `yes`, or `dry_run` to only look."""
+    return kb.erase(**dict(body))
 
 
 @routes.post("/api/commit", INSIDERS)
