@@ -7,12 +7,34 @@ import { go, href, reload } from "./router.js";
 import { ask, field, input } from "./ui/forms.js";
 import { toastWritten } from "./ui/toasts.js";
 
-/** Posts a change, says how it went, and shows the view again. */
+/**
+ * Posts a change, says how it went, and shows the view again. `body` names the version or the list
+ * that was on screen, so that the server can refuse a change to anything else.
+ */
 export async function change(route, body, message, undo) {
-  const written = await post(route, body);
+  return report(post(route, body), message, undo);
+}
+
+/** As `change`, for any request that is under way. */
+export async function report(sending, message, undo) {
+  const written = await asShown(sending);
   toastWritten(written, message, undo && (() => undo(written)));
   reload();
   return written;
+}
+
+/** Waits for a request. If it is refused as stale, the view is drawn afresh before it throws. */
+export async function asShown(sending) {
+  try {
+    return await sending;
+  } catch (error) {
+    if (error.isStale) {
+      error.hint = "this is how it stands now; try again if you still want to";
+      document.querySelectorAll("dialog.passing").forEach((dialog) => dialog.close());
+      reload();
+    }
+    throw error;
+  }
 }
 
 export function restore(path) {

@@ -1,11 +1,17 @@
 // The one way to the server.
 
+import { withZone } from "./format.js";
 import { recall } from "./storage.js";
 
 export class ApiError extends Error {
   constructor(status, { error, code, hint }) {
     super(error);
     Object.assign(this, { status, code, hint });
+  }
+
+  /** What the action was meant for has changed or gone since it was shown. */
+  get isStale() {
+    return ["version_mismatch", "not_found"].includes(this.code);
   }
 }
 
@@ -47,12 +53,19 @@ export async function getFile(path, at) {
   return (await send("GET", `files/${encodePath(path)}`, { query: { at } })).blob();
 }
 
+/** The server reads a time with no zone as UTC, and the dashboard shows the reader's own. */
+function inLocalTime(values) {
+  return values?.at ? { ...values, at: withZone(values.at) } : values;
+}
+
 async function send(method, route, options = {}) {
   // A browser would resolve these, and so reach another route.
   if (/\/\.\.?(\/|$)/.test(route)) {
     throw new ApiError(400, { error: "a path cannot hold `.` or `..`", code: "invalid_path" });
   }
-  const { query, body, token = recall("token") } = options;
+  const { token = recall("token") } = options;
+  const query = inLocalTime(options.query);
+  const body = inLocalTime(options.body);
   const headers = { ...options.headers };
   if (token) headers.Authorization = `Bearer ${encodeURI(token)}`;
   if (body) headers["Content-Type"] = "application/json";

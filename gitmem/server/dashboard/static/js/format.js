@@ -33,6 +33,19 @@ export function day(time) {
   return isNaN(date) ? time : date.toLocaleDateString("en", { dateStyle: "medium", timeZone });
 }
 
+/** The reader's own date, as YYYY-MM-DD. */
+export function localToday() {
+  const now = new Date();
+  return new Date(now - now.getTimezoneOffset() * 60000).toISOString().slice(0, 10);
+}
+
+/** The last second of a local day or minute, in UTC. A commit or any other time is left as it is. */
+export function withZone(when) {
+  const [, date, minute = "23:59"] = when.match(/^(\d{4}-\d\d-\d\d)(?:T(\d\d:\d\d))?$/) ?? [];
+  const end = new Date(`${date}T${minute}:59`);
+  return date && !isNaN(end) ? end.toISOString() : when;
+}
+
 /** The items of each key, in the order in which the keys first appear. */
 export function grouped(items, keyOf) {
   const groups = new Map();

@@ -2,6 +2,17 @@ import { arrowKeys, h } from "../dom.js";
 import { icon } from "./icons.js";
 import { toastError } from "./toasts.js";
 
+// By the second click of a double click, another row or a dialog may lie under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 /**
  * `action` is an address, or a function. While that runs a second press does nothing, and its
  * failure is shown. With the look `square` only the icon is drawn.

@@ -1,8 +1,9 @@
 import { fill, h } from "../dom.js";
-import { withDraft } from "../drafts.js";
+import { restoreDraft } from "../drafts.js";
 import { banner } from "./blocks.js";
 import { button, whileBusy } from "./buttons.js";
 import { errorText } from "./labels.js";
+import { toastError } from "./toasts.js";
 
 export function field(label, control, help) {
   return h("label.field", h("span", label), control, help && h("span.muted.small", help));
@@ -32,15 +33,22 @@ export function form({ submit, draft, actions }, ...fields) {
   };
   const onsubmit = (event) => {
     event.preventDefault();
-    whileBusy(node.querySelector("[type=submit]"), send).catch((error) =>
-      fill(fault, banner("danger", errorText(error))),
-    );
+    whileBusy(node.querySelector("[type=submit]"), send).catch((error) => {
+      if (node.checkVisibility()) fill(fault, banner("danger", errorText(error)));
+      else toastError(error);
+    });
   };
   const onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) node.requestSubmit();
   };
   const node = h("form.stack", { onsubmit, onkeydown }, fields, fault, h(".inline.end", actions));
-  return draft ? withDraft(node, draft) : node;
+  if (draft) fill(fault, restoreDraft(node, draft).map(overtaken));
+  return node;
+}
+
+function overtaken({ name, stored }) {
+  const text = `Since you typed this, the ${name} has become “${stored}”. Yours would replace it.`;
+  return banner("warning", text);
 }
 
 /** A form in a dialog. Escape keeps its draft, and Cancel drops it. */
