@@ -15,6 +15,7 @@ from gitmem.core.session import Session
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.git.refs import HEADS
 from gitmem.index.attachment_text import Texts, is_pdf
 from gitmem.model import erased_text, layout
 from gitmem.model.changes import Progress, no_progress
@@ -28,9 +29,10 @@ from gitmem.sync.erasure.pages import Lineages
 from gitmem.sync.erasure.past import Past, Version
 from gitmem.sync.erasure.removal import Removal
 from gitmem.sync.erasure.rewriting import Rewrite
-from gitmem.sync.erasure.switching import switch, tips
+from gitmem.sync.erasure.switching import related_refs, switch, tips
 
 _LONGEST_REASON = 2000
+_FEWEST_LETTERS = 3
 _MOST_SPELLINGS = 20
 _MOST_PLACES = 8
 _CONTEXT = 30
@@ -94,7 +96,7 @@ def erase(
         preview = Erased(
             changed=False,
             occurrences=[occurrence for search in found for occurrence in search.occurrences],
-            spellings=sorted(word for each in found for word in each.spellings)[:_MOST_SPELLINGS],
+            spellings=sorted({word for each in found for word in each.spellings})[:_MOST_SPELLINGS],
             notices=[notice for search in searches for notice in search.notices()],
         )
         if dry_run:
@@ -132,7 +134,7 @@ def _checked(text: str) -> str:
     text = text.strip()
     letters = sum(letter.isalnum() for letter in text)
     is_wide = any(ord(letter) >= 0x2E80 for letter in text)
-    if letters < (2 if is_wide else erased_text.SHORTEST):
+    if letters < (erased_text.SHORTEST if is_wide else _FEWEST_LETTERS):
         raise _invalid("the text is so short that it is nearly everywhere", "give more of it")
     if len(text) > erased_text.LONGEST:
         hint = "erase the page, or a part of the text at a time"
@@ -245,6 +247,10 @@ class _Search:
             data = (store.working_copy.folder.read(problem.path) or [b""])[0]
             if problem.path in paths or redactor.holds(f"{problem.path}\n{decode(data).raw}"):
                 yield f"{store.full(problem.path)} is on hold, so its file stays; mend it by hand."
+        branch = store.working_copy.branch
+        for ref in related_refs(self._past, branch) if self.occurrences else ():
+            if ref.startswith((HEADS, "refs/tags/")) and ref != HEADS + branch:
+                yield f"{ref} is rewritten here alone; if the remote has it, force-push it."
         for path in sorted(self._unread):
             yield f"{store.full(path)} was not searched, as its text cannot be read."
         for path in self._mentions():

@@ -105,7 +105,12 @@ class Past:
     def everything(self) -> Iterator[Version]:
         def in_store(store: Store) -> Iterator[Version]:
             revisions = store.working_copy.history.revisions(store.head(), None)
-            return (v for revision in revisions if (v := self._version(store, revision)).paths)
+            # The record of an erasure names no file, so no right to a file can open it.
+            sees_erasures = self._session.caller.is_operator or bool(store.prefix)
+            for revision in revisions:
+                version = self._version(store, revision)
+                if version.paths or (sees_erasures and version.action == "erase"):
+                    yield version
 
         return newest_first([in_store(store) for store in self._session.stores()])
 

@@ -24,6 +24,7 @@ from gitmem.lock import locked
 _WAIT_SECONDS = 600
 _NAMED = re.compile(rb"^(?:tree|parent|object) ([0-9a-f]{40})$", re.MULTILINE)
 _LOGGED = re.compile(rb"^[0-9a-f]{40} ([0-9a-f]{40}) ", re.MULTILINE)
+_PULLED = re.compile(rb"^\w{40} (\w{40}) [^\t\n]*\t(?:pull|merge)\b(.*)", re.MULTILINE)
 _TRACES = (
     *("logs/HEAD", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "REBASE_HEAD"),
     *("COMMIT_EDITMSG", "MERGE_MSG", "SQUASH_MSG", "TAG_EDITMSG", "MERGE_RR"),
@@ -33,6 +34,17 @@ _TRACES = (
 def logged(repository: Repository, ref: str) -> list[str]:
     """The commits that a ref has been moved to, oldest first."""
     return _logged_in(repository.common_dir / "logs" / ref)
+
+
+def pulled(repository: Repository, branch: str) -> list[str]:
+    """The commits that a person's git has merged into a branch, or fast-forwarded it to."""
+    found = []
+    for name, how in _PULLED.findall(disk.read(repository.common_dir / "logs" / branch) or b""):
+        if b"Fast-forward" in how:
+            found.append(name.decode())
+        elif repository.has_commit(name.decode()):
+            found += repository.commit(name.decode()).parents[1:]
+    return found
 
 
 def drop_traces(repository: Repository, refs: Iterable[str]) -> None:

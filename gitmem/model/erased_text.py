@@ -20,7 +20,7 @@ from gitmem.model.paths import nfc
 PAGE_MARK = "erased-page"
 """Stands where an erased page was named or quoted."""
 MARK = re.compile(r"erased-(?:page|[0-9a-f]{6})")
-SHORTEST = 3
+SHORTEST = 2
 LONGEST = 2000
 
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])((?:%20|[\W_])++)(?=[^\W_])")

@@ -112,9 +112,27 @@ class Replica:
         """Within `transact`: take the history that an erasure has made, and destroy the old."""
         self._purge.announce(switch)
         self._updater.move(switch.old, switch.new, Update())
-        self._updater.recover()
-        self._purge.finish()
         self.edit_finder.doubt()
+        try:
+            with os_errors():
+                self._finish_switch()
+        except GitmemError as error:
+            error.message = f"the history has changed, but the old one is not gone: {error.message}"
+            error.hint = f"{error.hint}; the next command then finishes the erasure"
+            raise
+
+    def _finish_switch(self) -> None:
+        """The branch has moved, so a race must not make `transact` start the erasure again."""
+        patience = self.working_copy.settings().of(WriteSettings).git_lock_timeout
+        deadline = time.monotonic() + patience
+        while self._purge.is_due():
+            try:
+                self._updater.recover()
+                self._purge.finish()
+            except (RacedError, SeenLostError):
+                if time.monotonic() > deadline:
+                    raise self._updater.busy() from None
+                time.sleep(0.02)
 
     def set_ref(self, name: str, commit: str) -> None:
         """Move a ref that no file depends on, such as a remote's."""

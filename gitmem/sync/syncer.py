@@ -153,7 +153,7 @@ class Syncer:
         pushed = Pusher(self._replica, self.upstream, remote, head, force).run(theirs)
         if pushed is not None and self._unsent.lease():
             remote.purge(self._remote_branch)
-            self._unsent.clear()
+            self._replica.transact(self._unsent.finish)
         return pushed
 
     @property

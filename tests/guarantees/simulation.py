@@ -9,15 +9,16 @@ from contextlib import closing
 from pathlib import Path
 
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gitmem import KnowledgeBase
 from gitmem.git.remote.transport import Remote
 from gitmem.replica.path_events import Behind
+from gitmem.sync.erasure.unsent import Unsent
 from gitmem.sync.pulling import Pull
 from tests.bases import FakeClock, hits, on_disk, save
 from tests.programs import assert_clean, git
-from tests.replicas import committed, fetch, push, saved, settle, store
+from tests.replicas import committed, every_object, fetch, push, saved, settle, store
 
 TOKEN = re.compile(r"zq\d+x")
 LISTS = ("MEMORY.md", "memory/2026-06-01.md")
@@ -63,6 +64,7 @@ class Simulation(RuleBasedStateMachine):
         self.origins = {}
         self.once, self.notes, self.signals = set(), set(), set()
         self.retries, self.tokens_at = [], {}
+        self.erased = set()
         self.is_sound = True
 
     @rule(at=machine, name=st.sampled_from("abc"))
@@ -112,6 +114,27 @@ class Simulation(RuleBasedStateMachine):
         if path := self._page(at, which):
             token = self._token(at)
             self.bases[at].memoize(f"later/{token[2:]}.md", token, supersedes=path)
+
+    @precondition(lambda self: len(self.erased) < 3)
+    @rule(at=machine, which=choice)
+    def erase(self, at, which):
+        """A token that has reached the hub: as text, or as the page that holds nothing else."""
+        kb = self.bases[at]
+        repository, synced = store(kb).repository, store(kb).syncer.upstream.merged()
+        found = [
+            (token, path)
+            for path in sorted(repository.files(synced))
+            if path.startswith(("pages/", "later/"))
+            for token in TOKEN.findall(repository.read(synced, path).decode())
+        ]
+        if found:
+            token, path = found[which % len(found)]
+            self.erased.add(token)
+            if path.startswith("later/"):
+                kb.erase(path, yes=True)
+            else:
+                kb.erase(text=token, yes=True)
+            self.fetch(at)
 
     @rule(at=machine, path=st.sampled_from(LISTS), by_hand=st.booleans())
     def add_entry(self, at, path, by_hand):
@@ -177,7 +200,9 @@ class Simulation(RuleBasedStateMachine):
     @rule(at=machine)
     def push_and_lose_the_reply(self, at):
         self.merge(at)
-        with closing(store(self.bases[at]).syncer.remote()) as remote:
+        syncer = store(self.bases[at]).syncer
+        Unsent(store(self.bases[at]).replica, syncer.upstream).note_offer(self.bases[at].head)
+        with closing(syncer.remote()) as remote:
             remote.push("main", self.fetched[at], self.bases[at].head)
 
     @rule(order=st.lists(machine, min_size=1, max_size=3))
@@ -189,6 +214,9 @@ class Simulation(RuleBasedStateMachine):
     def merge_with_a_peer(self, at):
         """Each takes the other's commit, which makes the next merge a criss-cross."""
         pair = [store(self.bases[at]), store(self.bases[at - 1])]
+        erasures = [git(each.working_copy.root, "log", "--grep=^Gitmem-Erasure") for each in pair]
+        if erasures[0] != erasures[1]:
+            return  # Only a sync follows an erasure.
         remotes = [
             Remote(str(b.working_copy.root), a.repository.git_dir, 30)
             for a, b in (pair, pair[::-1])
@@ -197,6 +225,7 @@ class Simulation(RuleBasedStateMachine):
         self.add_entry(at, LISTS[0], by_hand=False)
         for each, head in zip(pair, heads, strict=True):
             each.replica.transact(Pull(each.replica, head, None).run)
+            each.replica.set_ref(f"refs/remotes/peer/{head}", head)
 
     @rule(at=machine, hours=st.sampled_from([-30, -1, 1, 30]))
     def skew_the_clock(self, at, hours):
@@ -222,7 +251,7 @@ class Simulation(RuleBasedStateMachine):
             if (head := kb.head) not in self.tokens_at:
                 self.tokens_at[head] = tokens_in(committed(kb))
             present = self.tokens_at[head] | tokens_in(saved(kb))
-            assert had - present - self.removed.keys() == set()
+            assert had - present - self.removed.keys() - self.erased == set()
             had |= present
         self.is_sound = True
 
@@ -243,7 +272,10 @@ class Simulation(RuleBasedStateMachine):
         settle(*self.bases)
         first, files = self.bases[0], committed(self.bases[0])
         self.tally["tokens"] += len(set.union(*self.had))
-        assert set.union(*self.had) - tokens_in(files) - self.removed.keys() == set()
+        self.tally["erasures"] += len(self.erased)
+        assert set.union(*self.had) - tokens_in(files) - self.removed.keys() <= self.erased
+        for place in ("hub.git", "0", "1", "2") if self.erased else ():
+            assert self.erased.isdisjoint(TOKEN.findall(every_object(self.folder / place))), place
         assert not [t for t in tokens_in(files) & self.removed.keys() if not self._is_contested(t)]
         self._check_each_took_effect_once(files)
         head, query = first.head, "written appended hand line always"

@@ -12,6 +12,7 @@ import pytest
 
 from gitmem import GitmemError, KnowledgeBase
 from tests.bases import FakeClock, hits, save
+from tests.erased import traces
 from tests.guarantees.faults import KILLED, at_step, before_each_change, in_child, start_child
 from tests.programs import LONG, assert_clean, git
 from tests.replicas import assert_at_rest, committed, saved
@@ -50,8 +51,32 @@ def consolidate(kb, other):
     return lambda kb: kb.consolidate(force=True)
 
 
+def erase(kb, other):
+    kb.memoize("a.md", PAGE + "Ours. A walrus.\n", replace=True)
+    kb.memoize("old/zorblax.md", "A numbat.\n")
+    kb.sync()
+    kb.append("old/zorblax.md", "Unpushed.")
+
+    def command(kb):
+        if "old/zorblax.md" in committed(kb):
+            kb.erase("old/zorblax.md", yes=True)
+
+    return command
+
+
+def follow_an_erasure(kb, other):
+    other.memoize("old/c.md", "A walrus met Zorblax.\n", replace=True)
+    other.sync()
+    kb.sync()
+    kb.append("a.md", "Ours. Zorblax too.")
+    other.erase(text="zorblax", yes=True)
+    other.sync()
+    return lambda kb: kb.sync()
+
+
 FAULTS = ("kill", "full", "moment")
 STRIDES = {memoize: 7, append_to_a_hand_edit: 17, commit_hand_edits: 17, sync: 37, consolidate: 37}
+STRIDES |= {erase: 37, follow_an_erasure: 67}
 """The quick mode tries one step in so many."""
 
 
@@ -112,11 +137,14 @@ class Sweep:
         is_done = tree == self.after[0]
         assert kb.status().held == []
         assert (committed(kb), saved(kb)) == (self.after if is_done else self.before)
+        if is_done:
+            assert traces(kb.root, "zorblax", "numbat") == []
         self.command(kb)
         assert (committed(kb), saved(kb)) == self.after
         assert hits(kb, "walrus")
         kb.sync()
         assert git(self.run / "hub.git", "rev-parse", "main") == kb.head
+        assert traces(self.run, "zorblax", "numbat") == []
         assert not list(self.run.rglob("*.lock"))
         assert_clean(kb.root)
 

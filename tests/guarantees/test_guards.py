@@ -11,6 +11,7 @@ from gitmem import disk
 from gitmem.merge import entries
 from gitmem.replica import lost_edits, recovery
 from tests.guarantees import test_crashes as crashes
+from tests.guarantees import test_erasure as erasure
 from tests.guarantees.simulation import Simulation, make_world
 from tests.replica import test_beside_git as beside_git
 from tests.sync import test_syncer as syncing
@@ -55,10 +56,16 @@ def test_a_leak_is_noticed_if_nothing_checks_a_push(machines, hub, monkeypatch):
         syncing.test_squashing_lets_no_secret_through_that_is_still_there(machines(2), hub)
 
 
+def test_the_byte_search_notices_a_cache_that_is_left(machines, hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("gitmem.worktree.seen.Seen.scrub", lambda self, keeping: None)
+    with pytest.raises(AssertionError, match=r"seen\.sqlite"):
+        erasure.test_no_byte_is_left_under_a_bare_hub_and_three_replicas(machines, hub, tmp_path)
+
+
 def test_every_guarantee_in_the_docs_names_tests_that_exist():
     text = (ROOT / "docs/guarantees.md").read_text()
     sections = re.findall(r"(?ms)^## (G\d+)\b(.*?)(?=^## |\Z)", text)
-    assert [name for name, _ in sections] == [f"G{number}" for number in range(1, 15)]
+    assert [name for name, _ in sections] == [f"G{number}" for number in range(1, 16)]
     assert all("::test_" in body for _, body in sections)
     for path, name in re.findall(r"`(tests/[\w/]+\.py)::(\w+)`", text):
         defined = {getattr(node, "name", "") for node in ast.parse((ROOT / path).read_text()).body}

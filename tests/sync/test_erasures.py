@@ -131,3 +131,12 @@ def test_a_remote_that_is_put_back_stops_sync_and_a_join_brings_nothing_back(pai
     refused(Code.REMOTE_REWRITTEN, one.sync)
     one.sync(join=True)
     assert traces(one.root, "zorblax") + traces(hub, "zorblax") == []
+
+
+def test_what_a_fetch_brings_back_before_the_push_goes_again(pair):
+    one, _ = pair
+    one.erase(text="Zorblax", yes=True)
+    git(one.root, "fetch")
+    assert [each for each in one.doctor().checks if "an erasure has yet" in each.message]
+    one.sync()
+    assert traces(one.root, "zorblax") == []

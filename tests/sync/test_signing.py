@@ -76,6 +76,21 @@ def test_every_commit_is_signed_and_replicas_converge(machines, hub, tmp_path, g
     assert_at_rest(a)
 
 
+def test_an_erasure_and_its_replay_are_signed_afresh(machines, hub, tmp_path):
+    a, b = machines(2)
+    for kb, name in ((a, "ann"), (b, "bob")):
+        sign_with(kb, name, ssh_key(tmp_path, name))
+    git(hub, "config", "gpg.ssh.allowedSignersFile", tmp_path / "signers")
+    add_hook(hub, "pre-receive", ONLY_SIGNED)
+    b.memoize("a.md", "Zorblax.\n")
+    settle(b, a)
+    b.memoize("b.md", "Zorblax again.\n")
+    mark = a.erase(text="zorblax", yes=True).mark
+    settle(a, b)
+    assert (on_disk(b, "a.md"), on_disk(a, "b.md")) == (f"{mark}.\n", f"{mark} again.\n")
+    assert_at_rest(b)
+
+
 def test_signing_needs_no_git(kb, tmp_path, monkeypatch):
     sign_with(kb, "ann", ssh_key(tmp_path, "ann"))
     (tmp_path / "bin").mkdir()

@@ -19,6 +19,7 @@ from gitmem.model.changes import Progress
 from gitmem.model.limits import MIB, human_size
 from gitmem.model.paths import printable
 from gitmem.model.quoting import counted
+from gitmem.sync.erasure import records
 
 _YOUNG_LOCK_SECONDS = 30
 _LOW_SPACE = 200 * MIB
@@ -185,7 +186,10 @@ class StoreCheckup:
             theirs = upstream.fetch(remote).head
         apart = diverge(repository, ours, theirs)
         last_error = upstream.report().error or {}
-        if not is_ancestor(repository, merged, theirs):
+        if ours and any(records.unshared(apart)):
+            message = f"an erasure has yet to pass between this base and {url}"
+            yield Finding("remote", "warning", message, "run `gitmem sync`")
+        elif not is_ancestor(repository, merged, theirs):
             message = f"{url} was force-pushed or replaced"
             yield Finding("remote", "error", message, "`gitmem sync` lists the ways on")
         elif ours and theirs and not apart.bases:

@@ -6,8 +6,13 @@ import json
 from dataclasses import dataclass
 
 from gitmem import disk
+from gitmem.git.refs import HEADS
+from gitmem.replica.purge import Switch
 from gitmem.replica.replica import Replica
 from gitmem.sync.upstream import Upstream
+
+_REMOTES = "refs/remotes/"
+_MOST_RECENT = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Unsent:
 
     def __init__(self, replica: Replica, upstream: Upstream) -> None:
         working_copy = replica.working_copy
+        self._replica = replica
         self._repository = replica.repository
         self._upstream = upstream
         self._working_copy = working_copy
@@ -50,21 +56,35 @@ class Unsent:
         disk.replace(self.offered_file, head.encode(), flush=False)
 
     def shared(self) -> list[str]:
-        """Commits here that the remote has had, or may have had, by gitmem or by plain git.
+        """Commits here that other repositories have had, or may have had, by gitmem or by git.
 
         Only these can have twins. Without this knowledge, a commit that was made in the same
         second as an erased one, on the same parent, could not be told from it.
         """
         from gitmem.git import purging  # Slow to import, and every `status` loads this module.
 
+        repository = self._repository
         upstream = self._upstream
-        tracked = purging.logged(
-            self._repository, f"refs/remotes/{upstream.name}/{upstream.branch}"
-        )
-        offered = (disk.read(self.offered_file) or b"").decode()
-        names = [upstream.merged(), upstream.fetched(), *tracked[:-9:-1], offered]
-        return [name for name in dict.fromkeys(names) if name and self._repository.has_commit(name)]
+        tracking = f"{_REMOTES}{upstream.name}/{upstream.branch}"
+        names = [
+            upstream.merged(),
+            *(repository.refs.read(_REMOTES + name) for name in repository.refs.names(_REMOTES)),
+            *reversed(purging.logged(repository, tracking)[-_MOST_RECENT:]),
+            *purging.pulled(repository, HEADS + self._working_copy.branch)[-_MOST_RECENT:],
+            (disk.read(self.offered_file) or b"").decode(),
+        ]
+        return [name for name in dict.fromkeys(names) if name and repository.has_commit(name)]
 
-    def clear(self) -> None:
-        self._repository.refs.delete(self.ref)
+    def finish(self) -> None:
+        """Within `transact`, once the remote has the erasure."""
+        refs = self._repository.refs
+        lease = self.lease()
+        old = lease and lease.old
+        head = self._working_copy.head()
+        if head and old and old != refs.read(self.ref) and self._repository.has_commit(old):
+            # A `git fetch` has brought the old history back meanwhile.
+            tracking = [_REMOTES + name for name in refs.names(_REMOTES)]
+            staying = {ref: commit for ref in tracking if (commit := refs.read(ref))}
+            self._replica.switch(Switch(head, head, staying))
+        refs.delete(self.ref)
         disk.remove(self.file)
