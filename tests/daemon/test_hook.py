@@ -14,7 +14,7 @@ import pytest
 from gitmem import KnowledgeBase
 from gitmem.cli import entry
 from gitmem.clients import hook_json
-from gitmem.daemon import hook_socket
+from gitmem.daemon import channel, hook_socket
 from gitmem.model import events
 from tests.bases import command_line, eventually, save
 from tests.daemon.daemons import watching
@@ -46,7 +46,7 @@ def zoo(kb):
 @pytest.fixture
 def own_parent(monkeypatch):
     with tempfile.TemporaryDirectory(dir="/tmp") as parent:
-        monkeypatch.setattr(hook_socket, "_PARENT", parent)
+        monkeypatch.setattr(channel, "_PARENT", parent)
         yield
 
 
@@ -146,8 +146,8 @@ def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(tmp_path, cli,
             answering(kb)
             line = [sys.executable, "-X", "importtime", "-m", "gitmem", "hook", PROMPT]
             done = subprocess.run(line, cwd=kb.root, input=ASKED, capture_output=True)
-            assert stat.S_IMODE(os.stat(hook_socket.folder()).st_mode) == 0o700
-        assert not os.path.exists(hook_socket.address(kb.root))
+            assert stat.S_IMODE(os.stat(channel.folder()).st_mode) == 0o700
+        assert not os.path.exists(channel.address(kb.root))
     assert done.stdout.decode() == alone and "grass" in alone
     imported = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
     assert "click" in imported and not imported & {
@@ -170,9 +170,9 @@ def test_the_hook_answers_itself_where_the_daemon_would_differ(zoo, cli, tmp_pat
 
 def test_a_hung_or_dead_daemon_is_done_without(zoo, cli, own_parent, monkeypatch):
     monkeypatch.setattr(hook_socket, "_PATIENCE_SECONDS", 0.1)
-    os.mkdir(hook_socket.folder(), 0o700)
+    os.mkdir(channel.folder(), 0o700)
     with socket.socket(socket.AF_UNIX) as silent:
-        silent.bind(hook_socket.address(zoo.root))
+        silent.bind(channel.address(zoo.root))
         silent.listen()
         assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
     assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
@@ -183,16 +183,16 @@ def test_a_hung_or_dead_daemon_is_done_without(zoo, cli, own_parent, monkeypatch
 def test_the_socket_is_made_again_and_never_where_others_can_reach(
     zoo, own_parent, monkeypatch, caplog
 ):
-    monkeypatch.setattr("gitmem.daemon.hook_server._CHECK_SECONDS", 0.05)
+    monkeypatch.setattr("gitmem.daemon.listener._CHECK_SECONDS", 0.05)
     with watching(zoo):
         answering(zoo)
-        shutil.rmtree(hook_socket.folder())
+        shutil.rmtree(channel.folder())
         answering(zoo)
-        os.chmod(hook_socket.folder(), 0o777)
+        os.chmod(channel.folder(), 0o777)
         assert hook_socket.ask(str(zoo.root), QUESTION) is None
-        os.unlink(hook_socket.address(zoo.root))
+        os.unlink(channel.address(zoo.root))
         eventually(lambda: "not this user's alone" in caplog.text)
-        assert os.listdir(hook_socket.folder()) == []
+        assert os.listdir(channel.folder()) == []
 
 
 def conversation_in(cli, kb, folder, name):
