@@ -12,6 +12,7 @@ from functools import cached_property
 
 from gitmem.model import layout
 from gitmem.model.changes import Tree
+from gitmem.model.circles import groups_in_order
 from gitmem.model.links import Link, Resolver, links_of, names_of, plain_target
 from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import (
@@ -50,7 +51,7 @@ class Relations:
         self._tree = tree
         self._paths = tree.paths()
         self._cards: dict[str, _Card] = {}
-        self._older: dict[str, list[str]] = {}
+        self._in_cycle: dict[str, bool] = {}
 
     def problems(self, page: Page) -> list[Problem]:
         self._cards.setdefault(page.path, _card_of(page))
@@ -114,19 +115,23 @@ class Relations:
             yield line, "supersedes_cycle", message
 
     def _is_in_cycle(self, start: str) -> bool:
-        seen: set[str] = set()
+        """One walk settles every page that it reaches, so a chain is followed only once."""
+        unsettled: dict[str, list[str]] = {}
         pending = [start]
-        while pending and start not in seen:
-            fresh = set(self._replaced_by(pending.pop())) - seen
-            seen |= fresh
-            pending += fresh
-        return start in seen
+        while pending:
+            path = pending.pop()
+            if path not in unsettled and path not in self._in_cycle:
+                older = self._replaced_by(path)
+                unsettled[path] = [old for old in older if old not in self._in_cycle]
+                pending += unsettled[path]
+        for group in groups_in_order(unsettled):
+            is_circle = len(group) > 1 or group[0] in unsettled[group[0]]
+            self._in_cycle |= dict.fromkeys(group, is_circle)
+        return self._in_cycle[start]
 
     def _replaced_by(self, path: str) -> list[str]:
-        if path not in self._older:
-            found = (self._superseded(path, link) for link in self._card(path).supersedes)
-            self._older[path] = [old for old in found if old and not self._is_outranked(path, old)]
-        return self._older[path]
+        found = (self._superseded(path, link) for link in self._card(path).supersedes)
+        return [old for old in found if old and not self._is_outranked(path, old)]
 
     def _superseded(self, source: str, link: Link) -> str | None:
         found = self._resolve(source, link)

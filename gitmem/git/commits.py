@@ -32,7 +32,7 @@ CONFIRMS = "Gitmem-Confirms"
 
 _TRAILER = re.compile(r"(Gitmem-[A-Za-z]+): (.*)")
 _IDENTITY = re.compile(rb"^(author|committer) (.*?) ?<.*> (\d+) ", re.MULTILINE)
-_LAST_SECOND = 253_370_764_800
+LAST_SECOND = 253_370_764_800
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def parse_commit(name: str, raw: bytes) -> Commit:
         id=name,
         tree=head[5:45].decode(errors="replace"),
         parents=tuple(parent.decode() for parent in parents),
-        seconds=min(people.get(b"committer", (b"", 0))[1], _LAST_SECOND),
+        seconds=min(people.get(b"committer", (b"", 0))[1], LAST_SECOND),
         author=people.get(b"author", (b"", 0))[0].decode(errors="replace"),
         text=text.decode(errors="replace"),
     )

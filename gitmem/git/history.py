@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any
 
 from gitmem import disk
-from gitmem.git.history_cache import HistoryCache, Lineage, Place, place_of
+from gitmem.git.history_cache import COLUMNS, HistoryCache, Lineage, Place, Row, place_of
+from gitmem.git.history_survey import Declined, Survey
 from gitmem.git.refs import HEADS
 from gitmem.git.repository import Repository
 from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import decode_path, encode_path
 
-_COLUMNS = "rank, depth, id, seconds, actor, action, message, person, client"
 _PAGE = 64
 _REFLOG_LINE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) [^>\t]*> (\d+) ")
-
-_Row = tuple[Any, ...]
-"""The values of `_COLUMNS`, which sort oldest first, and then whatever else was asked for."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +57,10 @@ class History:
     def __init__(self, repository: Repository, cache_file: Path) -> None:
         self._repository = repository
         self._cache = HistoryCache(repository, cache_file)
+        self._survey: Survey | None = None
 
     def close(self) -> None:
+        self._survey = None
         self._cache.close()
 
     def catch_up(self, head: str | None, progress: Progress = no_progress) -> None:
@@ -73,16 +72,12 @@ class History:
         """Newest first, across renames. A merge counts only where it differs from all parents."""
         if head is None:
             return
-        if path is not None:
-            rows = self._cache.query(head, functools.partial(_follow, encode_path(path)))
-            for *row, name, blob, source in rows:
-                names = [decode_path(each) for each in (name, source) if each]
-                yield _revision(tuple(row), names[0], blob, names)
+        if path is None:
+            yield from (_revision(row, None, None, paths) for row, paths in self._log(head))
             return
-        last = None
-        while page := self._cache.query(head, functools.partial(_page_before, last)):
-            yield from (_revision(row, None, None, paths) for row, paths in page)
-            last = page[-1][0]
+        for *row, name, blob, source in self._log_of(head, encode_path(path)):
+            names = [decode_path(each) for each in (name, source) if each]
+            yield _revision(tuple(row), names[0], blob, names)
 
     def last(self, head: str | None, path: str) -> Revision | None:
         """The newest change to a path, if it was ever committed."""
@@ -141,6 +136,41 @@ class History:
 
         return self._cache.query(head, ask) if head else []
 
+    def _log(self, head: str) -> Iterator[tuple[Row, list[str]]]:
+        last = None
+        with contextlib.suppress(Declined):
+            for last, paths in self._survey_of(head).newest_first():
+                yield last, paths
+            return
+        while page := self._cache.query(head, functools.partial(_page_before, last)):
+            yield from page
+            last = page[-1][0]
+
+    def _log_of(self, head: str, path: bytes) -> list[Row]:
+        with contextlib.suppress(Declined):
+            survey = self._survey_of(head)
+            # The path comes first, so that git looks for it while the commits are placed.
+            survey.changes_to(path)
+            return _follow(path, survey.changes_to, survey.place())
+
+        def ask(database: sqlite3.Connection, place: Place) -> list[Row]:
+            query = f"""SELECT {COLUMNS}, path, blob, source, number, lineage
+                FROM changes JOIN commits USING (number) WHERE path = ?"""
+            return _follow(path, lambda name: database.execute(query, (name,)), place)
+
+        return self._cache.query(head, ask)
+
+    def _survey_of(self, head: str) -> Survey:
+        """Only while there is no cache, and only for one head: a second suggests a long life."""
+        if self._cache.exists():
+            self._survey = None
+            raise Declined
+        survey = self._survey or Survey(self._repository, head)
+        if survey.head != head:
+            raise Declined
+        self._survey = survey
+        return survey
+
     def _held_at(self, head: str, seconds: float) -> str | None:
         """From the reflog. After a merge, commits' own times no longer say what was here."""
         ref = HEADS + (self._repository.refs.checked_out() or "")
@@ -156,15 +186,13 @@ class History:
         return None
 
 
-def _follow(path: bytes, database: sqlite3.Connection, head: Place) -> list[_Row]:
+def _follow(path: bytes, changes_to: Callable[[bytes], Iterable[Row]], head: Place) -> list[Row]:
     """A page's changes under each of its names, newest first."""
-    query = f"""SELECT {_COLUMNS}, path, blob, source, number, lineage
-        FROM changes JOIN commits USING (number) WHERE path = ?"""
-    found: dict[int, _Row] = {}
+    found: dict[int, Row] = {}
     names: list[tuple[bytes, int | None]] = [(path, None)]
     for name, left_in in names:
         arrivals: list[Lineage] = []
-        for row in sorted(database.execute(query, (name,)), reverse=True):
+        for row in sorted(changes_to(name), reverse=True):
             *_, source, number, lineage = row
             # Before the page arrived under this name, and after it left, the name was another's.
             if (
@@ -182,9 +210,9 @@ def _follow(path: bytes, database: sqlite3.Connection, head: Place) -> list[_Row
 
 
 def _page_before(
-    last: _Row | None, database: sqlite3.Connection, head: Place
-) -> list[tuple[_Row, list[str]]]:
-    query = f"""SELECT {_COLUMNS}, number FROM commits WHERE (rank, depth, id) < (?, ?, ?)
+    last: Row | None, database: sqlite3.Connection, head: Place
+) -> list[tuple[Row, list[str]]]:
+    query = f"""SELECT {COLUMNS}, number FROM commits WHERE (rank, depth, id) < (?, ?, ?)
         AND listed ORDER BY rank DESC, depth DESC, id DESC"""
     rows = database.execute(query, last[:3] if last else (head.rank, head.depth + 1, ""))
     page = list(itertools.islice((row for row in rows if row[-1] in head.lineage), _PAGE))
@@ -194,7 +222,7 @@ def _page_before(
     ]
 
 
-def _revision(row: _Row, path: str | None, blob: str | None, paths: list[str]) -> Revision:
+def _revision(row: Row, path: str | None, blob: str | None, paths: list[str]) -> Revision:
     commit, seconds, actor, action, message, person, client = row[2:9]
     time = datetime.fromtimestamp(seconds, UTC)
     return Revision(commit, time, actor, action, message, path, blob, paths, person, client, row[1])

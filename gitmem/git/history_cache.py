@@ -7,12 +7,12 @@ import sqlite3
 import threading
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gitmem import disk
-from gitmem.git.commits import Commit
+from gitmem.git.commits import LAST_SECOND, Commit
 from gitmem.git.remote.reachable import Graph, Incomplete
 from gitmem.git.repository import Repository
 from gitmem.model.changes import Change, Progress, no_progress
@@ -32,10 +32,13 @@ _SCHEMA = (
     "CREATE INDEX by_commit ON changes (number)",
     f"PRAGMA user_version = {_VERSION}",
 )
+COLUMNS = "rank, depth, id, seconds, actor, action, message, person, client"
 _BATCH = 1000
 _LOCK_SECONDS = 20
 
 Result = TypeVar("Result")
+Row = tuple[Any, ...]
+"""The values of `COLUMNS`, which sort oldest first, and then whatever else was asked for."""
 _Changed = tuple[bytes, str | None, bytes | None]
 """A path, its new blob, and the path that it was moved from."""
 
@@ -47,7 +50,11 @@ class Lineage:
         self.bounds = array("q", packed)
 
     @classmethod
-    def above(cls, parents: Iterable[Lineage], number: int) -> Lineage:
+    def above(cls, parents: Sequence[Lineage], number: int) -> Lineage:
+        if len(parents) == 1 and parents[0].bounds[-1] == number:
+            longer = cls(parents[0].packed)
+            longer.bounds[-1] += 1
+            return longer
         ranges = [(number, number + 1)]
         for parent in parents:
             ranges += zip(parent.bounds[::2], parent.bounds[1::2], strict=True)
@@ -58,6 +65,10 @@ class Lineage:
             else:
                 joined.bounds.extend((start, end))
         return joined
+
+    @property
+    def packed(self) -> bytes:
+        return self.bounds.tobytes()
 
     def __contains__(self, number: int) -> bool:
         return bisect_right(self.bounds, number) % 2 == 1
@@ -78,6 +89,9 @@ class HistoryCache:
         self._file = file
         self._lock = threading.Lock()
         self._in_memory: sqlite3.Connection | None = None
+
+    def exists(self) -> bool:
+        return self._in_memory is not None or self._file.exists()
 
     def query(
         self,
@@ -127,31 +141,50 @@ class HistoryCache:
         return _known(database, head)
 
     def _changes(self, commit: Commit, graph: Graph) -> list[_Changed]:
-        """Each path that differs from every parent."""
         first = graph.commit(commit.parents[0]).tree if commit.parents else None
-        changes = self._repository.diff_trees(first, commit.tree)
-        for parent in commit.parents[1:]:
-            entry = self._repository.entry
-            changes = [change for change in changes if entry(parent, change.path) != change.new]
-        sources = {new: encode_path(old) for old, new in self._moves(commit, changes).items()}
-        return [
-            (encode_path(path), new.blob if new else None, sources.get(path))
-            for path, _, new in changes
-        ]
+        return changes_in(self._repository, commit, first)
 
-    def _moves(self, commit: Commit, changes: Sequence[Change]) -> dict[str, str]:
-        gone = {change.path for change in changes if not change.new}
-        if not gone:
-            return {}
-        stated = {old: new for old, new in commit.moves.items() if old in gone}
-        named = {*stated, *stated.values()}
-        rest = [change for change in changes if change.path not in named]
-        if len(stated) == len(gone) or all(change.old for change in rest):
-            return stated
-        # Imported here: it loads the YAML parser, which reading history rarely needs.
-        from gitmem.merge.renames import find_renames
 
-        return stated | find_renames(rest, self._repository.blob)
+def changes_in(repository: Repository, commit: Commit, first_tree: str | None) -> list[_Changed]:
+    """Each path that differs from every parent, given the first one's tree."""
+    changes = repository.diff_trees(first_tree, commit.tree)
+    for parent in commit.parents[1:]:
+        changes = [each for each in changes if repository.entry(parent, each.path) != each.new]
+    sources = {new: encode_path(old) for old, new in _moves(repository, commit, changes).items()}
+    return [
+        (encode_path(path), new.blob if new else None, sources.get(path))
+        for path, _, new in changes
+    ]
+
+
+def _moves(repository: Repository, commit: Commit, changes: Sequence[Change]) -> dict[str, str]:
+    gone = {change.path for change in changes if not change.new}
+    if not gone:
+        return {}
+    stated = {old: new for old, new in commit.moves.items() if old in gone}
+    named = {*stated, *stated.values()}
+    rest = [change for change in changes if change.path not in named]
+    if len(stated) == len(gone) or all(change.old for change in rest):
+        return stated
+    # Imported here: it loads the YAML parser, which reading history rarely needs.
+    from gitmem.merge.renames import find_renames
+
+    return stated | find_renames(rest, repository.blob)
+
+
+def place_above(parents: Sequence[Place], number: int, seconds: int) -> Place:
+    """The place of a commit of that time, which is given a number above its parents'."""
+    rank = min(seconds, LAST_SECOND)
+    depth = 0
+    for parent in parents:
+        rank = max(rank, parent.rank)
+        depth = max(depth, parent.depth + 1)
+    return Place(number, rank, depth, Lineage.above([one.lineage for one in parents], number))
+
+
+def row_of(commit: Commit, place: Place) -> Row:
+    about = (commit.actor, commit.action, commit.message, commit.person, commit.client)
+    return (place.rank, place.depth, commit.id, commit.seconds, *about)
 
 
 def place_of(database: sqlite3.Connection, commit: str) -> Place | None:
@@ -171,15 +204,11 @@ def _insert(database: sqlite3.Connection, commit: Commit, changes: Sequence[_Cha
         return
     parents = [_known(database, parent) for parent in commit.parents]
     number = database.execute("SELECT coalesce(max(number), 0) + 1 FROM commits").fetchone()[0]
-    rank = max([commit.seconds, *(parent.rank for parent in parents)])
-    depth = max((parent.depth + 1 for parent in parents), default=0)
+    place = place_above(parents, number, commit.seconds)
     listed = bool(changes) or len(parents) < 2
-    lineage = Lineage.above((parent.lineage for parent in parents), number)
-    place = (number, commit.id, rank, depth, commit.seconds, listed)
-    about = (commit.actor, commit.action, commit.message, commit.person, commit.client)
     database.execute(
-        "INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*place, *about, lineage.bounds.tobytes()),
+        f"INSERT INTO commits ({COLUMNS}, number, listed, lineage) VALUES ({'?, ' * 11}?)",
+        (*row_of(commit, place), number, listed, place.lineage.packed),
     )
     rows = ((path, number, blob, source) for path, blob, source in changes)
     database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", rows)

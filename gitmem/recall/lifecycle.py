@@ -14,6 +14,7 @@ import numpy as np
 from gitmem.index.document import Flag
 from gitmem.index.segment import Array
 from gitmem.model import layout
+from gitmem.model.circles import groups_in_order
 from gitmem.model.fields import STATUSES, TRUST_LEVELS
 from gitmem.model.layout import root_of
 from gitmem.model.links import Link, target_of
@@ -125,7 +126,7 @@ def _claim(pages: CombinedView, life: Lifecycle, row: int, target: str) -> None:
 
 def _settle(life: Lifecycle) -> None:
     """Mark what is superseded. A claim passes through a retracted page to those before it."""
-    for group in _groups_newest_first(life):
+    for group in groups_in_order(life.older):
         members = set(group)
         newer = {row for member in group for row in life.newer.get(member, ())} - members
         heads = {head for row in newer for head in life.heads.get(row, ())}
@@ -141,28 +142,3 @@ def _settle(life: Lifecycle) -> None:
         if len(group) > 1:
             message = "it is in a circle of `supersedes`, so all stand; remove the key from one"
             life.faults += [(row, "supersedes_cycle", message) for row in standing]
-
-
-def _groups_newest_first(life: Lifecycle) -> list[list[int]]:
-    """The strongly connected components (Kosaraju), each before those that it supersedes."""
-    order: list[int] = []
-    seen: set[int] = set()
-    stack = [(row, False) for row in life.older]
-    while stack:
-        row, finished = stack.pop()
-        if finished:
-            order.append(row)
-        elif row not in seen:
-            seen.add(row)
-            stack += [(row, True), *((old, False) for old in life.older.get(row, ()))]
-    groups = []
-    for row in reversed(order):
-        if row in seen:
-            seen.remove(row)
-            group = [row]
-            for member in group:
-                fresh = [new for new in life.newer.get(member, ()) if new in seen]
-                seen.difference_update(fresh)
-                group += fresh
-            groups.append(group)
-    return groups

@@ -80,6 +80,22 @@ def test_supersedes(folder):
     ]
 
 
+def test_only_the_pages_on_a_circle_are_in_it(folder):
+    claims = {
+        "a": "b",
+        "b": "c",
+        "c": "d, e",
+        "d": "b",
+        "e": "f, f.md",
+        "f": "g",
+        "g": "g",
+        "h": "e",
+    }
+    files = {f"{new}.md": keys(f"supersedes: [{old}]") for new, old in claims.items()}
+    assert found(folder, files) == [(f"{name}.md", 2, "supersedes_cycle") for name in "bcdg"]
+    assert found(folder, files, "d") == [("d.md", 2, "supersedes_cycle")]
+
+
 @pytest.mark.parametrize(
     "names",
     [

@@ -1,4 +1,5 @@
 import itertools
+import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitmem.git import history_survey
 from gitmem.git.commits import ACTION, ACTOR, MOVED, Author, json_value
 from gitmem.git.history import Activity, History
 from gitmem.model.changes import blob_id
@@ -27,9 +29,16 @@ def cache(tmp_path):
     return tmp_path / "cache" / "history.sqlite"
 
 
-@pytest.fixture
-def history(repository, cache):
+@pytest.fixture(params=["cached", "surveyed"])
+def history(request, repository, cache, monkeypatch):
+    if request.param == "surveyed":
+        survey_everything(monkeypatch)
     return History(repository, cache)
+
+
+def survey_everything(monkeypatch):
+    monkeypatch.setattr(history_survey, "_FEWEST_COMMITS", 0)
+    monkeypatch.setattr(history_survey, "_MOST_READ", 100)
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +97,46 @@ def test_any_graph_with_any_clocks(long_lived, plan):
         held = {repository.read(name, path) for name in ancestors(head)}
         for text in (b"x", b"y", b"z"):
             assert history.ever_held(head, path, blob_id(text)) == (text in held)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_survey_answers_as_the_cache_does(repository, cache, monkeypatch, seed):
+    survey_everything(monkeypatch)
+    choose = random.Random(seed)
+    names = ["a.md", "b/c.md", "*.md", ":é [x].md", "-b.md"]
+    made = [commit(repository, None, {"a.md": PROSE}, seconds=3)]
+    for number in range(25):
+        parents = choose.sample(made[-4:], min(len(made), choose.choice([1, 1, 2])))
+        old, new = choose.sample(names, 2)
+        files = {new: f"{PROSE}{number % 3}"}
+        if repository.entry(parents[0], old) and number % 2:
+            files = {old: None, new: repository.read(parents[0], old).decode()}
+        made.append(commit(repository, parents, files, seconds=choose.randint(1, 9)))
+    paths = [*names, "b", None]
+    surveyed = History(repository, cache)
+    answers = [list(surveyed.revisions(made[-1], path)) for path in paths]
+    assert not cache.exists()
+    cached = History(repository, cache)
+    cached.catch_up(made[-1])
+    assert answers == [list(cached.revisions(made[-1], path)) for path in paths]
+
+
+@pytest.mark.parametrize("why", ["many pages", "a long log", "no git"])
+def test_the_cache_takes_over_from_a_survey(repository, cache, monkeypatch, why):
+    monkeypatch.setattr(history_survey, "_FEWEST_COMMITS", 0)
+    monkeypatch.setattr(history_survey, "_MOST_READ", 0.8)
+    commits = chain(repository, *({f"{number}.md": "x"} for number in range(10)))
+    history = History(repository, cache)
+    assert log(history, commits[-1], "0.md") == [(commits[0], "0.md")]
+    assert not cache.exists()
+    if why == "a long log":
+        assert [name for name, _ in log(history, commits[-1], None)] == commits[::-1]
+    elif why == "many pages":
+        assert [history.last(commits[-1], f"{n}.md").commit for n in range(10)] == commits
+    else:
+        monkeypatch.setenv("PATH", "")
+        assert log(history, commits[-1], "1.md") == [(commits[1], "1.md")]
+    assert cache.exists()
 
 
 def test_a_revision_says_who_did_what(repository, history):
@@ -177,6 +226,7 @@ def outdate(cache):
 )
 def test_a_lost_or_damaged_cache_changes_no_answer(repository, history, cache, damage):
     commits = chain(repository, {"a.md": "1"}, {"a.md": "2"})
+    history.catch_up(commits[1])
     before = log(history, commits[1], "a.md")
     damage(cache)
     assert log(history, commits[1], "a.md") == before

@@ -24,7 +24,8 @@ ROWS = {
     for row in (
         *(reading.reindex, reading.search, reading.cold, reading.hook, writing.write),
         *(watching.save, writing.sync, growing.growth, writing.write_large, growing.wear),
-        *(growing.history, writing.large_page, writing.large_merge, rival.rival, watching.idle),
+        *(growing.history, growing.history_uncached, growing.check_chain),
+        *(writing.large_page, writing.large_merge, rival.rival, watching.idle),
     )
 }
 _IS_COMPILED = "import gitmem, os; print(os.path.exists(gitmem.__cached__))"

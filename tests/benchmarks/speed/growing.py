@@ -4,16 +4,18 @@ import itertools
 import random
 import shutil
 import statistics
+from contextlib import ExitStack
 from functools import partial
 
 from gitmem import KnowledgeBase
 from tests.benchmarks.speed.bench import GITMEM, git, run
 from tests.benchmarks.speed.figures import Line
-from tests.benchmarks.speed.pages import read_pages
+from tests.benchmarks.speed.pages import read_pages, write_pages
 from tests.benchmarks.speed.reading import finding, searcher, searching
 from tests.benchmarks.speed.writing import memoizer, new_page
 
 _REWRITTEN_PAGES = 500
+_LOG = "`git log -- PATH`"
 
 
 def growth(bench):
@@ -47,23 +49,59 @@ def wear(bench):
 def history(bench):
     worn, times = _worn(bench)
     paths, under = itertools.cycle(_rewritten(bench)), f"under {len(times):,} commits"
-    beside = "`git log -- PATH`"
-
-    def log(path):
-        assert git(worn, "log", "--", path)
-
-    def command(path):
-        assert run(GITMEM, "-C", worn, "history", path)
-
-    for cache in (worn / ".git" / "gitmem").glob("history.sqlite*"):
-        cache.unlink()
-    first = bench.watch.time(command, next(paths))
+    command, log = partial(_history, worn), partial(_log, worn)
     with KnowledgeBase.open(worn) as kb:
+        kb.activity()  # It fills the cache, which `history-uncached` deletes.
         warm = finding(lambda path: kb.history(path).versions)
         ours, whole, theirs = bench.race(15, paths.__next__, warm, command, log)
-    yield Line(f"`history` of a page {under}, warm", ours, beside, theirs, 2)
-    yield Line(f"`gitmem history` {under}, whole process", whole, beside, theirs)
-    yield Line("The same, after its cache was deleted", first, beside, theirs)
+    yield Line(f"`history` of a page {under}, warm", ours, _LOG, theirs, 2)
+    yield Line(f"`gitmem history` {under}, whole process", whole, _LOG, theirs)
+
+
+def history_uncached(bench):
+    worn, times = _worn(bench)
+    paths = itertools.cycle(_rewritten(bench))
+
+    def forget():
+        for cache in (worn / ".git" / "gitmem").glob("history.sqlite*"):
+            cache.unlink()
+        return next(paths)
+
+    ours, theirs = bench.race(15, forget, partial(_history, worn), partial(_log, worn), warm_up=1)
+    work = f"`gitmem history` under {len(times):,} commits, with no cache"
+    yield Line(work, ours, _LOG, theirs, 3)
+
+
+def check_chain(bench):
+    """Each page supersedes the one before it."""
+
+    def checking(length):
+        folder = bench.empty(f"chain-{length}")
+        KnowledgeBase.init(folder).close()
+        claims = ["", *(f"---\nsupersedes: v{n}.md\n---\n" for n in range(length - 1))]
+        pages = ((f"v{n}.md", claim + bench.prose.sentence()) for n, claim in enumerate(claims))
+        write_pages(folder, pages)
+        kb = stack.enter_context(KnowledgeBase.open(folder))
+
+        def check(_):
+            checked = kb.check()
+            assert checked.files > length and not checked.problems
+
+        return check
+
+    long, short = bench.count(1_000), bench.count(100)
+    with ExitStack() as stack:
+        ours, theirs = bench.race(15, lambda: None, checking(long), checking(short))
+    work = f"`check` on a `supersedes` chain of {long:,}"
+    yield Line(work, ours, f"a chain of {short:,}", theirs, 12)
+
+
+def _history(base, path):
+    assert run(GITMEM, "-C", base, "history", path)
+
+
+def _log(base, path):
+    assert git(base, "log", "--", path)
 
 
 def _worn(bench):
