@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gitmem.knowledge_base import KnowledgeBase
     from gitmem.model.events import Answer, Event
     from gitmem.model.problems import Problem
+    from gitmem.sync.syncer import Exchange
 
 
 class Internal:
@@ -73,9 +74,14 @@ class Internal:
         """The same caller, whose commits name this client."""
         return self._kb._sharing_base(self._session.through(client))
 
-    def from_elsewhere(self, person: str) -> KnowledgeBase:
+    @property
+    def member(self) -> str:
+        """Whose replica this is, if it is a member's."""
+        return self._session.member
+
+    def from_elsewhere(self, person: str, *, may_clone: bool = False) -> KnowledgeBase:
         """The same caller on another machine, so that its commits do not name this one's person."""
-        return self._kb._sharing_base(self._session.from_elsewhere(person))
+        return self._kb._sharing_base(self._session.from_elsewhere(person, may_clone=may_clone))
 
     # For the daemon
 
@@ -84,7 +90,7 @@ class Internal:
         self._session.require_operator("run the daemon")
         return self._session.base
 
-    def sync_store(self, store: Store) -> tuple[int, int]:
+    def sync_store(self, store: Store) -> Exchange:
         from gitmem.features.sync import exchange
 
         return exchange(self._session, store)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from gitmem.core.arguments import Names, PagePath, When
     from gitmem.core.session import Written
+    from gitmem.features.backup import Backup
     from gitmem.features.check.validation import Checked
     from gitmem.features.cited.naming import Files
     from gitmem.features.conflicts import ConflictListing
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from gitmem.features.lessons.commands import Lessons
     from gitmem.features.pages.reading import Document
     from gitmem.features.pages.writing import NewPage
+    from gitmem.features.people import People
     from gitmem.features.pinned import Pinned
     from gitmem.features.proposals import Proposals
     from gitmem.features.recalling.turns import Recalled
@@ -111,13 +113,19 @@ class KnowledgeBase:
     ) -> Self:
         """Make a base, or adopt a folder or repository without changing a page.
 
-        `from_` copies a folder's pages in. Adopting a repository of source code needs `yes`.
+        `from_` copies a folder's pages in, or restores a `backup`. Adopting a repository of source
+        code needs `yes`.
         """
         from gitmem.features import init
 
         if from_ is not None and not Path(from_).expanduser().is_dir():
             raise GitmemError(Code.INVALID_ARGUMENT, f"{from_} is not a folder", "check the path")
         root = Path(path).expanduser().resolve()
+        if from_ is not None:
+            from gitmem.features.backup import is_backup, restore
+
+            if is_backup(origin := Path(from_).expanduser()):
+                return cls(Session(restore(origin, root, clock, progress), actor, user, thread))
         base = init.init(root, clock, progress, yes=yes, is_seeded=from_ is not None)
         kb = cls(Session(base, actor, user, thread))
         if from_ is not None:
@@ -823,6 +831,12 @@ class KnowledgeBase:
 
         return check_base(self._session, paths, staged=staged, commits=range, progress=progress)
 
+    def backup(self, folder: Folder, *, progress: Progress = no_progress) -> Backup:
+        """Write every repository into a folder as git bundles, which `init` restores from."""
+        from gitmem.features.backup import backup
+
+        return backup(self._session, folder, progress)
+
     def doctor(
         self, *, thorough: bool = False, offline: bool = False, progress: Progress = no_progress
     ) -> Diagnosis:
@@ -961,6 +975,12 @@ class KnowledgeBase:
         from gitmem.features.holds import Holds
 
         return Holds(self._session)
+
+    @property
+    def person(self) -> People:
+        from gitmem.features.people import People
+
+        return People(self._session)
 
     @property
     def token(self) -> Tokens:

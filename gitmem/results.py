@@ -17,6 +17,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gitmem.core.daemon_lock import DaemonInfo as DaemonInfo
     from gitmem.core.session import Written as Written
+    from gitmem.features.backup import Backup as Backup
+    from gitmem.features.backup import Bundle as Bundle
     from gitmem.features.check.validation import Checked as Checked
     from gitmem.features.cited.staleness import Stale as Stale
     from gitmem.features.conflicts import Conflict as Conflict
@@ -54,6 +56,9 @@ if TYPE_CHECKING:
     from gitmem.features.lessons.commands import LessonsFolded as LessonsFolded
     from gitmem.features.lessons.files import Lesson as Lesson
     from gitmem.features.pages.reading import Document as Document
+    from gitmem.features.people import Departure as Departure
+    from gitmem.features.people import Person as Person
+    from gitmem.features.people import PersonList as PersonList
     from gitmem.features.pinned import PinnedItem as PinnedItem
     from gitmem.features.pinned import PinnedListing as PinnedListing
     from gitmem.features.proposals import Proposal as Proposal

@@ -20,11 +20,11 @@ COMMANDS: dict[str, dict[str, str]] = {
     "Machines": {"setup": "clone", "sync": "remote hold", "conflicts": "conflicts resolve"}
     | {"daemon": "watch"},
     "Memory": {"memory": "note inbox consolidate sweep journal lessons fact episode today jobs"},
-    "Sharing": {"sources": "source proposal"},
+    "Sharing": {"sources": "source proposal", "people": "person"},
     "Agents and servers": {"connecting": "connect", "agents": "mcp hook", "server": "serve token"}
     | {"service": "service"},
     "Upkeep": {"check": "check secrets", "hooks": "hooks", "doctor": "doctor"}
-    | {"setup": "config completion"},
+    | {"people": "backup", "setup": "config completion"},
 }
 _MODULE_OF = {
     name: module

@@ -62,9 +62,28 @@ def serve(
     help="A person whom this agent may be in private with, or '*'. Repeat for more.",
 )
 @click.option("--identity", type=TEXT, help="The person or agent that it is; by default NAME.")
-def create(run: Run, name: str, role: str, users: tuple[str, ...], identity: str | None) -> None:
+@click.option("--person", type=TEXT, help="Whom this agent works for; by default its one --user.")
+@click.option(
+    "--git",
+    is_flag=True,
+    help="Let this member clone and push. A clone reads every source but the private ones.",
+)
+@click.option("--expires", type=TEXT, metavar="WHEN", help="A date, or a span such as 90d.")
+def create(
+    run: Run,
+    name: str,
+    role: str,
+    users: tuple[str, ...],
+    identity: str | None,
+    person: str | None,
+    git: bool,
+    expires: str | None,
+) -> None:
     """Make a token, and print it this once."""
-    run.show(run.kb.token.create(name, role, users=users, identity=identity), _print_new)
+    made = run.kb.token.create(
+        name, role, users=users, identity=identity, person=person, git=git, expires=expires
+    )
+    run.show(made, _print_new)
 
 
 # Here `--user` is the command's own option, not the one that every command has.
@@ -101,6 +120,9 @@ def _print_link(server: Serving, is_open: bool) -> None:
 def _print_new(made: NewToken) -> None:
     say(made.token)
     hint(f"it acts as {made.actor}; copy it now, as only its hash is kept")
+    if made.git:
+        hint("its bearer runs `gitmem setup --remote https://x:TOKEN@HOST/git`")
+        hint("their clone reads every source but the private ones, with all history")
 
 
 def _print_tokens(found: TokenList) -> None:
@@ -110,9 +132,11 @@ def _print_tokens(found: TokenList) -> None:
     print_table(
         (
             style(each.name, bold=True),
-            each.role,
+            f"{each.role}, git" if each.git else each.role,
             each.actor,
             each.created[:10],
+            f"used {each.last_used[:10]}" if each.last_used else "no use recorded",
+            f"until {each.expires[:10]}" if each.expires else "",
             " ".join(each.users),
         )
         for each in found.tokens

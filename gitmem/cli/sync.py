@@ -78,6 +78,8 @@ def sync(run: Run, **options: bool) -> None:
         else:
             say("Already in step")
         print_problems("Held", done.held)
+        for notice in done.notices:
+            say(notice)
         if done.conflicts:
             hint(f"{count(len(done.conflicts), 'conflict')}; see `gitmem conflicts`")
 

@@ -16,7 +16,7 @@ from gitmem.clients.connecting import Connection, Edit
 from gitmem.clients.table import CLIENTS
 from gitmem.config.capture import CaptureSettings
 from gitmem.config.default_base import default_base, set_default_base
-from gitmem.core.callers import checked_name
+from gitmem.core.callers import agent_id_of, checked_name
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.gitconfig import GitConfig
 from gitmem.git.remote.addresses import shown_url
@@ -159,13 +159,14 @@ def _made(root: Path, action: Action, request: Request, progress: Progress) -> _
     with _open(root, action, request, progress) as kb:
         _refuse_another_remote(kb, request)
         is_joining = _changes_remote(kb, request)
-        if is_joining:
+        if is_joining or _has_token(request.remote):
             kb.remote(request.remote, branch=request.branch)
+        # First, as the hub says whether this is a member's replica.
+        sync_error = _sync(kb) if request.remote or request.branch else None
         agent = _agent_for(kb, request)
         is_new_agent = agent != kb.config("agent").value
         if is_new_agent:
             kb.config("agent", agent, local=True)
-        sync_error = _sync(kb) if request.remote or request.branch else None
         changed = action != "opened" or is_joining or is_new_agent
         capture = Internal(kb).settings.of(CaptureSettings)
         return _Base(agent, kb.remote().url, changed, capture, sync_error)
@@ -189,6 +190,11 @@ def _changes_remote(kb: KnowledgeBase, request: Request) -> bool:
     return bool(request.remote and not present.url) or request.branch not in (None, present.branch)
 
 
+def _has_token(url: str | None) -> bool:
+    """Running `setup` again with a new token replaces the old one."""
+    return url is not None and shown_url(url) != url
+
+
 def _refuse_another_remote(kb: KnowledgeBase, request: Request) -> None:
     """Publishing a base in a second place is too much to do by a slip."""
     present = kb.remote().url
@@ -208,6 +214,12 @@ def _sync(kb: KnowledgeBase) -> dict[str, Any] | None:
 
 
 def _agent_for(kb: KnowledgeBase, request: Request) -> str:
+    if member := Internal(kb).member:
+        agent = agent_id_of(member)
+        if request.agent not in (None, agent):
+            message = f"the hub knows the agents of the member {member} only as {agent}"
+            raise GitmemError(Code.INVALID_ARGUMENT, message, "run this again without --agent")
+        return agent
     return request.agent or kb.config("agent").value or _id_of(Internal(kb).person)
 
 

@@ -21,7 +21,10 @@ class Access:
     caller: Caller
     source_map: SourceMap
     agent_ids: tuple[str, ...] = ()
-    """For an agent, the ids whose memory is its own: its name, then any that it had before."""
+    """For an agent, the ids whose memory is its own: its name, then any that it had before.
+
+    For a member on their replica, the id of their own agents, whose source they may correct.
+    """
     records: str = ""
     """The folder of the private source whose conversation records it may read, if no more of it."""
 
@@ -43,10 +46,10 @@ class Access:
         if is_under(folded, layout.PROPOSALS):
             return False
         owner = layout.owning_agent(inner)
+        is_own = owner is None or owner in map(fold, self.agent_ids)
         if caller.is_agent:
-            is_own = owner is None or owner in map(fold, self.agent_ids)
             return is_own and not is_under(folded, layout.SIGNALS)
-        return not (owner and is_under(folded, layout.AGENTS))
+        return is_own or not is_under(folded, layout.AGENTS)
 
     @property
     def default_folder(self) -> str:
@@ -96,9 +99,10 @@ class Access:
         source = self.source_map.get(self.source_of(path))
         if caller.is_operator or (prefix and not caller.is_agent):
             return True
+        is_own = any(is_under(inner, join(layout.AGENTS, name)) for name in self.agent_ids)
         if not caller.is_agent:
             is_open = source.name == SHARED and not layout.is_in(inner, layout.PINNED)
-            return is_open or source.owner == caller.name or not source.approval
+            return is_open or is_own or source.owner == caller.name or not source.approval
         if layout.is_in(inner, *_GOVERNING):
             return False
         if caller.in_private:
@@ -106,7 +110,7 @@ class Access:
             return bool(prefix)
         if layout.is_in(inner, *_CURATED) or source.name == PUBLIC:
             return False
-        if any(is_under(inner, join(layout.AGENTS, name)) for name in self.agent_ids):
+        if is_own:
             return True
         if any(is_under(inner, place) for place in (layout.MEMORY, layout.PLANS, layout.JOURNAL)):
             return True

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from gitmem.errors import Code, GitmemError
 from gitmem.model import layout
-from gitmem.model.paths import nfc, printable
+from gitmem.model.paths import nfc, printable, slugify
 
 _NAME = re.compile(r"\w(?:[\w .@+-]{0,62}[\w@+-])?")
 _LONGEST_THREAD = 200
@@ -92,6 +92,11 @@ def identify(
         hint = f"give one line of at most {_LONGEST_THREAD} characters"
         raise GitmemError(Code.INVALID_ARGUMENT, "the thread's name cannot be used", hint)
     return Caller(role, name, user or own, bool(user), thread or "")
+
+
+def agent_id_of(person: str) -> str:
+    """The id that a person's own agents share."""
+    return slugify(person) or person
 
 
 def checked_name(name: str, what: str) -> str:

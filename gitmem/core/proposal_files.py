@@ -97,13 +97,14 @@ def grant(writer: str, thread: str, scope: str, until: datetime) -> dict[str, by
     return {f"{GRANTS}/{blob_id(data)[:16]}.md": data}
 
 
-def granted(tree: Tree, writer: str, thread: str, now: datetime) -> set[str]:
-    """The scopes that are open to this writer in this thread."""
+def granted(tree: Tree, writer: str, thread: str | None, now: datetime) -> set[str]:
+    """The scopes that are open to this writer in this thread, or with `None` in any."""
     pages = (parse_page(path, tree.read(path) or b"") for path in tree.paths(GRANTS))
     return {
         page.value("scope")
         for page in pages
-        if (page.value("writer"), page.meta.get("thread")) == (writer, thread)
+        if page.value("writer") == writer
+        and thread in (None, page.meta.get("thread"))
         and (page.when("valid_to") or now) > now
     }
 

@@ -18,7 +18,7 @@ from gitmem.core import proposal_files
 from gitmem.core.access import Access
 from gitmem.core.arguments import PagePath, When, path_text, when_text
 from gitmem.core.base import Base
-from gitmem.core.callers import Caller, Role, identify
+from gitmem.core.callers import Caller, Role, agent_id_of, identify
 from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.source_map import split
 from gitmem.core.store import SavedTree, Store
@@ -97,6 +97,8 @@ class Session:
         """The program that the caller works through, for the record."""
         self.folder: str | None = None
         """Where on this machine the caller works, if not in this process's own folder."""
+        self.may_clone = False
+        """Whether the caller's token lets a member keep a replica of this base."""
         self._person: str | None = None
         self._claim = (actor, user, thread)
         self._access: tuple[Settings, Access] | None = None
@@ -120,10 +122,11 @@ class Session:
         other.client = slugify(client or "")[:_LONGEST_CLIENT]
         return other
 
-    def from_elsewhere(self, person: str) -> Session:
+    def from_elsewhere(self, person: str, *, may_clone: bool = False) -> Session:
         """The same caller on another machine, whose agents work for `person`, if that is known."""
         other = copy.copy(self)
         other._person = person
+        other.may_clone = may_clone
         other._access = None
         return other
 
@@ -156,7 +159,37 @@ class Session:
 
     @property
     def writer(self) -> Writer:
-        return Writer(self.caller.actor, self.person, self.client)
+        actor = self.caller.actor
+        if self.member and self.caller.is_operator:
+            actor = f"human:{self.member}"
+        return Writer(actor, self.person, self.client)
+
+    @property
+    def member(self) -> str:
+        """Whose replica this is, if it is a member's. Otherwise empty."""
+        return self.base.shared.working_copy.member
+
+    def write_access(self, prefix: str) -> Access:
+        """The caller's rights to change one repository.
+
+        A member is the operator of their own machine, but the shared repository is the hub's. There
+        they have a member's rights, and of the agents only their own writes.
+        """
+        access = self.access
+        caller = access.caller
+        member = self.member
+        if prefix or not member or caller.role is Role.GUEST:
+            return access
+        agent = agent_id_of(member)
+        if caller.is_operator or caller.actor == f"human:{member}":
+            caller = dataclasses.replace(caller, role=Role.MEMBER, name=member)
+        elif caller.actor != f"agent:{agent}":
+            raise GitmemError(
+                Code.FORBIDDEN,
+                f"this is the replica of the member {member}, so {caller.actor} cannot write here",
+                f"act as agent:{agent}, as the clients do that `gitmem setup` connects",
+            )
+        return dataclasses.replace(access, caller=caller, agent_ids=(agent,))
 
     @property
     def caller(self) -> Caller:
@@ -171,6 +204,8 @@ class Session:
             if known is None or known[0] is not settings:
                 caller = identify(*self._claim, settings.of(AccessSettings).operators)
                 ids = settings.of(PersonSettings).ids_of(caller.name) if caller.is_agent else ()
+                if self.member:
+                    ids = ids[:1]  # On a hub, `default` is no one member's agent.
                 access = Access(caller, self.base.source_map(), ids, self._records(caller))
                 known = self._access = (settings, access)
         return known[1]
@@ -297,7 +332,8 @@ class Session:
             change = with_authors_marks(change, tree, by_agent=self.caller.is_agent)
             change = self._with_citations(change, tree)
             change = self._with_links_mended(change, tree, prefix)
-            guard = Guard(self.access, self.settings, prefix, tree, self._granted, self._claimed)
+            access = self.write_access(prefix)
+            guard = Guard(access, self.settings, prefix, tree, self._granted, self._claimed)
             verdict = guard.check(change, confirmed=confirmed)
             if self.caller.is_agent:
                 require_nothing_revived(self, prefix, tree, change)
@@ -309,7 +345,7 @@ class Session:
             # Before the plan runs, as its errors could tell whether a hidden page exists.
             full = join(prefix, path or "page.md")
             if not self.access.is_own_signal(full):
-                self.access.require_writable(full)
+                self.write_access(prefix).require_writable(full)
             written, (report, proposed) = self._commit(guarded, prefix, path, self.writer)
             if proposed:
                 filed = self._propose(proposed, None if path is None else full)
@@ -322,8 +358,14 @@ class Session:
         """Commit the plan of one of gitmem's own jobs, such as the sweep, with no guard.
 
         A job takes no text from its caller, and its pages keep the trust of their inputs. Unless it
-        is `scheduled`, only an operator may run it.
+        is `scheduled`, only an operator may run it. On a member's replica, a job in the shared
+        repository is that member's write.
         """
+        if self.member and not prefix:
+            self.refuse_guest("write")
+            if not scheduled:
+                self.require_operator("run this job")
+            return Session(self.base, None, None, None).write_reporting(plan)
 
         def permitted(tree: Tree) -> tuple[ChangeSet, T]:
             if not scheduled:
@@ -357,7 +399,7 @@ class Session:
 
         if change.action == APPROVE:
             return change  # It stores exactly what was proposed, with its links mended then.
-        return with_links_mended(change, tree, prefix, self.corpus(), self.access)
+        return with_links_mended(change, tree, prefix, self.corpus(), self.write_access(prefix))
 
     def _commit(
         self, plan: ReportingPlan[T], prefix: str, path: str | None, writer: Writer
@@ -431,14 +473,7 @@ class Session:
         return proposal_files.granted(tree, caller.actor, caller.thread, self.now())
 
     def _claimed(self, page: Page, prefix: str) -> dict[str, str]:
-        from gitmem.model.links import Link, target_of
-
-        corpus = self.corpus()
-        source = join(prefix, page.path)
-        claims = (Link("supersedes", target_of(claim)) for claim in page.values("supersedes"))
-        paths = (corpus.resolver.resolve(source, claim) for claim in claims)
-        cards = filter(None, (corpus.card(path) for path in paths if path and path != source))
-        return {card.path: card.trust for card in cards}
+        return claimed_in(self.corpus(), page, prefix)
 
     def _stores(self, access: Access) -> list[Store]:
         caller = access.caller
@@ -457,6 +492,17 @@ class Session:
         # A daemon commits edits within a moment, so a large base is spared the scan.
         paths = [path for prefix, path in map(split, only) if prefix == store.prefix]
         return replica.uncommitted(paths, with_held=with_held)
+
+
+def claimed_in(corpus: Corpus, page: Page, prefix: str) -> dict[str, str]:
+    """The full paths of the pages that a page claims to supersede, each with its trust."""
+    from gitmem.model.links import Link, target_of
+
+    source = join(prefix, page.path)
+    claims = (Link("supersedes", target_of(claim)) for claim in page.values("supersedes"))
+    paths = (corpus.resolver.resolve(source, claim) for claim in claims)
+    cards = filter(None, (corpus.card(path) for path in paths if path and path != source))
+    return {card.path: card.trust for card in cards}
 
 
 def in_one_view(

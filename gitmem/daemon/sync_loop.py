@@ -86,9 +86,11 @@ class SyncLoop:
                 # The message may name a private page, and logs are read by others.
                 hint = "its owner can see more in `gitmem status`"
                 raise GitmemError(error.code, error.code.meaning.rstrip("."), hint) from None
-            if any(moved):
-                log.info("synced %s: pulled %d, pushed %d", name, *moved)
-            if moved[0]:
+            if moved.pulled or moved.pushed:
+                log.info("synced %s: pulled %d, pushed %d", name, moved.pulled, moved.pushed)
+            for notice in moved.notices:
+                log.warning("%s", notice)
+            if moved.pulled:
                 _log_conflicts(store, before)
         return not self.loop.is_troubled(name)
 

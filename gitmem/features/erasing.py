@@ -176,7 +176,7 @@ def _by_store(
 
 def _own_prefixes(session: Session) -> list[str]:
     private = [prefix for prefix in (session.caller.private, session.access.records) if prefix]
-    return ["", *private] if session.caller.is_operator else private
+    return ["", *private] if session.caller.is_operator and not session.member else private
 
 
 def _require_own(session: Session, prefix: str) -> None:
@@ -184,6 +184,8 @@ def _require_own(session: Session, prefix: str) -> None:
         return
     if not prefix:
         session.require_operator("erase shared pages")
+        message = "this is a member's replica, and only an operator may erase shared pages"
+        raise GitmemError(Code.FORBIDDEN, message, "ask an operator; this replica then follows")
     message = f"{printable(prefix)} is not your private source; nothing was erased"
     raise GitmemError(Code.FORBIDDEN, message, "only its owner may erase from a private source")
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gitmem import disk
@@ -57,16 +59,11 @@ def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: 
 def clone(
     url: str, root: Path, clock: Clock, progress: Progress, branch: str | None = None
 ) -> Base:
-    if root.exists() and (not root.is_dir() or any(root.iterdir())):
-        raise GitmemError(
-            Code.ALREADY_EXISTS,
-            f"{root} is not an empty folder; nothing was cloned",
-            "name a new one; to merge this one with the remote, run `gitmem init`, "
-            "`gitmem remote URL` and `gitmem sync --join` in it",
-        )
-    was_there = root.exists()
-    root.mkdir(parents=True, exist_ok=True)
-    try:
+    hint = (
+        "name a new one; to merge this one with the remote, run `gitmem init`, "
+        "`gitmem remote URL` and `gitmem sync --join` in it"
+    )
+    with new_folder(root, "cloned", hint):
         Repository.create(root).close()
         base = Base(root, clock)
         base.shared.syncer.start_from(url, branch)
@@ -74,12 +71,24 @@ def clone(
         base.shared.working_copy.exclude_private_files()
         _add_settings(base, _SETTINGS)
         base.shared.keep_up(progress)
+    return base
+
+
+@contextmanager
+def new_folder(root: Path, verb: str, hint: str) -> Iterator[None]:
+    """Around the filling of a folder that must be new or empty, and is so again on a failure."""
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        message = f"{root} is not an empty folder; nothing was {verb}"
+        raise GitmemError(Code.ALREADY_EXISTS, message, hint)
+    was_there = root.exists()
+    root.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
     except BaseException:
         shutil.rmtree(root, ignore_errors=True)
         if was_there:
             root.mkdir(exist_ok=True)
         raise
-    return base
 
 
 def _add_settings(base: Base, text: str) -> None:

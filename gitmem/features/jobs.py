@@ -100,6 +100,8 @@ class Jobs(Feature):
         runs = []
         with os_errors():
             for store in self._session.base.writable_stores():
+                if store.working_copy.member:
+                    continue  # The hub runs them, or every member would propose the same.
                 records = read_records(_file(store))
                 for job in jobs:
                     inbox = "" if job.slot else _full_inbox(store, settings)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from gitmem.core.session import Session
@@ -18,6 +19,7 @@ from gitmem.replica.snapshot import MASS_DELETION
 if TYPE_CHECKING:
     from gitmem.features.conflicts import Conflict
     from gitmem.sync.pulling import Decision
+    from gitmem.sync.syncer import Exchange
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Synced:
     """Both count commits."""
     conflicts: list[Conflict]
     held: list[Problem]
+    notices: list[str] = field(default_factory=list)
+    """On a member's replica, in sentences: what became a proposal and was not pushed."""
 
 
 @dataclass(frozen=True)
@@ -91,12 +95,14 @@ def sync(
     held = commit(session).held
     pulled = 0
     pushed = 0
+    notices: list[str] = []
     failures = []
     for store in session.base.writable_stores():
         try:
-            came, went = exchange(session, store, decision)
-            pulled = pulled + came
-            pushed = pushed + went
+            done = exchange(session, store, decision)
+            pulled += done.pulled
+            pushed += done.pushed
+            notices += done.notices
         except GitmemError as error:
             failures.append(error)
     failures += mounts.refresh_all(session.base)
@@ -107,7 +113,7 @@ def sync(
         raise discreet(failures[0])
     shared = session.base.shared
     clashes = conflicts.listing(session).conflicts
-    return Synced(state_of(shared), shared.head(), pulled, pushed, clashes, held)
+    return Synced(state_of(shared), shared.head(), pulled, pushed, clashes, held, notices)
 
 
 def _decision(session: Session, **options: bool) -> Decision | None:
@@ -120,13 +126,15 @@ def _decision(session: Session, **options: bool) -> Decision | None:
     return cast("Decision", chosen[0]) if chosen else None
 
 
-def exchange(session: Session, store: Store, decision: Decision | None = None) -> tuple[int, int]:
-    """Sync one repository, if it has a remote. Gives the commits pulled and pushed."""
+def exchange(session: Session, store: Store, decision: Decision | None = None) -> Exchange:
+    """Sync one repository, if it has a remote."""
+    from gitmem.sync.syncer import Exchange
+
     if not store.syncer.upstream.url:
-        return 0, 0
+        return Exchange()
     before = store.head()
     try:
-        done = store.syncer.sync(decision)
+        return store.syncer.sync(decision, partial(_fit_to_rights, store))
     except GitmemError as error:
         if store.prefix:
             error.message = f"{store.prefix}: {error.message}"
@@ -134,7 +142,14 @@ def exchange(session: Session, store: Store, decision: Decision | None = None) -
     finally:
         if store.head() != before:
             session.base.changed(store)
-    return done.pulled, done.pushed
+
+
+def _fit_to_rights(store: Store, hub: str | None) -> list[str]:
+    if not store.working_copy.member:
+        return []
+    from gitmem.core.member_replica import fit_to_rights
+
+    return fit_to_rights(store, hub)
 
 
 def set_remote(

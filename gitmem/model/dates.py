@@ -107,6 +107,14 @@ def parse_when(text: str, now: datetime) -> datetime | None:
     return try_end(text)
 
 
+def parse_until(text: str, now: datetime) -> datetime | None:
+    """A date, or a span from now such as `90 days` or `12h`. `None` for anything else."""
+    if match := re.fullmatch(r"(\d{1,3}) ?([a-z]+?)s?", text.strip().lower()):
+        units = [seconds for unit, seconds in _SECONDS.items() if unit.startswith(match[2])]
+        return now + timedelta(seconds=int(match[1]) * units[0]) if len(units) == 1 else None
+    return try_end(text)
+
+
 def iso(moment: datetime) -> str:
     """The form in which gitmem writes a time: `2026-03-04T10:00:00Z`."""
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -30,7 +30,12 @@ class Writer:
 
 
 def local_person(working_copy: WorkingCopy) -> str:
-    """Whose machine this is: the setting `person`, else git's `user.name`, else the login name."""
+    """Whose machine this is: the setting `person`, else git's `user.name`, else the login name.
+
+    A member has the name that their hub knows.
+    """
+    if member := working_copy.member:
+        return member
     if named := working_copy.settings().of(PersonSettings).person:
         return named
     if configured := working_copy.repository.options.inherited("user.name"):
@@ -42,6 +47,8 @@ def local_person(working_copy: WorkingCopy) -> str:
 
 def local_operator(working_copy: WorkingCopy) -> Writer:
     """The writer of hand edits."""
+    if member := working_copy.member:
+        return Writer(f"human:{member}", member)
     return Writer(OPERATOR, local_person(working_copy))
 
 

@@ -26,6 +26,8 @@ from gitmem.worktree.seen import Seen
 
 CACHE = "gitmem"
 """Under `.git`: all that can be deleted and rebuilt."""
+MEMBER = "gitmem.member"
+"""A key in git's settings."""
 LOCAL = "gitmem-local"
 """Under `.git`: what is this machine's own and cannot be rebuilt."""
 
@@ -111,6 +113,11 @@ class WorkingCopy:
     def record_branch(self) -> None:
         if self._recorded_branch() != (branch := self.branch):
             disk.replace(self.local / "branch", encode_path(branch + "\n"))
+
+    @property
+    def member(self) -> str:
+        """The member whose token the hub last saw from here; empty for an operator's replica."""
+        return self.repository.options.get(MEMBER) or ""
 
     def head(self) -> str | None:
         return self.repository.refs.read(HEADS + self.branch)

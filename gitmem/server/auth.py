@@ -39,7 +39,7 @@ class Auth:
             )
         kb = self._kb.acting_as(token.actor, user=user, thread=thread)
         if token not in (_SIGNED_IN, _UNCHECKED):
-            kb = Internal(kb).from_elsewhere("")
+            kb = Internal(kb).from_elsewhere(token.person, may_clone=token.git)
         return Internal(kb).through(_text(headers, "x-gitmem-client"))
 
     def require_signed(self, signature: str, body: bytes) -> None:

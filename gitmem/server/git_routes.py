@@ -13,7 +13,7 @@ from starlette.responses import Response, StreamingResponse
 from gitmem.git.remote.smart_http import RECEIVE_PACK, UPLOAD_PACK
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.server.routing import OPERATORS, Routes
+from gitmem.server.routing import PEOPLE, Routes
 from gitmem.server.state import Server
 from gitmem.server.thread_pools import ThreadPools
 
@@ -23,7 +23,7 @@ _SILENCE_SECONDS = 120
 _UPLOADED, _RECEIVED = (f"application/x-{name}-result" for name in (UPLOAD_PACK, RECEIVE_PACK))
 
 
-@routes.get("/info/refs", OPERATORS, pool="git", returns="application/*")
+@routes.get("/info/refs", PEOPLE, pool="git", returns="application/*")
 def advertise(kb: KnowledgeBase, server: Server, service: str = "") -> Response:
     """Where `git clone`, `pull` and `push` start. The token is the Basic password."""
     if service == UPLOAD_PACK:
@@ -34,14 +34,14 @@ def advertise(kb: KnowledgeBase, server: Server, service: str = "") -> Response:
     return Response(listing, media_type=f"application/x-{service}-advertisement")
 
 
-@routes.post(f"/{UPLOAD_PACK}", OPERATORS, pool="git", returns=_UPLOADED)
+@routes.post(f"/{UPLOAD_PACK}", PEOPLE, pool="git", returns=_UPLOADED)
 async def upload_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Send commits to a client."""
     pack = Internal(kb).hub.upload_pack([await request.body()], gzipped=_is_gzipped(request))
     return StreamingResponse(_sent(pack, server.pools), media_type=_UPLOADED)
 
 
-@routes.post(f"/{RECEIVE_PACK}", OPERATORS, pool="git", returns=_RECEIVED)
+@routes.post(f"/{RECEIVE_PACK}", PEOPLE, pool="git", returns=_RECEIVED)
 def receive_pack(kb: KnowledgeBase, request: Request, server: Server) -> Response:
     """Take a push. It is validated, and searchable when this returns."""
     body, landed = _arriving(request), server.pools.push_turns.landed

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from gitmem import clock
@@ -20,14 +22,26 @@ from gitmem.sync.merging import settings_at
 
 _MOST_PROBLEMS_NAMED = 5
 
+Objections = Callable[[], Iterable[str]]
+"""Why the pusher's rights do not cover the push. It is asked under the write lock."""
 
-def receive(replica: Replica, old: str | None, new: str, *, may_erase: bool = False) -> bool:
+
+def receive(
+    replica: Replica,
+    old: str | None,
+    new: str,
+    *,
+    may_erase: bool = False,
+    objections: Objections = tuple,
+) -> bool:
     """Move the branch to a commit whose objects have arrived. False if it is no longer at `old`."""
     with hub.leaving_nothing_erased(replica, old, new):
-        return _receive(replica, old, new, may_erase)
+        return _receive(replica, old, new, may_erase, objections)
 
 
-def _receive(replica: Replica, old: str | None, new: str, may_erase: bool) -> bool:
+def _receive(
+    replica: Replica, old: str | None, new: str, may_erase: bool, objections: Objections
+) -> bool:
     repository = replica.repository
     if replica.working_copy.head() != old:
         return False
@@ -46,6 +60,8 @@ def _receive(replica: Replica, old: str | None, new: str, may_erase: bool) -> bo
 
     def attempt() -> bool:
         if is_at_old := replica.working_copy.head() == old and hub.is_whole(replica, old, new):
+            if named := "; ".join(islice(objections(), _MOST_PROBLEMS_NAMED)):
+                raise _refused(named, "run `gitmem sync` in that clone, which proposes it instead")
             replica.advance(old, new)
         return is_at_old
 

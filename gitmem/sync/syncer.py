@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 
 _FIRST_PAUSE_SECONDS = 0.02
 
+BeforePush = Callable[[str | None], Sequence[str]]
+"""Given the remote's commit, once merged: may remake unpushed work, and says what it changed."""
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -32,6 +36,7 @@ class Exchange:
 
     pulled: int = 0
     pushed: int = 0
+    notices: Sequence[str] = ()
 
 
 class Syncer:
@@ -43,7 +48,9 @@ class Syncer:
         self.upstream = Upstream(replica)
         self._unsent = Unsent(replica, self.upstream)
 
-    def sync(self, decision: Decision | None = None) -> Exchange:
+    def sync(
+        self, decision: Decision | None = None, before_push: BeforePush = lambda _: ()
+    ) -> Exchange:
         """Exchange commits with the remote, and keep the outcome for `status`."""
         settings = self._working_copy.settings().of(SyncSettings)
         try:
@@ -52,7 +59,7 @@ class Syncer:
                 self._replica.syncs_kept_waiting(),
                 closing(self.remote()) as remote,
             ):
-                exchange = self._rounds(remote, settings.attempts, decision)
+                exchange = self._rounds(remote, settings.attempts, decision, before_push)
                 if exchange.pulled or self.upstream.report().error:
                     self._bring_large_files()
         except GitmemError as error:
@@ -76,6 +83,7 @@ class Syncer:
         if fetched.head is None:
             self.upstream.expect_strangers()
             return
+        self.upstream.note_member(fetched.member)
         self.upstream.follow(fetched.branch)
         self.upstream.note_fetched(fetched.head)
         self.merge(fetched.head)
@@ -118,6 +126,7 @@ class Syncer:
         if known and is_ancestor(repository, known, head):
             self.upstream.note_merged(known)  # Plain git cloned this base.
         if fetched.head:
+            self.upstream.note_member(fetched.member)
             self.upstream.follow(fetched.branch)
             self.upstream.note_fetched(fetched.head)
         return fetched.head
@@ -164,18 +173,22 @@ class Syncer:
         merged = self._unsent.standing_for(theirs)
         return is_ancestor(self._replica.repository, merged, self._working_copy.head())
 
-    def _rounds(self, remote: Remote, attempts: int, decision: Decision | None) -> Exchange:
+    def _rounds(
+        self, remote: Remote, attempts: int, decision: Decision | None, before_push: BeforePush
+    ) -> Exchange:
         known = self.upstream.fetched()
         if decision == "republish" and known and not self.upstream.merged():
             # Plain git cloned this base. As with its lease, only what it has seen may be replaced.
             self.upstream.note_merged(known)
         pulled = 0
+        notices: list[str] = []
         for attempt in range(attempts):
             theirs = self.fetch(remote)
             pulled += self.merge(theirs, decision)
+            notices += before_push(theirs)
             force = decision == "republish" and not self._is_merged(theirs)
             if (pushed := self.push(remote, theirs, force=force)) is not None:
-                return Exchange(pulled, pushed)
+                return Exchange(pulled, pushed, notices)
             decision = decision if decision == "republish" else None
             time.sleep(random.uniform(0, _FIRST_PAUSE_SECONDS * 2 ** min(attempt, 6)))
         raise GitmemError(

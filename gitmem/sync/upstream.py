@@ -12,9 +12,10 @@ from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git.gitconfig import GitConfig
 from gitmem.git.refs import HEADS, USUAL_BRANCHES, require_branch_name
-from gitmem.git.remote.addresses import local_path
+from gitmem.git.remote.addresses import is_http, local_path, shown_url
 from gitmem.model import layout
 from gitmem.replica.replica import Replica
+from gitmem.replica.working_copy import MEMBER
 
 if TYPE_CHECKING:
     from gitmem.git.remote.transport import Fetched, Remote
@@ -97,6 +98,12 @@ class Upstream:
         with self._replica.locked():
             if url == self.url:
                 return
+            if url and is_http(url) and shown_url(url) != url:
+                # It holds a token, which no other user of this machine is to read.
+                (self._replica.repository.common_dir / "config").chmod(0o600)
+            if url and self.url and is_http(url) and shown_url(url) == shown_url(self.url):
+                self._options.set({f"remote.{self.name}.url": url})  # Only the token is new.
+                return
             chosen = self.branch if url and self.is_branch_chosen else None
             self._forget_contact()
             if self._tracking:
@@ -108,6 +115,7 @@ class Upstream:
                 f"{self._section}.remote": None,
                 f"{self._section}.merge": None,
                 f"{self._section}.{_CHOSEN}": None,
+                MEMBER: None,
             }
             if url is None:
                 values |= {f"{remote}.pushurl": None, f"{remote}.push": None}
@@ -166,6 +174,13 @@ class Upstream:
     def note_fetched(self, commit: str) -> None:
         if self._tracking and self.fetched() != commit:
             self._replica.set_ref(self._tracking, commit)
+
+    def note_member(self, name: str) -> None:
+        """Plain git gets the member's name too, as the hub takes commits under no other."""
+        if self._replica.working_copy.member != name:
+            values = {MEMBER: name, "user.name": name} if name else {MEMBER: None}
+            with self._replica.locked():
+                self._options.set(values)
 
     def note_merged(self, commit: str) -> None:
         if self.merged() != commit:

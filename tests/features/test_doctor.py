@@ -12,10 +12,10 @@ from tests.remotes import free_port
 
 
 def faults(root, **options):
-    """What a doctor in a new process would find, other than `ok`."""
+    """What a doctor in a new process would find, other than `ok` and an only copy."""
     with KnowledgeBase.open(root) as kb:
         diagnosis = kb.doctor(**options)
-    found = [each for each in diagnosis.checks if each.status != "ok"]
+    found = [each for each in diagnosis.checks if each.status != "ok" and each.check != "copies"]
     assert diagnosis.healthy == all(each.status != "error" for each in found)
     assert all(each.hint for each in found if each.status != "repaired")
     return found
@@ -32,8 +32,9 @@ def damage(root, revision, content=b""):
     file.write_bytes(content)
 
 
-def test_a_sound_base_is_left_as_it_is(kb, cli):
+def test_a_sound_base_is_left_as_it_is(kb, cli, tmp_path):
     head = kb.memoize("a.md", "One.").commit
+    kb.backup(tmp_path / "backup")
     (kb.root / "b.md").write_text("Not yet committed.")
     done = cli("-C", kb.root, "doctor", "--json")
     assert (done.code, done.json["healthy"], kb.head) == (0, True, head)
@@ -46,6 +47,7 @@ def test_a_sound_base_is_left_as_it_is(kb, cli):
             "index",
             "storage",
             "remote",
+            "copies",
             "hooks",
             "daemon",
         ],

@@ -15,7 +15,7 @@ ROLES = ("operator", "member", "agent", "guest")
 GUARDED = [each for each in OPERATIONS if each.path != "/healthz"]
 # Written out, so that a route's own declaration is not what it is checked against.
 OPERATORS_ONLY = re.compile(
-    r"/git/.*|/api/(tokens|settings|holds|secrets|doctor|check|reindex|activity|jobs|context-runs"
+    r"/api/(tokens|people|settings|holds|secrets|doctor|check|reindex|activity|jobs|context-runs"
     r"|consolidate|sweep|knowledge/sweep|lessons/fold|journal/rollup|inbox/\w[\w-]*)(/.*)?"
 )
 
@@ -50,6 +50,8 @@ def test_every_route_refuses_exactly_the_roles_that_may_not_use_it(shared, role)
         assert reply.status_code < 500, (operation.path, reply.text)
         if role != "operator" and OPERATORS_ONLY.fullmatch(operation.path):
             assert is_refused, operation.path
+        if role != "operator" and operation.path.startswith("/git/"):
+            assert reply.status_code == 403, operation.path
         if role == "guest" and operation.pool == "write":
             assert is_refused, operation.path
 

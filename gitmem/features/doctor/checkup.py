@@ -16,6 +16,7 @@ from gitmem.config.settings import convert, parse_settings, written_value
 from gitmem.core.base import Base
 from gitmem.core.session import Session
 from gitmem.errors import GitmemError, os_errors
+from gitmem.features.backup import backed_up
 from gitmem.features.doctor.findings import Diagnosis, Finding
 from gitmem.features.doctor.store_checkup import StoreCheckup
 from gitmem.features.git_hooks import installing
@@ -43,6 +44,7 @@ def doctor(session: Session, progress: Progress, *, thorough: bool, offline: boo
             if name == "repository" and any(each.status == "error" for each in own):
                 # Repairs that trust the branch could make matters worse.
                 break
+    found += _findings("copies", partial(_copies, base))
     found += _findings("hooks", partial(_hooks, base))
     found += _findings("daemon", partial(_daemon, base))
     return Diagnosis(all(finding.status != "error" for finding in found), found)
@@ -98,6 +100,21 @@ def _machine_settings(base: Base) -> Iterator[Finding]:
         except GitmemError as error:
             message = f"in {base.machine_settings}, {error.message}"
             yield Finding("settings", "warning", message, error.hint)
+
+
+def _copies(base: Base) -> Iterator[Finding]:
+    """A repository that has synced is left to the check of its remote."""
+    stores = [store for store in base.writable_stores() if store.head()]
+    alone = [store for store in stores if not store.syncer.upstream.fetched()]
+    unsaved = [store for store in alone if backed_up(store) != store.head()]
+    for store in unsaved:
+        what = "what has changed since the last backup" if backed_up(store) else "these pages"
+        remote = f"source remote {store.prefix[1:]}" if store.prefix else "remote"
+        message = f"this machine has the only copy of {what}"
+        hint = f"run `gitmem backup DIR`, or `gitmem {remote} URL` and `gitmem sync`"
+        yield Finding("copies", "warning", message, hint, store.prefix)
+    if not unsaved:
+        yield Finding("copies", "ok", "each repository has a remote or a current backup")
 
 
 def _hooks(base: Base) -> Iterator[Finding]:

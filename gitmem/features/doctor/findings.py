@@ -9,8 +9,8 @@ from typing import Literal
 @dataclass(frozen=True)
 class Finding:
     check: str
-    """One of settings, repository, files, locks, index, storage, remote, hooks and daemon;
-    the command adds clients."""
+    """One of settings, repository, files, locks, index, storage, remote, copies, hooks and
+    daemon; the command adds clients."""
     status: Literal["ok", "repaired", "warning", "error"]
     message: str
     hint: str = ""

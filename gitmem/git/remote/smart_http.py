@@ -21,6 +21,7 @@ from gitmem.git.gitconfig import common_dir
 from gitmem.git.refs import HEADS
 from gitmem.git.remote import upload_pack
 from gitmem.git.remote.incoming import take_pack
+from gitmem.git.remote.member_ref import member_ref
 from gitmem.git.remote.packets import (
     DATA,
     FLUSH,
@@ -66,11 +67,14 @@ class SmartHttp:
         self._ref = HEADS + branch
         self._most_bytes = most_bytes
 
-    def advertise(self, service: str) -> bytes:
+    def advertise(self, service: str, member: str = "") -> bytes:
+        """`member` is who asks, unless they may push anything."""
         with closing(Repository(self._git_dir)) as repository:
             head = repository.refs.read(self._ref)
         if service == UPLOAD_PACK:
             refs = ["HEAD", self._ref]
+            if member:
+                refs.insert(1, member_ref(member))
             capabilities = f"{upload_pack.CAPABILITIES} symref=HEAD:{self._ref}"
         elif service == RECEIVE_PACK:
             refs, capabilities = [self._ref], _RECEIVE_CAPABILITIES

@@ -21,6 +21,7 @@ from gitmem.git.remote.addresses import (
 from gitmem.git.remote.channels import ssh_command, through_program
 from gitmem.git.remote.folder_remote import FolderRemote
 from gitmem.git.remote.git_http import GitHttpRemote
+from gitmem.git.remote.member_ref import member_among
 from gitmem.git.remote.reachable import Incomplete
 from gitmem.git.remote.wire_remote import WireRemote
 from gitmem.git.repository import Repository
@@ -33,6 +34,8 @@ class Fetched:
     head: str | None
     """`None` if the remote has no such branch."""
     branch: str
+    member: str = ""
+    """The member whom the hub takes this client for; empty if it may push anything."""
 
 
 class Remote:
@@ -68,7 +71,7 @@ class Remote:
             for ref in (HEADS + branch, f"refs/tags/{branch}", branch):
                 if head := offer.commits.get(ref):
                     offer.take([ref])
-                    return Fetched(head, branch.removeprefix(HEADS))
+                    return Fetched(head, branch.removeprefix(HEADS), member_among(offer.commits))
             if not re.fullmatch("[0-9a-f]{7,40}", branch):
                 return Fetched(None, branch.removeprefix(HEADS))
             if not local.resolve(branch, None):

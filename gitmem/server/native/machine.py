@@ -18,6 +18,7 @@ from gitmem.errors import Code, GitmemError
 from gitmem.features.check.validation import Checked
 from gitmem.features.doctor.findings import Diagnosis
 from gitmem.features.erasing import Erased
+from gitmem.features.people import Departure, PersonList
 from gitmem.features.settings import Setting
 from gitmem.features.sources import Source, SourceList
 from gitmem.features.status import Status
@@ -72,6 +73,9 @@ class TokenRequest(Body):
     role: Literal["operator", "member", "agent", "guest"]
     users: Words
     identity: str | None = None
+    person: str | None = None
+    git: bool = False
+    expires: str | None = None
 
 
 @dataclass(frozen=True)
@@ -244,3 +248,21 @@ def _changeable(kb: KnowledgeBase, key: str) -> str:
         hint = f"run `gitmem config {key} VALUE` on the server's machine"
         raise GitmemError(Code.FORBIDDEN, f"{key} cannot be changed over HTTP", hint)
     return key
+
+
+@routes.get("/api/people", OPERATORS)
+def people(kb: KnowledgeBase) -> PersonList:
+    """Everyone who has a token, a source or rights here."""
+    return kb.person.ls()
+
+
+@routes.delete("/api/people/{name}", OPERATORS)
+def remove_person(
+    kb: KnowledgeBase,
+    name: str,
+    to: str | None = None,
+    delete_private: bool = False,
+    dry_run: bool = False,
+) -> Departure:
+    """Revoke a person's access, and hand over what they own."""
+    return kb.person.rm(name, to=to, delete_private=delete_private, dry_run=dry_run)

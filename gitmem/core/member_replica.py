@@ -1,0 +1,194 @@
+"""On a member's replica: making unpushed work into what the hub will take.
+
+Hand edits and plain git pass no guard, and rights can change after a write. So before each push the
+commits that the hub would refuse are made again, and what they may not hold becomes proposals.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gitmem.checks.admission import refusals
+from gitmem.core import proposal_files
+from gitmem.core.callers import Caller
+from gitmem.core.member_commits import Entries, MemberRights
+from gitmem.core.proposal_files import ProposedChange
+from gitmem.core.store import Store
+from gitmem.git import commits
+from gitmem.git.ancestry import is_ancestor
+from gitmem.git.commits import Author, Commit
+from gitmem.model import layout
+from gitmem.model.changes import ChangeSet, Entry
+from gitmem.model.dates import iso
+from gitmem.model.paths import printable
+from gitmem.replica import messages
+from gitmem.replica.messages import Writer
+
+_SET_ASIDE = "refs/gitmem/set-aside/"
+_UNRELATED_FILES = ("edit", "init", "adopt", "squash", "commit", "merge")
+"""Actions whose files are judged one by one. Any other commit passes or waits as a whole."""
+
+
+def fit_to_rights(store: Store, hub: str | None) -> list[str]:
+    """Make the branch one that its member may push onto `hub`. Gives what they should be told."""
+    name = store.working_copy.member
+
+    def attempt() -> list[str]:
+        head = store.head()
+        if not hub or not head or head == hub or not is_ancestor(store.repository, hub, head):
+            return []
+        rights = MemberRights(store, name, hub)
+        if not any(rights.objections(head)):
+            return []
+        return _Refit(store, rights, hub).run(head)
+
+    return store.replica.transact(attempt)
+
+
+@dataclass(frozen=True)
+class _Withheld:
+    """One file's change that was taken out of a commit."""
+
+    commit: Commit
+    old: Entry | None
+    new: Entry | None
+
+
+class _Refit:
+    def __init__(self, store: Store, rights: MemberRights, hub: str) -> None:
+        self._store = store
+        self._repository = store.repository
+        self._rights = rights
+        self._hub = hub
+        self._withheld: dict[str, _Withheld] = {}
+
+    def run(self, head: str) -> list[str]:
+        remade: dict[str, str] = {}
+        for commit in self._rights.unpushed(head):
+            parents = [remade.get(parent, parent) for parent in commit.parents]
+            if tuple(parents) != commit.parents or self._rights.objection_to_commit(commit):
+                remade[commit.id] = self._remade(commit, parents)
+        tip = self._without_side_effects(remade.get(head, head))
+        tip, notices = self._with_proposals(tip, head)
+        self._store.replica.advance(head, tip)
+        return notices
+
+    def _remade(self, commit: Commit, parents: list[str]) -> str:
+        """The commit on its new parents, in the member's name, with only what they may write."""
+        writer = self._rights.writer_of(commit)
+        base = self._rights.merged(parents, may_sign=True)
+        entries = dict(self._rights.own_changes(commit)[1])
+        if base is None:
+            entries.pop(layout.CONFIG, None)  # A base that joins the hub takes the hub's settings.
+        for path in entries:
+            self._withheld.pop(path, None)
+        entries = {p: new for p, new in entries.items() if new != self._repository.entry(base, p)}
+        kept: dict[str, Entry | None] = {}
+        for part in self._parts(commit, base, entries):
+            if self._rights.objection(writer, commit.action, base, part):
+                self._withhold(commit, base, part)
+            else:
+                kept |= part
+        if base and not kept and not commit.trailers(commits.CONFIRMS):
+            return base
+        return self._commit(base, kept, writer, commit.action, commit.message, commit)
+
+    def _parts(self, commit: Commit, base: str | None, entries: Entries) -> list[Entries]:
+        """The changes that stand or fall together. The two halves of a move do."""
+        if commit.action not in _UNRELATED_FILES:
+            return [entries]
+        deleted = (path for path, new in entries.items() if new is None)
+        by_content = {self._repository.entry(base, path): path for path in deleted}
+        origins = {new: old for old, new in commit.moves.items()}
+        parts: dict[str, dict[str, Entry | None]] = {}
+        for path, new in entries.items():
+            origin = origins.get(path) or (by_content.get(new) if new else None)
+            parts.setdefault(origin or path, {})[path] = new
+        return list(parts.values())
+
+    def _without_side_effects(self, tip: str) -> str:
+        """A merge can carry the member's edit to where its page has moved, out of their reach."""
+        rights = self._rights
+        moved = rights.moved_by_merges(tip)
+        if not rights.objection(rights.person, "", self._hub, moved):
+            return tip
+        self._withhold(self._repository.commit(tip), self._hub, moved)
+        as_before = {path: self._repository.entry(self._hub, path) for path in moved}
+        return self._commit(tip, as_before, rights.person, "propose", "Take back what must wait")
+
+    def _withhold(self, commit: Commit, base: str | None, entries: Entries) -> None:
+        for path, new in entries.items():
+            self._withheld[path] = _Withheld(commit, self._repository.entry(base, path), new)
+
+    def _with_proposals(self, tip: str, head: str) -> tuple[str, list[str]]:
+        """One proposal for each commit's share. What none can hold stays under a ref."""
+        shares: dict[Commit, dict[str, _Withheld]] = {}
+        for path, withheld in sorted(self._withheld.items()):
+            shares.setdefault(withheld.commit, {})[path] = withheld
+        notices = []
+        for commit, share in shares.items():
+            named = ", ".join(map(printable, share))
+            if proposal := self._proposal(commit, share):
+                tip = self._filed(tip, proposal, self._rights.writer_of(commit))
+                notices.append(f"{named}: not yet stored; it waits as the proposal {proposal.id}")
+            else:
+                self._repository.objects.flush()
+                self._store.replica.set_ref(_SET_ASIDE + head[:12], head)
+                notices.append(
+                    f"{named}: a member can neither write nor propose this, so it was undone; "
+                    f"`git show {commit.id[:12]}` has it"
+                )
+        return tip, notices
+
+    def _proposal(self, commit: Commit, share: dict[str, _Withheld]) -> ProposedChange | None:
+        files: dict[str, bytes | None] = {}
+        bases = {}
+        for path, withheld in share.items():
+            new = withheld.new
+            if new and not new.is_file:
+                return None
+            # A refused approval leaves its proposal waiting, and needs no second one.
+            if layout.is_in(path, layout.PROPOSALS):
+                return None
+            files[path] = self._repository.blob(new.blob) if new else None
+            bases[path] = withheld.old.blob if withheld.old else ""
+        moves = {old: new for old, new in commit.moves.items() if old in files and new in files}
+        change = ChangeSet(commit.action, commit.message, files, moves)
+        actor = self._rights.writer_of(commit).actor
+        proposed = ProposedChange(actor, "", change, bases, iso(commit.time))
+        file = proposal_files.path_of(proposed.id)
+        data = proposal_files.render(proposed)
+        if refusals(file, data, self._rights.settings) or not proposal_files.parse(file, data):
+            return None
+        return proposed
+
+    def _filed(self, tip: str, proposed: ProposedChange, writer: Caller) -> str:
+        file = proposal_files.path_of(proposed.id)
+        if self._repository.entry(tip, file):
+            return tip
+        entry = Entry(self._repository.add_blob(proposal_files.render(proposed)))
+        return self._commit(tip, {file: entry}, writer, "propose", f"Propose {proposed.id}")
+
+    def _commit(
+        self,
+        parent: str | None,
+        entries: Entries,
+        caller: Caller,
+        action: str,
+        message: str,
+        original: Commit | None = None,
+    ) -> str:
+        writer = Writer(caller.actor, self._rights.person.name, original.client if original else "")
+        author = messages.author(self._store.working_copy, writer)
+        trailers = messages.trailers(writer, action, {})
+        if original:
+            author = Author(author.name, author.email, original.time)
+            moves = {old: new for old, new in original.moves.items() if new in entries}
+            trailers = messages.trailers(writer, action, moves)
+            trailers += [(commits.CONFIRMS, name) for name in original.trailers(commits.CONFIRMS)]
+            if not original.is_ours:
+                # With no action it is still plain git's, whose mass deletions other replicas hold.
+                trailers = []
+        tree = self._repository.edit(parent, entries)
+        parents = [parent] if parent else []
+        return self._repository.add_commit(tree, parents, author, message, trailers)
