@@ -37,7 +37,7 @@ def review(
     step: bool | None,
     limit: int,
 ) -> None:
-    """List duplicates, contradictions and all else that needs a person.
+    """List duplicates, contradictions and whatever else needs you.
 
     That includes pages whose code has moved on, conflicts and proposals. Each item comes with the
     commands that settle it, which are this one with ID, ACTION and the pages as they were shown.

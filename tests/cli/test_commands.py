@@ -16,8 +16,9 @@ def test_every_command_has_help_with_an_example_and_takes_json(cli):
         assert command.help, path
         assert f"gitmem {path[0]}" in command.epilog.replace(" -C ~/memory", ""), path
         assert any("--json" in parameter.opts for parameter in command.params), path
-    overview = cli("--help").out
-    assert overview.index("Everyday") < overview.index("memoize") < overview.index("doctor")
+    overview = cli("--help-all").out
+    assert overview.index("Everyday") < overview.index("doctor") < overview.index("memoize")
+    assert all(f"\n  {path[0]} " in overview for path, _ in commands())
 
 
 def test_the_life_of_a_page_in_json_and_for_people(cli, tmp_path, hub, monkeypatch):

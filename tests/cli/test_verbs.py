@@ -16,7 +16,13 @@ def run(kb, cli, tmp_path, monkeypatch):
 
 def test_the_three_verbs_lead_the_help(cli):
     lines = cli("--help").out.partition("Start here:\n")[2].splitlines()
-    assert {line.split()[0] for line in lines[:3]} == {"remember", "recall", "forget"}
+    assert [line.split()[0] for line in lines[:3]] == ["remember", "recall", "forget"]
+
+
+def test_the_help_shows_a_dozen_commands_and_the_way_to_the_rest(cli):
+    commands, _, closing = cli("--help").out.partition("Start here:\n")[2].partition("Start with")
+    assert sum(line.startswith("  ") for line in commands.rstrip().splitlines()) == 12
+    assert "--help-all" in closing
 
 
 def test_a_finding_is_this_folders_projects_unless_it_is_for_everywhere(run):

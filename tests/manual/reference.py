@@ -43,9 +43,9 @@ def command_entry(path, command):
 def commands():
     every = list(surface.commands())
     parts = [table(["Option", "Does"], options_of(root, click.Context(root)))]
-    for heading, modules in COMMANDS.items():
+    for heading, names in COMMANDS.items():
         parts.append(f"## {heading}\n")
-        for name in " ".join(modules.values()).split():
+        for name in names.split():
             parts += [command_entry(path, command) for path, command in every if path[0] == name]
     return "\n".join(parts)
 
