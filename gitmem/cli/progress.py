@@ -21,16 +21,27 @@ def progress_bar(*, enabled: bool) -> Iterator[Progress]:
 
     def report(label: str, done: int, total: int) -> None:
         if not bars and time.monotonic() - started > _SHOW_AFTER_SECONDS:
-            from rich.console import Console
-            from rich.progress import Progress as Display
-
-            display = stack.enter_context(Display(console=Console(stderr=True), transient=True))
+            display = stack.enter_context(_display())
             bars.extend((display, display.add_task(label)))
         if bars:
             bars[0].update(bars[1], description=label, completed=done, total=total)
 
     with ExitStack() as stack:
         yield report if enabled else no_progress
+
+
+def _display() -> Any:
+    """The spinner turns also in a step that cannot be counted."""
+    from rich.console import Console
+    from rich.progress import BarColumn, SpinnerColumn
+    from rich.progress import Progress as Display
+
+    class Spinner(SpinnerColumn):
+        def render(self, task: Any) -> Any:
+            return self.spinner.render(task.get_time())
+
+    columns = (Spinner(), "{task.description}", BarColumn(), "{task.completed:,.0f}")
+    return Display(*columns, console=Console(stderr=True), transient=True)
 
 
 @contextmanager

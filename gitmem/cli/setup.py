@@ -44,7 +44,8 @@ def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
             raise
         if not click.confirm(f"{error.message}. Go on?", err=True):
             run.fail()
-        kb = KnowledgeBase.init(place, from_=origin, yes=True)
+        with run.progress() as progress:
+            kb = KnowledgeBase.init(place, from_=origin, yes=True, progress=progress)
     with kb:
         _show_base(run, kb, Internal(kb).left_out)
 

@@ -18,6 +18,7 @@ from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.init import new_folder
 from gitmem.features.sync import commit
 from gitmem.git.bundles import unbundle, write_bundle
+from gitmem.model import steps
 from gitmem.model.changes import Progress
 from gitmem.model.problems import Problem
 
@@ -117,7 +118,8 @@ def restore(folder: Path, root: Path, clock: Clock, progress: Progress) -> Base:
 
 
 def _check_out(store: Store, head: str, progress: Progress) -> None:
-    store.replica.transact(lambda: store.replica.advance(None, head))
+    with steps.shown_to(progress):
+        store.replica.transact(lambda: store.replica.advance(None, head))
     store.keep_up(progress)
 
 

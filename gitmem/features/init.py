@@ -14,7 +14,7 @@ from gitmem.config.settings import FORMAT, parse_settings
 from gitmem.core.base import Base
 from gitmem.errors import Code, GitmemError
 from gitmem.git.repository import UNFINISHED, Repository
-from gitmem.model import layout
+from gitmem.model import layout, steps
 from gitmem.model.changes import ChangeSet, Progress
 from gitmem.model.yaml_read import YamlError
 from gitmem.replica.code_repository import holds_code
@@ -47,7 +47,8 @@ def init(root: Path, clock: Clock, progress: Progress, *, yes: bool, is_seeded: 
             # First, or the next step would commit the source code too.
             _add_settings(base, _SETTINGS_AMONG_CODE)
             base.shared.working_copy.exclude_private_files()
-        base.shared.replica.commit_edits(progress=progress, action="init")
+        with steps.shown_to(progress):
+            base.shared.replica.commit_edits(progress=progress, action="init")
         _add_settings(base, _SETTINGS_OF_NEW_BASE if is_empty else _SETTINGS)
         base.shared.keep_up(progress)
     except BaseException:
@@ -66,7 +67,8 @@ def clone(
     with new_folder(root, "cloned", hint):
         Repository.create(root).close()
         base = Base(root, clock)
-        base.shared.syncer.start_from(url, branch)
+        with steps.shown_to(progress):
+            base.shared.syncer.start_from(url, branch)
         # Only now is it known whether this is a repository of source code.
         base.shared.working_copy.exclude_private_files()
         _add_settings(base, _SETTINGS)

@@ -18,13 +18,15 @@ from dulwich.pack import write_pack_header, write_pack_index, write_pack_object
 
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
+from gitmem.model import steps
 from gitmem.model.limits import MIB
 
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 _NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 _KINDS = {name: kind for kind, name in _NAMES.items()}
 _PACK_FROM = 100
-_MOST_PENDING = 32 * MIB
+_FIRST_SPILL, _LARGEST_SPILL = 32 * MIB, 256 * MIB
+"""A large change is written in packs of growing size, since each pack slows every read."""
 _FAST = 1
 _READ_ONLY = 0o444
 _DAMAGE = (AssertionError, ChecksumMismatch, FileFormatException, ValueError, zlib.error)
@@ -42,6 +44,7 @@ class Objects:
         self._folder = folder
         self._pending: dict[str, Raw] = {}
         self._pending_size = 0
+        self._spill_at = _FIRST_SPILL
         # dulwich shares one file position among the readers of a pack.
         self.reading = threading.Lock()
         self._writing = threading.RLock()
@@ -68,8 +71,10 @@ class Objects:
         with self._writing:
             self._pending[name] = (kind, content)
             self._pending_size += len(content)
-            if self._pending_size > _MOST_PENDING:
+            if self._pending_size > self._spill_at:
+                next_spill = min(2 * self._spill_at, _LARGEST_SPILL)
                 self.flush()
+                self._spill_at = next_spill
         return name
 
     def flush(self) -> None:
@@ -93,6 +98,7 @@ class Objects:
         """Forget what was added since the last flush."""
         with self._writing:
             self._pending, self._pending_size = {}, 0
+            self._spill_at = _FIRST_SPILL
 
     def _fetch(self, name: str) -> Raw | None:
         """In a partial clone an absent object is no damage: its remote has it."""
@@ -135,7 +141,7 @@ class Objects:
     def _write_pack(self, objects: Mapping[str, Raw]) -> None:
         pack, index, entries = io.BytesIO(), io.BytesIO(), []
         write_pack_header(pack.write, len(objects))
-        for name, (kind, content) in objects.items():
+        for name, (kind, content) in steps.step("Storing", objects.items()):
             offset = pack.tell()
             checksum = write_pack_object(
                 pack.write, kind, [content], self._store.object_format, compression_level=_FAST

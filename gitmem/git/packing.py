@@ -22,6 +22,7 @@ from dulwich.pack import OFS_DELTA, pack_object_header, write_pack_index
 
 from gitmem import disk
 from gitmem.git.objects import BLOB, COMMIT, TAG, TREE, Raw
+from gitmem.model import steps
 from gitmem.model.limits import KIB, MIB
 
 LOOSE_BELOW = 100
@@ -58,7 +59,7 @@ class PackStream:
         chunk = bytearray(b"PACK" + struct.pack(">II", 2, self._count))
         digest = hashlib.sha1(usedforsecurity=False)
         sent = 0
-        for kind, content in self._objects:
+        for kind, content in steps.step_of(self._count, "Copying", self._objects):
             offset = sent + len(chunk)
             record = self._record(kind, content, offset)
             self.entries.append((binary_id(kind, content), offset, zlib.crc32(record)))

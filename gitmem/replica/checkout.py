@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
+from gitmem.model import steps
 from gitmem.model.changes import Change, Entry
 from gitmem.model.paths import name_of
 from gitmem.model.problems import cause_and_fix
@@ -36,7 +37,7 @@ class Checkout:
     def run(self, head: str | None, changes: Iterable[Change]) -> None:
         """Put each change's new entry on disk, and record that the folder is at `head`."""
         changes = sorted(changes, key=lambda change: (change.new is not None, change.path))
-        due = [change for change in changes if self._is_due(change)]
+        due = [change for change in steps.step("Comparing", changes) if self._is_due(change)]
         # These say which line ends the other files get, so they go first.
         if rules := [change for change in due if name_of(change.path) == _ATTRIBUTES]:
             self._write(rules)
@@ -47,10 +48,11 @@ class Checkout:
 
     def _write(self, due: list[Change]) -> None:
         is_bulk = len(due) >= _BULK
-        prepared = {path: self._prepare(path, new, is_bulk) for path, _, new in due if new}
+        writing = steps.step("Writing files", due)
+        prepared = {path: self._prepare(path, new, is_bulk) for path, _, new in writing if new}
         if is_bulk:
             self._working_copy.folder.flush(everything=True)
-        for change in due:
+        for change in steps.step("Placing files", due):
             self._move(change, prepared.get(change.path))
         self._working_copy.folder.flush(everything=is_bulk)
 
@@ -150,12 +152,12 @@ class Checkout:
         self._update.added.append(Behind(path, self._now, why))
         return False
 
-    def _stage(self, changes: Iterable[Change]) -> None:
+    def _stage(self, changes: list[Change]) -> None:
         staging = self._working_copy.staging
         # An entry that is neither the old one nor the new is a person's staging.
         files = {
             path: new and self._staged(path, new)
-            for path, old, new in changes
+            for path, old, new in steps.step("Staging", changes)
             if staging.entry(path) == old != new and not path_refusals(path)
         }
         if files:

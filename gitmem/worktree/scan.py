@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gitmem.checks.admission import path_refusals, size_refusals
-from gitmem.model import layout
+from gitmem.model import layout, steps
 from gitmem.model.changes import EXECUTABLE, REGULAR, Entry, blob_id
 from gitmem.model.paths import decode_path, encode_path, printable
 from gitmem.model.problems import Problem
@@ -176,7 +176,10 @@ class Scanner:
         """Takes each file that it meets out of `known`. Folders end in a slash here."""
         tracked = {name[: name.rfind(b"/") + 1] for name in known}
         todo, root = [top and top + b"/"], self._folder.root
+        listed = 0
         while todo:
+            steps.report("Listing folders", listed, listed + len(todo))
+            listed += 1
             folder = todo.pop()
             try:
                 names = lister.list_folder(folder)

@@ -27,6 +27,7 @@ from gitmem.git.packing import LOOSE_BELOW, IndexEntry, install_pack, temporary_
 from gitmem.git.remote.packets import ProtocolError
 from gitmem.git.remote.reachable import Graph, Incomplete
 from gitmem.git.repository import Repository
+from gitmem.model import steps
 from gitmem.model.limits import MIB, human_size
 
 OBJECT_BYTES = 512 * MIB
@@ -52,7 +53,9 @@ def take_pack(repository: Repository, chunks: Iterable[bytes], heads: Collection
     """
     folder = repository.common_dir / "objects"
     with temporary_file(folder) as file:
-        file.writelines(chunks)
+        for chunk in chunks:
+            file.write(chunk)
+            steps.report("Receiving bytes", file.tell(), file.tell())
         file.flush()
         try:
             entries, checksum = _index(file, repository)
@@ -107,7 +110,8 @@ def _index(file: BinaryIO, repository: Repository) -> tuple[list[IndexEntry], by
         indexer = PackIndexer(None, SHA1.hash_func, resolve_ext_ref=base, object_format=SHA1)
         indexer.set_pack_data(data)
         _scan(file, len(data), indexer)
-        entries = [(name, offset, crc or 0) for name, offset, crc in indexer]
+        named = steps.step_of(len(data), "Checking", indexer)
+        entries = [(name, offset, crc or 0) for name, offset, crc in named]
     if len({entry[0] for entry in entries}) != len(entries):
         raise ProtocolError("the pack holds an object twice")
     outside = set(indexer.ext_refs()).difference(entry[0] for entry in entries)
@@ -120,7 +124,7 @@ def _scan(file: BinaryIO, count: int, indexer: PackIndexer) -> None:
     """Find each record, refusing one that would inflate past the limit before it does."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         offset = _HEADER_BYTES
-        for _ in range(count):
+        for _ in steps.step("Unpacking", range(count)):
             size = _varints(contents[offset : offset + 10])[0]
             # The first byte gives three of its bits to the kind.
             _check_size(size >> 7 << 4 | size & 15)

@@ -14,6 +14,7 @@ from gitmem.git.commits import Commit, parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TREE, Raw
 from gitmem.git.packing import PackStream
 from gitmem.git.repository import Repository
+from gitmem.model import steps
 
 _RECORD = re.compile(rb"[0-7]{5,6} [^\0]++\0.{20}", re.DOTALL)
 _WHOLE_TREE = re.compile(rb"(?:%s)*+" % _RECORD.pattern, re.DOTALL)
@@ -119,6 +120,7 @@ class Graph:
                 if tree not in found and tree not in before:
                     found[tree] = TREE
                     stack += self._open(tree, before, found)
+                    steps.report("Listing", len(found), len(found))
             found[name] = COMMIT
         return found
 
