@@ -18,6 +18,7 @@ _COLOURS = {"warning": "yellow", "critical": "red"}
 pinned = group("pinned", "Keep notices that go into every prompt.", "gitmem pinned ls")
 title_argument = click.argument("name", metavar="[TITLE]", type=TEXT, required=False)
 title_option = click.option("--title", type=TEXT, help="The notice's title.")
+version_option = click.option("--if-version", help="Only the notice that is at this version.")
 
 
 @command("add", 'gitmem pinned add --title Freeze --text "No deploys until Monday."', pinned)
@@ -46,21 +47,26 @@ def pinned_ls(run: Run) -> None:
 @click.option("--new-title", type=TEXT, help="A new title.")
 @click.option("--text", "-t", type=TEXT, help="A new text.")
 @click.option("--level", type=TEXT, help="info, warning or critical.")
-def pinned_update(run: Run, name: str | None, title: str | None, **changes: str | None) -> None:
+@version_option
+def pinned_update(
+    run: Run, name: str | None, title: str | None, if_version: str | None, **changes: str | None
+) -> None:
     """Change a notice."""
     if name and title and not changes["new_title"]:
         title, changes["new_title"] = None, title
     if all(change is None for change in changes.values()):
         raise click.UsageError("give --new-title, --text or --level")
-    run.show(run.kb.pinned.update(_title(name, title), **changes), print_written)
+    written = run.kb.pinned.update(_title(name, title), if_version=if_version, **changes)
+    run.show(written, print_written)
 
 
 @command("rm", "gitmem pinned rm Freeze", pinned)
 @title_argument
 @title_option
-def pinned_rm(run: Run, name: str | None, title: str | None) -> None:
+@version_option
+def pinned_rm(run: Run, name: str | None, title: str | None, if_version: str | None) -> None:
     """Remove a notice."""
-    written = run.kb.pinned.rm(_title(name, title))
+    written = run.kb.pinned.rm(_title(name, title), if_version=if_version)
     run.show(written, lambda written: print_written(written, "Removed it from"))
 
 
@@ -71,8 +77,10 @@ def _title(argument: str | None, option: str | None) -> str:
 
 
 def _print_pinned(listing: PinnedListing) -> None:
+    if listing.other_text:
+        say(listing.other_text + "\n")
     for item in listing.pinned:
         say(style(item.title, bold=True), style(item.level, _COLOURS.get(item.level), dim=True))
         say(item.text + "\n")
-    if not listing.pinned:
+    if not listing.pinned and not listing.other_text:
         say("Nothing is pinned.")

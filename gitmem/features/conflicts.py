@@ -104,7 +104,7 @@ def resolve(
     def plan(tree: Tree) -> ChangeSet:
         require(tree)
         current = tree.read(path)
-        if version and version != (current is not None and blob_id(current)):
+        if version not in (None, "" if current is None else blob_id(current)):
             message = f"{printable(path)} has changed since it was shown; nothing was changed"
             raise GitmemError(Code.VERSION_MISMATCH, message, "look at the conflict again")
         others = [data for copy in copies if (data := tree.read(copy)) is not None]

@@ -6,7 +6,7 @@ import heapq
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -51,6 +51,8 @@ class Versions:
     versions: list[Version]
     chain: list[str]
     """The page with those that it supersedes and those that supersede it, newest first."""
+    moved_to: str | None = None
+    """Where the page is now, if it was moved from this path and nothing has taken its place."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,27 @@ class Past:
         sides = (self.side_at(name, commit) for name in names)
         return next((side for side in sides if side.version), DiffSide(path, commit, None, ""))
 
+    def moved_to(self, path: str) -> str | None:
+        store = self._store(path)
+        lookup = Lookup(self._session)
+        if store is None or lookup.read(path) is not None:
+            return None
+        inner = store.working_copy.history.moved_to(store.head(), split(path)[1])
+        return store.full(inner) if inner and self._access.can_read(store.full(inner)) else None
+
+    def change_in(self, path: str, commit: str | None) -> tuple[DiffSide, DiffSide] | None:
+        """The page before and after one of its commits. `None` for any other, and for a merge."""
+        store = self._store(path)
+        version = next((each for each in self.of(path) if each.commit == commit), None)
+        if store is None or version is None:
+            return None
+        parents = store.repository.commit(version.commit).parents
+        if len(parents) > 1:
+            return None
+        # A commit that moved the page has its new name first, and then the old.
+        before = self.side_at(version.paths[-1], next(iter(parents), None))
+        return before, self.side_at(version.path, commit)
+
     def side_at(self, path: str, commit: str | None) -> DiffSide:
         store = self._store(path)
         entry = store.repository.entry(commit, split(path)[1]) if store else None
@@ -183,8 +206,10 @@ def history(
         raise GitmemError(Code.INVALID_ARGUMENT, "the limit or offset is out of range", hint)
     past = Past(session)
     chain = []
+    moved_to = None
     if path:
         found = past.locate(path, source)
+        moved_to = past.moved_to(found)
         chain = session.corpus(only=[found]).chain(found) or [found]
         versions = newest_first([past.of(each) for each in chain])
     else:
@@ -200,7 +225,7 @@ def history(
         start = _start_of(session, since)
         versions = (each for each in versions if datetime.fromisoformat(each.time) >= start)
     end = None if limit is None else offset + limit
-    return Versions(list(itertools.islice(versions, offset, end)), chain)
+    return Versions(list(itertools.islice(versions, offset, end)), chain, moved_to)
 
 
 def _is_actor(actor: str, wanted: str) -> bool:
@@ -249,6 +274,10 @@ def activity(session: Session, days: int = 30) -> list[Activity]:
 def _before(
     session: Session, past: Past, path: str, after: DiffSide, when: When | None
 ) -> DiffSide:
+    # The version listed before may be another machine's, which this change never saw.
+    sides = past.change_in(path, after.commit)
+    if sides and sides[0].version not in (None, after.version):
+        return _as_committed(past, path, sides[0])
     versions = list(past.of(path))
     own = (at for at, version in enumerate(versions) if version.commit == after.commit)
     same = (at for at, version in enumerate(versions) if version.version == after.version)
@@ -264,3 +293,11 @@ def _before(
         if version_then := next(past.of(older), None):
             return past.side_at(older, version_then.commit)
     return DiffSide(after.path, None, None, "")
+
+
+def _as_committed(past: Past, path: str, side: DiffSide) -> DiffSide:
+    """The same version, under the commit that wrote it."""
+    same = (
+        each for each in past.of(path) if (each.path, each.version) == (side.path, side.version)
+    )
+    return replace(side, commit=next((each.commit for each in same), side.commit))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from gitmem.config.schema import Spec
 from gitmem.config.settings import FORMAT, convert, describe, is_usable, parse_settings
 from gitmem.core.base import Base
 from gitmem.core.session import Session, Written
+from gitmem.core.shown import changed_since_shown
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
@@ -45,17 +46,30 @@ def settings(session: Session) -> list[Setting]:
 
 @os_errors()
 def config(
-    session: Session, key: str, value: Any = None, *, local: bool = False, unset: bool = False
+    session: Session,
+    key: str,
+    value: Any = None,
+    *,
+    local: bool = False,
+    unset: bool = False,
+    if_value: Any = None,
 ) -> Setting:
     spec = _spec(key)
     session.require_operator("see or change settings")
+
+    def require() -> None:
+        if if_value is not None:
+            session.base.reread_settings()
+            if plain(session.settings.lookup(key, spec)[0]) != if_value:
+                raise changed_since_shown(key)
+
     if value is not None or unset:
         typed = None if unset else convert(key, spec, value)
         if local or spec.machine:
-            set_on_machine(session, key.split("."), typed)
+            set_on_machine(session, key.split("."), typed, require)
         else:
             verb = "Unset" if unset else "Set"
-            set_shared(session, key.split("."), typed, f"{verb} {key}")
+            set_shared(session, key.split("."), typed, f"{verb} {key}", require)
     current, origin = session.settings.lookup(key, spec)
     shown = "(hidden)" if spec.secret and current else plain(current)
     default = plain(spec.default)
@@ -63,10 +77,17 @@ def config(
     return Setting(key, shown, origin, default, spec.help, describe(spec), choices, spec.machine)
 
 
-def set_shared(session: Session, keys: Sequence[str], value: Any, message: str) -> Written:
-    """Commit one change to `gitmem.yaml`. `None` removes the key."""
+def set_shared(
+    session: Session,
+    keys: Sequence[str],
+    value: Any,
+    message: str,
+    require: Callable[[], None] = lambda: None,
+) -> Written:
+    """Commit one change to `gitmem.yaml`. `None` removes the key. `require` runs under the lock."""
 
     def plan(tree: Tree) -> ChangeSet:
+        require()
         data = _edited(shared_file(session, tree), keys, value)
         if not is_usable(data):
             data = _edited(data, ["format"], FORMAT)
@@ -97,10 +118,13 @@ def committed_problems(base: Base) -> list[Problem]:
     return []
 
 
-def set_on_machine(session: Session, keys: Sequence[str], value: Any) -> None:
+def set_on_machine(
+    session: Session, keys: Sequence[str], value: Any, require: Callable[[], None] = lambda: None
+) -> None:
     file = session.base.machine_settings
     with session.base.shared.replica.locked():
         session.require_operator("change this machine's settings")
+        require()
         disk.replace(file, _edited(disk.read(file), keys, value), mode=0o600)
 
 

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.core.daemon_lock import DaemonInfo
 from gitmem.core.session import Session
+from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features import attachments, conflicts
 from gitmem.git.ancestry import diverge
+from gitmem.model.changes import blob_id
 from gitmem.model.paths import fold
 from gitmem.model.problems import Problem
 from gitmem.replica import notices
@@ -66,6 +68,9 @@ class Status:
     """Pages that searches see through the overlay, as the stored index lacks them."""
     daemon: DaemonInfo | None
     repositories: list[RepositoryStatus]
+    held_versions: dict[str, str] = dataclasses.field(default_factory=dict)
+    """For an operator, the version on disk of each file that is held for what it contains. With
+    it, `edit` and `rm` take such a file."""
 
 
 @os_errors()
@@ -113,7 +118,18 @@ def status(session: Session, *, with_attachments: bool = True) -> Status:
         index_lag=shared.index.state(own.head).lag,
         daemon=base.daemon_lock.daemon(),
         repositories=repositories[1:],
+        held_versions=_held_versions(session, held) if is_operator else {},
     )
+
+
+def _held_versions(session: Session, held: list[Problem]) -> dict[str, str]:
+    versions = {}
+    for problem in [each for each in held if each.code != MASS_DELETION][:_MOST_PAGES_EXPLAINED]:
+        prefix, inner = split(problem.path)
+        store = session.base.store(prefix)
+        if store and (data := store.replica.edit_finder.refused(inner)):
+            versions[problem.path] = blob_id(data)
+    return versions
 
 
 def _machine_problems(session: Session) -> list[Problem]:

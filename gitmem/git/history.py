@@ -83,6 +83,34 @@ class History:
         """The newest change to a path, if it was ever committed."""
         return next(self.revisions(head, path), None)
 
+    def moves_since(self, head: str | None, commit: str | None) -> dict[str, str]:
+        """For each file of `commit` that has been moved since, the last name that it was given."""
+
+        def ask(database: sqlite3.Connection, place: Place) -> dict[str, str]:
+            start = place_of(database, commit) if commit else None
+            query = """SELECT number, source, path FROM changes JOIN commits USING (number)
+                WHERE source IS NOT NULL ORDER BY rank, depth, id"""
+            origins: dict[bytes, bytes] = {}
+            for number, rows in itertools.groupby(database.execute(query), lambda row: row[0]):
+                if number in place.lineage and not (start and number in start.lineage):
+                    origins |= {new: origins.pop(old, old) for _, old, new in rows}
+            # Where a name was used and left twice, the file that had it first is the commit's.
+            pairs = reversed(origins.items())
+            return {decode_path(old): decode_path(new) for new, old in pairs if old != new}
+
+        return self._cache.query(head, ask) if head else {}
+
+    def moved_to(self, head: str | None, path: str) -> str | None:
+        """Where the file is that last had this name, if it was moved and still exists."""
+        last = self.last(head, path)
+        if last is None or last.blob:
+            return None
+        for parent in self._repository.commit(last.commit).parents:
+            new = self.moves_since(head, parent).get(path)
+            if new and self._repository.entry(head, new):
+                return new
+        return None
+
     def ever_held(self, head: str | None, path: str, blob: str) -> bool:
         """Whether `head` or any ancestor had this blob at this path."""
 

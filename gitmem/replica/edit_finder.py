@@ -100,6 +100,14 @@ class EditFinder:
             if with_held or edit.data is None or not refusals(edit.path, edit.data, settings)
         }
 
+    def refused(self, path: str) -> bytes | None:
+        """The file as it is saved, if it is held for what it contains."""
+        scanner = self._working_copy.scanner()
+        edit = scanner.edit(path) if path in scanner.suspects([path]) else None
+        if edit and edit.data and refusals(path, edit.data, self._working_copy.settings()):
+            return edit.data
+        return None
+
     def close(self) -> None:
         with self._lock:
             if self._watcher:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from gitmem import disk
+from gitmem.checks.admission import refusals
 from gitmem.config.core import SyncSettings, WriteSettings
-from gitmem.errors import GitmemError, os_errors
-from gitmem.model.changes import Change, Entry, Progress, no_progress
+from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.model.changes import REGULAR, Change, ChangeSet, Entry, Progress, no_progress
 from gitmem.model.problems import Problem
 from gitmem.replica import lost_edits, messages, recovery
-from gitmem.replica.admission import Plan, ReportingPlan, admit, planned
+from gitmem.replica.admission import Plan, ReportingPlan, admit, planned, refusal
 from gitmem.replica.branch_updater import BranchUpdater, RacedError
 from gitmem.replica.edit_finder import EditFinder
 from gitmem.replica.locks import WriterLock
@@ -72,16 +74,20 @@ class Replica:
         return self.transact(attempt)
 
     def commit_edits(
-        self, *, confirmed: bool = False, action: str = "edit", progress: Progress = no_progress
+        self,
+        *,
+        confirmed: Collection[str] = (),
+        action: str = "edit",
+        progress: Progress = no_progress,
     ) -> Outcome:
-        """Commit every hand edit that is not held. `confirmed` lets a mass deletion through."""
+        """Commit every hand edit that is not held. `confirmed` files may go, however many."""
         return self.transact(lambda: self._commit(self._snapshot(confirmed, progress), action))
 
     def commit_settled_edits(self, has_settled: Callable[[str], bool]) -> Outcome | None:
         """The same, or nothing at all if a file that is gone or empty has not settled yet."""
 
         def attempt() -> Outcome | None:
-            snapshot = self._snapshot(False, no_progress)
+            snapshot = self._snapshot((), no_progress)
             return self._commit(snapshot) if all(map(has_settled, snapshot.voids())) else None
 
         return self.transact(attempt)
@@ -90,10 +96,47 @@ class Replica:
         """What `commit_edits` would commit, and what it would hold."""
 
         def attempt() -> Outcome:
-            snapshot = self._snapshot(False, no_progress)
+            snapshot = self._snapshot((), no_progress)
             return Outcome(snapshot.head, snapshot.changes(), _held(snapshot))
 
         return self.transact(attempt)
+
+    def save_over_held(
+        self, path: str, plan: Callable[[bytes | None], ChangeSet], writer: Writer
+    ) -> Outcome:
+        """Replace or delete a held file on disk, as an editor would, and commit that edit.
+
+        `plan` is given the held bytes, which never become an object. Like any hand edit, this one
+        is merged with what the branch has gained while the file was held.
+        """
+        folder = self.working_copy.folder
+
+        def save() -> ChangeSet:
+            status = folder.status(path)
+            change = plan(self.edit_finder.refused(path))
+            data = change.files[path]
+            if data is not None and (found := refusals(path, data, self.working_copy.settings())):
+                raise refusal(found[0])
+            prepared = None if data is None else folder.prepare(data, REGULAR, flush=True)
+            try:
+                if status and (kept := folder.replace(path, prepared, status)):
+                    disk.remove(folder.kept(kept))
+            except FileExistsError:
+                message = f"{path} has just been edited; nothing was written"
+                raise GitmemError(Code.VERSION_MISMATCH, message, "get it again") from None
+            folder.flush(everything=False)
+            return change
+
+        def commit(change: ChangeSet) -> Outcome:
+            snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
+            snapshot.include([path])
+            head = self._add_edits(snapshot, change.message, change.action, writer)
+            self._updater.move(snapshot.head, head, snapshot.update)
+            return Outcome(head, self.repository.diff(snapshot.head, head))
+
+        # In two steps, as an attempt is repeated if a person's git races it.
+        saved = self.transact(save)
+        return self.transact(lambda: commit(saved))
 
     def put_back(self, paths: Iterable[str]) -> None:
         """Write these deleted or emptied pages to disk again, as they were committed."""
@@ -214,7 +257,7 @@ class Replica:
         self.working_copy.history.close()
         self.repository.close()
 
-    def _snapshot(self, confirmed: bool, progress: Progress) -> Snapshot:
+    def _snapshot(self, confirmed: Collection[str], progress: Progress) -> Snapshot:
         suspects = self.edit_finder.suspects()
         snapshot = Snapshot(self.working_copy, lambda: suspects, confirmed=confirmed)
         snapshot.include(suspects, progress)
@@ -230,11 +273,17 @@ class Replica:
                 recovery.retry_behind(self.working_copy, head)
         return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
 
-    def _add_edits(self, snapshot: Snapshot, message: str = "", action: str = "edit") -> str | None:
+    def _add_edits(
+        self,
+        snapshot: Snapshot,
+        message: str = "",
+        action: str = "edit",
+        writer: Writer | None = None,
+    ) -> str | None:
         if not snapshot.files:
             return snapshot.head
         message = message or messages.describe_edits(snapshot.changes(), snapshot.moves)
-        writer = messages.local_operator(self.working_copy)
+        writer = writer or messages.local_operator(self.working_copy)
         trailers = messages.trailers(writer, action, snapshot.moves)
         trailers += messages.revivals(snapshot.revived)
         return self._add_commit(snapshot.head, snapshot.files, writer, message, trailers)

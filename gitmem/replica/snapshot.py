@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from gitmem.checks.admission import refusals
 from gitmem.config.core import HoldSettings
@@ -31,9 +31,12 @@ class Snapshot:
         working_copy: WorkingCopy,
         all_suspects: Callable[[], list[str]],
         *,
-        confirmed: bool = False,
+        confirmed: Collection[str] = (),
     ) -> None:
-        """`all_suspects` is called only to tell one deletion from part of a mass deletion."""
+        """`all_suspects` is called only to tell one deletion from part of a mass deletion.
+
+        `confirmed` are the files whose loss was meant, as `held` has named them.
+        """
         self.head = working_copy.head()
         self.files: dict[str, Entry | None] = {}
         """What differs from `head`."""
@@ -47,7 +50,7 @@ class Snapshot:
         self._repository = working_copy.repository
         self._settings = working_copy.settings()
         self._all_suspects = all_suspects
-        self._confirmed = confirmed
+        self._confirmed = set(confirmed)
         self._met: set[str] = set()
         self._scanned: set[str] = set()
 
@@ -170,7 +173,8 @@ class Snapshot:
         """Deleted files and emptied pages, which are all held when too many pages go at once."""
         self.moves |= self._renames(losses)
         lost = [edit.path for edit in losses if edit.path not in self.moves]
-        if not self._confirmed and (cause := why_hold(self._working_copy, lost)):
+        is_meant = self._confirmed.issuperset(map(printable, lost))
+        if not is_meant and (cause := why_hold(self._working_copy, lost)):
             advice = (
                 f"{cause}; run `gitmem hold restore`, or `gitmem hold confirm` if that was meant"
             )

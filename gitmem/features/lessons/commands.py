@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import JobSettings, LessonSettings
-from gitmem.core.callers import checked_name
+from gitmem.core.agents import known_agent
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Session, Written
 from gitmem.errors import Code, GitmemError
@@ -109,7 +109,7 @@ class Lessons(Feature):
     def _owner(self, agent: str | None, everyone: bool) -> str | None:
         """The one agent that a signal is for, or `None` for all."""
         own = self._session.caller.agent
-        named = checked_name(agent.removeprefix("agent:"), "the agent's id") if agent else own
+        named = known_agent(self._session, agent) if agent else own
         if agent and everyone:
             message = "a signal is for one agent or for everyone; nothing was written"
             raise GitmemError(Code.INVALID_ARGUMENT, message, "leave one of the two out")

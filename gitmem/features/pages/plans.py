@@ -112,13 +112,15 @@ def existing(tree: Tree, path: str) -> bytes:
 
 
 def require_version(path: str, data: bytes | None, expected: str | None) -> None:
-    """`expected` may be the start of a version, as commits are given.
+    """`expected` may be the start of a version, as commits are given. `""` expects no file.
 
     It counts even where the new text equals the present one: two writers who each add one to the
     same count must not both be told that they did.
     """
     actual = "" if data is None else blob_id(data)
-    if expected is not None and not (len(expected) >= 7 and actual.startswith(expected)):
+    if expected is None or expected == actual:
+        return
+    if not (len(expected) >= 7 and actual.startswith(expected)):
         now = f"is now at version {actual}" if actual else "is not there"
         raise GitmemError(
             Code.VERSION_MISMATCH,

@@ -14,6 +14,7 @@ from gitmem.core.session import Session, Written, in_one_view
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.features.pages import plans
+from gitmem.features.pages.mending import mend_held
 from gitmem.features.pages.moving import plan_move, plan_no_change
 from gitmem.features.pages.superseding import without_circles
 from gitmem.model import fields, layout
@@ -141,7 +142,10 @@ def edit(
     source: str | None = None,
     message: str = "",
 ) -> Written:
-    prefix, inner = split(Lookup(session, source).existing(path))
+    lookup = Lookup(session, source)
+    if mended := mend_held(lookup, path, text, if_version, message, confirm=confirm):
+        return mended
+    prefix, inner = split(lookup.existing(path))
 
     def plan(tree: Tree) -> ChangeSet:
         change = plans.plan_edit(tree, inner, text, message, if_version)
@@ -152,7 +156,13 @@ def edit(
 
 @in_one_view
 def mv(
-    session: Session, path: PagePath, to: PagePath, *, source: str | None = None, message: str = ""
+    session: Session,
+    path: PagePath,
+    to: PagePath,
+    *,
+    if_version: str | None = None,
+    source: str | None = None,
+    message: str = "",
 ) -> Written:
     lookup = Lookup(session, source)
     _commit_attachments(session, session.path(path), lookup)
@@ -162,7 +172,13 @@ def mv(
     # Opened here first, so that an index that has to be built is not built under the lock.
     session.corpus()
     first = next(iter(inner.values()))
-    return session.write(lambda tree: plan_move(tree, inner, message), prefix, path=first)
+
+    def plan(tree: Tree) -> ChangeSet:
+        for old in inner:
+            plans.require_version(old, tree.read(old), if_version)
+        return plan_move(tree, inner, message)
+
+    return session.write(plan, prefix, path=first)
 
 
 def _commit_attachments(session: Session, path: str, lookup: Lookup) -> None:
@@ -185,6 +201,8 @@ def rm(
     message: str = "",
 ) -> Written:
     lookup = Lookup(session, source)
+    if deleted := mend_held(lookup, path, None, if_version, message):
+        return deleted
     below = _files_below(session, session.path(path), lookup)[1] if recursive else []
     paths = below or [lookup.existing(path)]
     prefix = _one_repository(session, paths)

@@ -30,6 +30,7 @@ class Resolution(Body):
 
 class Hold(Body):
     path: str | None = None
+    if_paths: list[str] | None = None
 
 
 class Allowance(Body):
