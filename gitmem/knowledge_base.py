@@ -412,12 +412,18 @@ class KnowledgeBase:
         )
 
     def mv(
-        self, path: PagePath, to: PagePath, *, source: str | None = None, message: str = ""
+        self,
+        path: PagePath,
+        to: PagePath,
+        *,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
     ) -> Written:
         """Move a page or a folder, and update the links to it in the same commit."""
         from gitmem.features.pages.writing import mv
 
-        return mv(self._session, path, to, source=source, message=message)
+        return mv(self._session, path, to, if_version=if_version, source=source, message=message)
 
     def rm(
         self,
@@ -679,31 +685,71 @@ class KnowledgeBase:
 
         return activity(self._session, days)
 
-    def retract(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+    def retract(
+        self,
+        path: PagePath,
+        *,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
         """Mark a page as wrong. It leaves search, and any page that it superseded returns."""
         from gitmem.features.lifecycle import retract
 
-        return retract(self._session, path, source=source, message=message)
+        return retract(self._session, path, if_version=if_version, source=source, message=message)
 
-    def pin(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+    def pin(
+        self,
+        path: PagePath,
+        *,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
         """Vouch for a page: human trust, top importance, active, and exempt from the sweep."""
         from gitmem.features.lifecycle import pin
 
-        return pin(self._session, path, source=source, message=message)
+        return pin(self._session, path, if_version=if_version, source=source, message=message)
 
-    def restore(self, path: PagePath, *, source: str | None = None, message: str = "") -> Written:
+    def restore(
+        self,
+        path: PagePath,
+        *,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
+    ) -> Written:
         """Undo a retraction, an expiry or a deletion, also of a whole folder."""
         from gitmem.features.lifecycle import restore
 
-        return restore(self._session, path, source=source, message=message)
+        return restore(self._session, path, if_version=if_version, source=source, message=message)
 
     def revert(
-        self, path: PagePath, when: When, *, source: str | None = None, message: str = ""
+        self,
+        path: PagePath,
+        when: When,
+        *,
+        change_only: bool = False,
+        if_version: str | None = None,
+        source: str | None = None,
+        message: str = "",
     ) -> Written:
-        """Bring back the bytes that a page had at a commit or a time, as a new commit."""
-        from gitmem.features.lifecycle import revert
+        """Bring back the bytes that a page had at a commit or a time, as a new commit.
 
-        return revert(self._session, path, when, source=source, message=message)
+        Its links follow the pages that have moved since. `change_only` instead undoes what the
+        commit `when` did to the page, and keeps later changes.
+        """
+        from gitmem.features.reverting import revert
+
+        return revert(
+            self._session,
+            path,
+            when,
+            change_only=change_only,
+            if_version=if_version,
+            source=source,
+            message=message,
+        )
 
     def import_(
         self,
@@ -779,7 +825,13 @@ class KnowledgeBase:
         return settings(self._session)
 
     def config(
-        self, key: str, value: Any = None, *, local: bool = False, unset: bool = False
+        self,
+        key: str,
+        value: Any = None,
+        *,
+        local: bool = False,
+        unset: bool = False,
+        if_value: Any = None,
     ) -> Setting:
         """Read a setting, or set it: for all machines, or if `local`, for this one.
 
@@ -787,7 +839,7 @@ class KnowledgeBase:
         """
         from gitmem.features.settings import config
 
-        return config(self._session, key, value, local=local, unset=unset)
+        return config(self._session, key, value, local=local, unset=unset, if_value=if_value)
 
     def conflicts(self, path: PagePath | None = None, *, details: bool = False) -> ConflictListing:
         """Every conflict copy, or those of one page.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @command("revert", "gitmem revert lessons/deploy HEAD~1")
 @click.argument("path", type=PAGE)
 @click.argument("when", type=TEXT)
+@click.option("--change-only", is_flag=True, help="Undo just that commit, and keep later changes.")
 @inputs.source_option
 @inputs.message_option
 def revert(run: Run, **options: Any) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from gitmem.core.arguments import PagePath, When
+from gitmem.core.arguments import PagePath
 from gitmem.core.lookup import Lookup
 from gitmem.core.retractions import FORGET, UNFORGET, is_by_agent, is_retracted, retraction_of
 from gitmem.core.session import Session, Written, in_one_view
@@ -16,7 +16,8 @@ from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.features.history import Past
-from gitmem.features.pages.plans import existing, plan_keys
+from gitmem.features.pages.plans import existing, plan_keys, require_version
+from gitmem.features.reverting import as_of_now
 from gitmem.model import fields, forgotten, frontmatter, layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.dates import try_end
@@ -31,15 +32,26 @@ _WITHDRAWN = ("retracted", "expired")
 
 @in_one_view
 def retract(
-    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+    session: Session,
+    path: PagePath,
+    *,
+    if_version: str | None = None,
+    source: str | None = None,
+    message: str = "",
 ) -> Written:
     found = Lookup(session, source).existing_page(path)
-    return _set_keys(session, found, "retract", lambda page: {"status": "retracted"}, message)
+    keys = {"status": "retracted"}
+    return _set_keys(session, found, "retract", lambda page: keys, if_version, message)
 
 
 @in_one_view
 def pin(
-    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+    session: Session,
+    path: PagePath,
+    *,
+    if_version: str | None = None,
+    source: str | None = None,
+    message: str = "",
 ) -> Written:
     if session.caller.is_agent:
         raise GitmemError(Code.FORBIDDEN, "only a person may pin a page", "ask an operator")
@@ -56,12 +68,17 @@ def pin(
         return keys | revival
 
     found = Lookup(session, source).existing_page(path)
-    return _set_keys(session, found, "pin", keys_for, message)
+    return _set_keys(session, found, "pin", keys_for, if_version, message)
 
 
 @in_one_view
 def restore(
-    session: Session, path: PagePath, *, source: str | None = None, message: str = ""
+    session: Session,
+    path: PagePath,
+    *,
+    if_version: str | None = None,
+    source: str | None = None,
+    message: str = "",
 ) -> Written:
     past = Past(session)
     given = session.path(path).removesuffix("/")
@@ -74,17 +91,20 @@ def restore(
             return done
         raise
     if Lookup(session).read(found) is None:
+        require_version(found, None, if_version)
         return _undelete(session, past, found, message)
     found = Lookup(session).existing_page(found)
     if is_under(split(found)[1], layout.SWEPT):
-        return _unsweep(session, found, message)
+        return _unsweep(session, found, if_version, message)
 
     prefix, inner = split(found)
     if entry := _forgotten_entry(session, found):
+        require_version(found, Lookup(session).read(found), if_version)
         return _put_entry_back(session, prefix, entry, message)
 
     def plan(tree: Tree) -> ChangeSet:
         data = existing(tree, inner)
+        require_version(found, data, if_version)
         revived = _as_before(past, found, data)
         keys = _revival(parse_page(inner, revived), session.now())
         if revived == data and not keys:
@@ -96,22 +116,6 @@ def restore(
         return change
 
     return session.write(plan, prefix, path=inner)
-
-
-@in_one_view
-def revert(
-    session: Session, path: PagePath, when: When, *, source: str | None = None, message: str = ""
-) -> Written:
-    past = Past(session)
-    found = past.locate(path, source)
-    then = past.side(found, when)
-    if then.version is None:
-        hint = f"`gitmem history {shlex.quote(found)}` lists its versions"
-        raise GitmemError(Code.NOT_FOUND, f"{found} did not exist at that time", hint)
-    prefix, inner = split(found)
-    message = message or f"Revert {inner} to {(then.commit or '')[:8]}"
-    change = ChangeSet("revert", message, {inner: past.data(found, then.version)})
-    return session.write(lambda tree: change, prefix, path=inner)
 
 
 def _revival(page: Page, now: datetime) -> dict[str, Any]:
@@ -199,11 +203,17 @@ def _refuse_if_superseded(session: Session, path: str) -> None:
 
 
 def _undelete(session: Session, past: Past, path: str, message: str) -> Written:
-    last = next((each.version for each in past.of(path) if each.version), None)
+    if moved := past.moved_to(path):
+        raise GitmemError(
+            Code.ALREADY_EXISTS,
+            f"{path} was moved to {moved}, not deleted; nothing was changed",
+            f"`gitmem mv {shlex.quote(moved)} {shlex.quote(path)}` moves it back",
+        )
+    last = next((each for each in past.of(path) if each.version), None)
     if last is None:
         raise Lookup(session).missing(path)
     prefix, inner = split(path)
-    data = past.data(path, last)
+    data = as_of_now(session, past.side_at(last.path, last.commit), path)
 
     def plan(tree: Tree) -> ChangeSet:
         # A page that was deleted on disk reads as absent here too, as the deletion is taken in.
@@ -215,7 +225,7 @@ def _undelete(session: Session, past: Past, path: str, message: str) -> Written:
     return session.write(plan, prefix, path=inner)
 
 
-def _unsweep(session: Session, path: str, message: str) -> Written:
+def _unsweep(session: Session, path: str, if_version: str | None, message: str) -> Written:
     prefix, old = split(path)
     new = join(layout.KNOWLEDGE, old[len(layout.SWEPT) + 1 :])
 
@@ -224,6 +234,7 @@ def _unsweep(session: Session, path: str, message: str) -> Written:
             hint = "move the page out with `gitmem mv`"
             raise GitmemError(Code.ALREADY_EXISTS, f"{new} already exists", hint)
         data = existing(tree, old)
+        require_version(path, data, if_version)
         keys = _revival(parse_page(old, data), session.now())
         files = {old: None, new: frontmatter.update(data, keys)}
         return ChangeSet("restore", message or f"Restore {new}", files, {old: new})
@@ -236,12 +247,15 @@ def _set_keys(
     path: str,
     action: str,
     keys_for: Callable[[Page], Mapping[str, Any]],
+    if_version: str | None,
     message: str,
 ) -> Written:
     prefix, inner = split(path)
 
     def plan(tree: Tree) -> ChangeSet:
-        page = parse_page(inner, existing(tree, inner))
+        data = existing(tree, inner)
+        require_version(path, data, if_version)
+        page = parse_page(inner, data)
         return plan_keys(tree, inner, action, keys_for(page), message)
 
     return session.write(plan, prefix, path=inner)

@@ -66,6 +66,7 @@ class NamedSource(Body):
 class SettingValue(Body):
     value: bool | int | float | str | list[str] | dict[str, Any]
     local: bool = False
+    if_value: bool | int | float | str | list[str] | dict[str, Any] | None = None
 
 
 class TokenRequest(Body):
@@ -215,7 +216,7 @@ def setting(kb: KnowledgeBase, key: str) -> Setting:
 @routes.put("/api/settings/{key}", OPERATORS)
 def set_setting(kb: KnowledgeBase, key: str, body: SettingValue) -> Setting:
     """Change a setting, unless it names a command, a URL or a folder."""
-    return kb.config(_changeable(kb, key), body.value, local=body.local)
+    return kb.config(_changeable(kb, key), body.value, local=body.local, if_value=body.if_value)
 
 
 @routes.delete("/api/settings/{key}", OPERATORS)

@@ -9,6 +9,7 @@ from gitmem.features.inbox.commands import Consolidated, Curated, InboxListing, 
 from gitmem.features.jobs import JobListing
 from gitmem.features.journal import JournalListing, RolledUp
 from gitmem.features.lessons.commands import LessonListing, LessonsFolded
+from gitmem.features.pinned import PinnedListing
 from gitmem.features.today import Today
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Body, Routes, Words
@@ -31,15 +32,32 @@ class NoteName(Body):
 
 
 class Promotion(NoteName):
+    if_version: str | None = None
     category: str
 
 
 class Consolidation(Body):
     force: bool = False
+    if_paths: list[str] | None = None
 
 
 class Sweep(Body):
     dry_run: bool = False
+    if_paths: list[str] | None = None
+
+
+class Notice(Body):
+    title: str
+    text: str
+    level: str = "info"
+
+
+class NoticeChange(Body):
+    title: str
+    if_version: str | None = None
+    new_title: str | None = None
+    text: str | None = None
+    level: str | None = None
 
 
 class Entry(Body):
@@ -68,6 +86,7 @@ class NewFact(Body):
     note: str | None = None
     confidence: float | None = None
     tags: Words
+    if_version: str | None = None
 
 
 class Episode(Body):
@@ -127,6 +146,30 @@ def sweep(kb: KnowledgeBase, body: Sweep | None = None) -> Swept:
     return kb.sweep(**dict(body or {}))
 
 
+@routes.get("/notices", ANYONE)
+def notices(kb: KnowledgeBase) -> PinnedListing:
+    """The pinned notices with their versions, and any other text of `pinned.md`."""
+    return kb.pinned.ls()
+
+
+@routes.post("/notices", INSIDERS)
+def add_notice(kb: KnowledgeBase, body: Notice) -> Written:
+    """Pin a notice to every prompt."""
+    return kb.pinned.add(**dict(body))
+
+
+@routes.patch("/notices", INSIDERS)
+def update_notice(kb: KnowledgeBase, body: NoticeChange) -> Written:
+    """Change what is given of a notice, and keep the rest."""
+    return kb.pinned.update(**dict(body))
+
+
+@routes.delete("/notices", INSIDERS)
+def rm_notice(kb: KnowledgeBase, title: str, if_version: str | None = None) -> Written:
+    """Remove a notice."""
+    return kb.pinned.rm(title, if_version=if_version)
+
+
 @routes.get("/journal", ANYONE)
 def journal(kb: KnowledgeBase, limit: int = 10) -> JournalListing:
     """The journal's last entries."""
@@ -181,10 +224,15 @@ def set_fact(kb: KnowledgeBase, body: NewFact) -> Written:
 
 @routes.delete("/facts", INSIDERS)
 def rm_fact(
-    kb: KnowledgeBase, namespace: str, subject: str, predicate: str, project: str | None = None
+    kb: KnowledgeBase,
+    namespace: str,
+    subject: str,
+    predicate: str,
+    project: str | None = None,
+    if_version: str | None = None,
 ) -> Written:
     """Delete a fact."""
-    return kb.in_project(project).fact.rm(namespace, subject, predicate)
+    return kb.in_project(project).fact.rm(namespace, subject, predicate, if_version=if_version)
 
 
 @routes.post("/episodes", INSIDERS)

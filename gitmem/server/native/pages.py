@@ -31,6 +31,11 @@ class PageChange(Change):
     path: str
 
 
+class ShownPage(PageChange):
+    if_version: str | None = None
+    """Only if the page is at this version; with `""`, only if it is absent."""
+
+
 class PageText(Change):
     text: str
     confirm: bool = False
@@ -52,7 +57,7 @@ class Addition(PageChange):
     key: str = ""
 
 
-class Move(PageChange):
+class Move(ShownPage):
     to: str
 
 
@@ -155,19 +160,19 @@ def mv(kb: KnowledgeBase, body: Move) -> Written:
 
 
 @routes.post("/retract", INSIDERS)
-def retract(kb: KnowledgeBase, body: PageChange) -> Written:
+def retract(kb: KnowledgeBase, body: ShownPage) -> Written:
     """Mark a page as wrong."""
     return kb.retract(**dict(body))
 
 
 @routes.post("/restore", INSIDERS)
-def restore(kb: KnowledgeBase, body: PageChange) -> Written:
+def restore(kb: KnowledgeBase, body: ShownPage) -> Written:
     """Undo a retraction, an expiry or a deletion."""
     return kb.restore(**dict(body))
 
 
 @routes.post("/pin", PEOPLE)
-def pin(kb: KnowledgeBase, body: PageChange) -> Written:
+def pin(kb: KnowledgeBase, body: ShownPage) -> Written:
     """Vouch for a page."""
     return kb.pin(**dict(body))
 

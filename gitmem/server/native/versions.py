@@ -10,14 +10,15 @@ from fastapi import Query
 from gitmem.core.session import Written
 from gitmem.features.history import Activity, Diff, Versions
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.server.native.pages import PageChange
+from gitmem.server.native.pages import ShownPage
 from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, Count, Routes
 
 routes = Routes("History")
 
 
-class Reversion(PageChange):
+class Reversion(ShownPage):
     when: str
+    change_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def diff(
 
 @routes.post("/revert", INSIDERS)
 def revert(kb: KnowledgeBase, body: Reversion) -> Written:
-    """Bring back an earlier version, as a new commit."""
+    """Bring back an earlier version, or with `change_only` undo one commit's change."""
     return kb.revert(**dict(body))
 
 
