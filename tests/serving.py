@@ -55,10 +55,19 @@ def served(kb, **options):
         yield Server(kb, running.url, running.token, stack)
 
 
-@contextmanager
-def served_by_command(kb, *arguments, log=subprocess.DEVNULL, **options):
+def served_by_command(kb, *arguments, **options):
     """Run `gitmem serve` in a process of its own, which is `server.process`."""
-    line = command_line("-C", kb.root, "serve", "--port", "0", "--json", *arguments)
+    return _served_by(command_line("-C", kb.root), kb, arguments, **options)
+
+
+def served_by_python(python, root):
+    """The same, by whichever version that interpreter has. This one does not open the base."""
+    return _served_by([python, "-P", "-m", "gitmem", "-C", str(root)], None, ())
+
+
+@contextmanager
+def _served_by(command, kb, arguments, log=subprocess.DEVNULL, **options):
+    line = [*command, "serve", "--port", "0", "--json", *map(str, arguments)]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=log, **options) as process:
         try:
             started = json.loads(process.stdout.readline())

@@ -1,10 +1,13 @@
 """Many clients on one server, while git pushes arrive.
 
-    python -m tests.benchmarks.load [FOLDER] [--clients 16] [--seconds 60]
+    python -m tests.benchmarks.load [FOLDER] [--clients 16] [--seconds 60] [--peer PYTHON]
 
 FOLDER's pages are copied into a new base; by default `sample-kb`. The clients first only search,
-which is the peer for what follows: the same searches, one request in five a write, a person who
-pushes with git, and a machine that runs `gitmem sync`. No client pauses between requests.
+and then make the same searches with one request in five a write, beside a person who pushes with
+git and a machine that runs `gitmem sync`. No client pauses between requests.
+
+`--peer` names an interpreter in which another version of gitmem is installed. That version gets a
+base of its own and the same load, and the ratios are printed last.
 """
 
 import argparse
@@ -14,22 +17,25 @@ import json
 import os
 import random
 import re
+import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlencode
 
-from gitmem import KnowledgeBase
-from tests.bases import run_gitmem
 from tests.programs import git, run_git
-from tests.serving import served_by_command
+from tests.serving import ok, served_by_python
 
 WRITE_SHARE = 0.2
-LOG = "log.md"
+LOG_SECONDS = 60
+"""The shared page is a new one this often, as one that only grew would slow a long run down."""
+SAMPLE_SECONDS = 5
 
 
 @dataclass
@@ -40,24 +46,31 @@ class Tally:
     """A path and a word that must be in it."""
     landed: list = field(default_factory=list)
     """For each push and sync: its kind, and whether it landed before the clients stopped."""
+    memory: list = field(default_factory=list)
+    """The server's resident bytes, every few seconds."""
 
 
 class Load:
-    def __init__(self, server, folder):
-        self.server, self.folder, kb = server, folder, server.kb
-        kb.memoize(LOG, "# Log\n")
-        self.queries = [page.title for page in kb.ls().pages]
+    def __init__(self, server, folder, python=sys.executable):
+        self.server, self.folder, self.python = server, folder, python
+        self.queries = [page["title"] for page in ok(server.http.get("/api/pages"))["pages"]]
         self.numbers = itertools.count()
+        self.logs = []
         git(folder, "clone", server.git_url(), "person")
-        KnowledgeBase.clone(server.git_url(), folder / "machine").close()
+        gitmem(python, folder, "clone", server.git_url(), "machine").check_returncode()
 
     def run(self, clients, seconds, *, mixed):
+        self.logs = [f"log-{next(self.numbers)}.md" for _ in range(int(seconds / LOG_SECONDS) + 1)]
+        for path in self.logs:
+            ok(self.server.http.put(f"/api/pages/{path}", json={"text": "# Log\n"}))
         tally, end = Tally(), time.monotonic() + seconds
         with ThreadPoolExecutor(clients + 2) as pool:
             share = WRITE_SHARE if mixed else 0
             jobs = [pool.submit(self.client, tally, end, seed, share) for seed in range(clients)]
             for kind in ("person", "machine") if mixed else ():
                 jobs.append(pool.submit(self.pusher, tally, end, kind))
+            while wait(jobs, SAMPLE_SECONDS).not_done:
+                tally.memory.append(process_figures(self.server)[1])
             for job in jobs:
                 job.result()
         return tally
@@ -69,7 +82,7 @@ class Load:
         with closing(http.client.HTTPConnection(address, timeout=300)) as connection:
             while time.monotonic() < end:
                 is_write = chance.random() < share
-                request, promise = self.write(chance) if is_write else (self.search(chance), None)
+                request, promise = self.write(chance, end) if is_write else self.search(chance)
                 started = time.monotonic()
                 connection.request(*request, headers=headers)
                 reply = connection.getresponse()
@@ -80,15 +93,16 @@ class Load:
                     tally.acknowledged.append(promise)
 
     def search(self, chance):
-        return "GET", "/api/search?" + urlencode({"q": chance.choice(self.queries)})
+        return ("GET", "/api/search?" + urlencode({"q": chance.choice(self.queries)})), None
 
-    def write(self, chance):
+    def write(self, chance, end):
         """A new page, or a line on the one page that all clients share."""
         number = next(self.numbers)
         text = f"- mark{number}x {chance.choice(self.queries)}\n"
         if number % 4 == 0:
-            request = ("POST", "/api/append", json.dumps({"path": LOG, "text": text}))
-            return request, (LOG, f"mark{number}x")
+            log = self.logs[int((end - time.monotonic()) / LOG_SECONDS)]
+            request = ("POST", "/api/append", json.dumps({"path": log, "text": text}))
+            return request, (log, f"mark{number}x")
         path = f"load/{number % 50}/{number}.md"
         return ("PUT", f"/api/pages/{path}", json.dumps({"text": text})), (path, f"mark{number}x")
 
@@ -102,7 +116,7 @@ class Load:
             if kind == "person":
                 git(folder, "add", path)
                 git(folder, "commit", "-m", path)
-            while not (git_pushes(folder) if kind == "person" else gitmem_syncs(folder)):
+            while not (git_pushes(folder) if kind == "person" else self.syncs(folder)):
                 assert time.monotonic() < end + 300, f"the {kind} never got through"
             tally.seconds[kind].append(time.monotonic() - started)
             tally.landed.append((kind, time.monotonic() < end))
@@ -111,10 +125,14 @@ class Load:
                 return
             time.sleep(2)
 
-    def lost(self, tally):
+    def syncs(self, folder):
+        done = gitmem(self.python, folder, "sync", "--json")
+        assert not done.returncode or json.loads(done.stdout)["error"]["retryable"], done.stdout
+        return done.returncode == 0
+
+    def lost(self, tally, root):
         """The acknowledged writes that the server's branch, or its search, does not have."""
-        kb = self.server.kb
-        kept = git(kb.root, "grep", "-oE", "mark[0-9]+x", "HEAD").splitlines()
+        kept = git(root, "grep", "-oE", "mark[0-9]+x", "HEAD").splitlines()
         missing = {f"HEAD:{path}:{word}" for path, word in tally.acknowledged} - set(kept)
         for path, word in tally.acknowledged[:: max(len(tally.acknowledged) // 50, 1)]:
             hits = self.server.http.get("/api/search", params={"q": word}).json()["hits"]
@@ -127,10 +145,10 @@ def git_pushes(folder):
     return run_git(folder, "push").returncode == 0
 
 
-def gitmem_syncs(folder):
-    done = run_gitmem(folder, "sync", "--json")
-    assert not done.returncode or json.loads(done.stdout)["error"]["retryable"], done.stdout
-    return done.returncode == 0
+def gitmem(python, folder, *args):
+    """`-P` keeps the current folder, which may hold another version, off the module path."""
+    line = [python, "-P", "-m", "gitmem", *map(str, args)]
+    return subprocess.run(line, cwd=folder, input="", capture_output=True, text=True)
 
 
 def process_figures(server):
@@ -141,20 +159,49 @@ def process_figures(server):
 
 
 def report(name, load, clients, seconds, *, mixed):
-    cpu, _ = process_figures(load.server)
+    """Run the load and print what it did. Gives its tally, and the figures that are compared."""
+    cpu_before, _ = process_figures(load.server)
     tally = load.run(clients, seconds, mixed=mixed)
     cpu_after, memory = process_figures(load.server)
+    cpu = cpu_after - cpu_before
     count = len(tally.statuses)
+    figures = {"requests a second": count / seconds, "CPU ms a request": cpu / count * 1e3}
     print(f"{name}: {count / seconds:.0f} requests/s, statuses {dict(Counter(tally.statuses))}")
     for kind, times in sorted(tally.seconds.items()):
         p50, p99 = (sorted(times)[int(len(times) * share)] * 1e3 for share in (0.5, 0.99))
         print(f"  {kind:8} {len(times):6}  p50 {p50:7.1f} ms  p99 {p99:7.1f} ms")
+        if kind in ("search", "write"):
+            figures |= {f"{kind} p50 ms": p50, f"{kind} p99 ms": p99}
     print(
-        f"  server: {(cpu_after - cpu) / count * 1e3:.1f} ms of CPU a request, "
-        f"{(cpu_after - cpu) / seconds:.2f} cores, {memory / 2**20:.0f} MiB resident; "
+        f"  server: {cpu / count * 1e3:.1f} ms of CPU a request, "
+        f"{cpu / seconds:.2f} cores, {memory / 2**20:.0f} MiB resident; "
         f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
     )
-    return tally
+    if tenth := len(tally.memory) // 10:
+        spans = (tally.memory[at * tenth :][:tenth] for at in range(10))
+        medians = (f"{statistics.median(span) / 2**20:.0f}" for span in spans)
+        print("  MiB resident, the median of each tenth of the run:", *medians)
+    return tally, figures
+
+
+def measure(python, options):
+    """One version under load. Gives its figures, and whether it kept every write with no fault."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder, "kb")
+        made = gitmem(python, folder, "init", root, "--from", Path(options.folder).resolve())
+        assert not made.returncode, made.stderr
+        with served_by_python(python, root) as server:
+            load = Load(server, Path(folder), python)
+            print(f"{python}: {len(load.queries)} pages, {options.clients} clients")
+            load.run(options.clients, 2, mixed=False)
+            alone = min(options.seconds / 4, 15)
+            report("searches alone", load, options.clients, alone, mixed=False)
+            tally, figures = report("mixed", load, options.clients, options.seconds, mixed=True)
+            in_time = Counter(kind for kind, is_in_time in tally.landed if is_in_time)
+            print(f"pushes that landed under load: {dict(in_time)}")
+            lost = load.lost(tally, root)
+    print(f"acknowledged {len(tally.acknowledged)}, lost {len(lost)}", *lost[:10], end="\n\n")
+    return figures, not lost and max(tally.statuses) < 500
 
 
 def main():
@@ -162,24 +209,20 @@ def main():
     parser.add_argument("folder", nargs="?", default=Path(__file__).parents[2] / "sample-kb")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--peer", metavar="PYTHON")
     options = parser.parse_args()
-    os.environ |= {"GIT_AUTHOR_NAME": "Load", "GIT_AUTHOR_EMAIL": "load@example.invalid"}
-    os.environ |= {"GIT_COMMITTER_NAME": "Load", "GIT_COMMITTER_EMAIL": "load@example.invalid"}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        KnowledgeBase.init(Path(folder, "kb"), from_=options.folder) as kb,
-        served_by_command(kb) as server,
-    ):
-        load = Load(server, Path(folder))
-        print(f"{len(load.queries)} pages, {options.clients} clients")
-        load.run(options.clients, 2, mixed=False)
-        report("searches alone", load, options.clients, options.seconds / 4, mixed=False)
-        tally = report("mixed", load, options.clients, options.seconds, mixed=True)
-        in_time = Counter(kind for kind, is_in_time in tally.landed if is_in_time)
-        print(f"pushes that landed under load: {dict(in_time)}")
-        lost = load.lost(tally)
-        print(f"acknowledged {len(tally.acknowledged)}, lost {len(lost)}", *lost[:10])
-    raise SystemExit(bool(lost) or max(tally.statuses) >= 500)
+    with tempfile.TemporaryDirectory() as home:
+        path = os.environ["PATH"]
+        os.environ.clear()
+        os.environ |= {"PATH": path, "HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
+        Path(home, ".gitconfig").write_text("[user]\nname = Load\nemail = load@example.invalid\n")
+        ours, is_sound = measure(sys.executable, options)
+        if options.peer:
+            theirs, _ = measure(os.path.abspath(options.peer), options)
+            print(f"{'mixed':18} {'this':>8} {'peer':>8} {'ratio':>7}")
+            for name, figure in ours.items():
+                print(f"{name:18} {figure:8.1f} {theirs[name]:8.1f} {figure / theirs[name]:6.2f}x")
+    raise SystemExit(not is_sound)
 
 
 if __name__ == "__main__":

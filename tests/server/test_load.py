@@ -7,5 +7,5 @@ def test_clients_and_pushes_together_get_no_error_and_lose_no_write(server, tmp_
     tally = load.run(16, 60 if LONG else 2, mixed=True)
     assert set(tally.statuses) == {200}
     assert tally.seconds.keys() == {"search", "write", "person", "machine"}
-    assert load.lost(tally) == []
+    assert load.lost(tally, server.kb.root) == []
     assert_clean(server.kb.root)
