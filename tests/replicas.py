@@ -1,8 +1,11 @@
 """Looking inside bases, and taking a sync apart into its steps."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from gitmem import GitmemError
 from tests.programs import assert_clean, git
 
 
@@ -49,6 +52,23 @@ def push(kb, theirs):
 def pull(kb):
     """Fetch and merge, with no look at hand edits first, as the daemon may."""
     return store(kb).syncer.merge(fetch(kb))
+
+
+def together(kb, writes):
+    """Make the writes wait in this order, each on its thread, and then let them go at once.
+
+    Gives what each returned, or the error that it raised.
+    """
+    replica, calls = store(kb).replica, []
+    with ThreadPoolExecutor(len(writes)) as pool, replica.locked():
+        for write in writes:
+            calls.append(pool.submit(write))
+            while len(replica._queue._line) < sum(not call.done() for call in calls):
+                time.sleep(0.001)
+    return [
+        call.exception() if isinstance(call.exception(), GitmemError) else call.result()
+        for call in calls
+    ]
 
 
 def settle(*bases):

@@ -8,7 +8,7 @@ import io
 import os
 import threading
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
@@ -99,6 +99,18 @@ class Objects:
         with self._writing:
             self._pending, self._pending_size = {}, 0
             self._spill_at = _FIRST_SPILL
+
+    @contextlib.contextmanager
+    def discarded_on_error(self) -> Iterator[None]:
+        """If the block raises, forget what it added, and keep what was added before."""
+        earlier = set(self._pending)
+        try:
+            yield
+        except BaseException:
+            with self._writing:
+                for name in self._pending.keys() - earlier:
+                    self._pending_size -= len(self._pending.pop(name)[1])
+            raise
 
     def _fetch(self, name: str) -> Raw | None:
         """In a partial clone an absent object is no damage: its remote has it."""

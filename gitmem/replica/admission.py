@@ -37,13 +37,16 @@ def planned(snapshot: Snapshot, plan: ReportingPlan[T]) -> tuple[ChangeSet, T]:
 
 
 def admit(
-    working_copy: WorkingCopy, snapshot: Snapshot, change: ChangeSet
+    working_copy: WorkingCopy, snapshot: Snapshot, change: ChangeSet, branch_head: str | None
 ) -> dict[str, Entry | None]:
-    """Add the blobs of the files that really change, and give their entries; or refuse them all."""
+    """Add the blobs of the files that really change, and give their entries; or refuse them all.
+
+    `branch_head` is the commit that git's staging area is at. In a group the snapshot is ahead.
+    """
     files: dict[str, Entry | None] = {}
     origins = {new: old for old, new in change.moves.items()}
     for path, data in change.files.items():
-        _refuse_if_held(working_copy, snapshot, path)
+        _refuse_if_held(working_copy, snapshot, path, branch_head)
         if not snapshot.scanner.takes(path):
             raise GitmemError(
                 Code.INVALID_PATH,
@@ -84,12 +87,12 @@ def refusal(problem: Problem) -> GitmemError:
     return GitmemError(Code(problem.code), f"{where}: {cause}; nothing was written", fix)
 
 
-def _refuse_if_held(working_copy: WorkingCopy, snapshot: Snapshot, path: str) -> None:
+def _refuse_if_held(
+    working_copy: WorkingCopy, snapshot: Snapshot, path: str, head: str | None
+) -> None:
     if problem := snapshot.held.get(path):
         raise _held(path, problem.message)
-    if snapshot.head and working_copy.staging.entry(path) != working_copy.repository.entry(
-        snapshot.head, path
-    ):
+    if head and working_copy.staging.entry(path) != working_copy.repository.entry(head, path):
         raise _held(path, STAGED_ADVICE)
 
 

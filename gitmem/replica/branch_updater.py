@@ -109,7 +109,9 @@ class BranchUpdater:
             yield
         finally:
             self._keeps_git_out = False
-            self._index_lock.release()
+            # A write that has happened must not seem to fail. The next step removes the lock.
+            with contextlib.suppress(OSError):
+                self._index_lock.release()
 
     def busy(self) -> GitmemError:
         """The error for a step that kept being raced."""

@@ -23,23 +23,27 @@ class WriterLock:
         self._file = file
         self._processes = Lock(file)
         self._threads = threading.RLock()
-        self._depth = 0
+        self._holder: int | None = None
+
+    @property
+    def is_held_by_this_thread(self) -> bool:
+        return self._holder == threading.get_ident()
 
     @contextmanager
     def held(self, timeout: float) -> Iterator[bool]:
         """Yields whether this thread has just got the lock, rather than having had it."""
         if not self._threads.acquire(timeout=timeout):
-            raise _busy(timeout)
+            raise writer_is_busy(timeout)
         try:
-            is_outermost = self._depth == 0
+            is_outermost = self._holder is None
             if is_outermost:
                 self._shut_out_other_processes(timeout)
-            self._depth += 1
+                self._holder = threading.get_ident()
             try:
                 yield is_outermost
             finally:
-                self._depth -= 1
                 if is_outermost:
+                    self._holder = None
                     self._processes.release()
         finally:
             self._threads.release()
@@ -47,7 +51,7 @@ class WriterLock:
     def _shut_out_other_processes(self, timeout: float) -> None:
         self._file.parent.mkdir(mode=0o700, exist_ok=True)
         if not self._processes.acquire(timeout):
-            raise _busy(timeout)
+            raise writer_is_busy(timeout)
 
 
 class IndexLock:
@@ -101,7 +105,7 @@ def git_is_busy(lock: Path) -> GitmemError:
     )
 
 
-def _busy(timeout: float) -> GitmemError:
+def writer_is_busy(timeout: float) -> GitmemError:
     return GitmemError(
         Code.BUSY,
         f"another gitmem writer has held the base for {timeout:g} seconds; nothing was written",

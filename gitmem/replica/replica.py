@@ -6,24 +6,26 @@ import contextlib
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gitmem import disk
 from gitmem.checks.admission import refusals
 from gitmem.config.core import SyncSettings, WriteSettings
 from gitmem.errors import Code, GitmemError, os_errors
-from gitmem.model.changes import REGULAR, Change, ChangeSet, Entry, Progress, no_progress
+from gitmem.model.changes import REGULAR, ChangeSet, Progress, no_progress
 from gitmem.model.problems import Problem
 from gitmem.replica import lost_edits, messages, recovery
-from gitmem.replica.admission import Plan, ReportingPlan, admit, planned, refusal
+from gitmem.replica.admission import Plan, ReportingPlan, refusal
 from gitmem.replica.branch_updater import BranchUpdater, RacedError
+from gitmem.replica.committing import add_edits
 from gitmem.replica.edit_finder import EditFinder
+from gitmem.replica.group import Group
 from gitmem.replica.locks import WriterLock
 from gitmem.replica.messages import Writer
 from gitmem.replica.purge import Purge, Switch
 from gitmem.replica.snapshot import Snapshot
 from gitmem.replica.working_copy import WorkingCopy
+from gitmem.replica.write_queue import Outcome, Write, WriteQueue
 from gitmem.worktree.seen import SeenLostError, Update
 
 __all__ = ["Outcome", "Plan", "Replica", "ReportingPlan"]
@@ -34,13 +36,6 @@ _YIELDING_SECONDS = 0.2
 """For so long a writer gives way to a run of git commands, before it shuts them out for a turn."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    head: str | None
-    changes: list[Change] = field(default_factory=list)
-    held: list[Problem] = field(default_factory=list)
-
-
 class Replica:
     def __init__(self, working_copy: WorkingCopy) -> None:
         self.working_copy = working_copy
@@ -49,6 +44,7 @@ class Replica:
         self._updater = BranchUpdater(working_copy)
         self._purge = Purge(working_copy, self._updater)
         self._lock = WriterLock(working_copy.local / "lock")
+        self._queue = WriteQueue()
         self._sync_lock = WriterLock(working_copy.local / "sync-lock")
 
     def write(self, plan: Plan, actor: str) -> Outcome:
@@ -58,20 +54,22 @@ class Replica:
         return outcome
 
     def write_reporting(self, plan: ReportingPlan[T], writer: Writer) -> tuple[Outcome, T]:
-        """As `write`, and gives the report of the run of `plan` that was committed."""
+        """As `write`, and gives the report of the run of `plan` that was committed.
 
-        def attempt() -> tuple[Outcome, T]:
-            snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
-            change, report = planned(snapshot, plan)
-            files = admit(self.working_copy, snapshot, change)
-            head = edited = self._add_edits(snapshot)
-            if files:
-                trailers = messages.trailers(writer, change.action, change.moves)
-                head = self._add_commit(edited, files, writer, change.message, trailers)
-            self._updater.move(snapshot.head, head, snapshot.update)
-            return Outcome(head, self.repository.diff(edited, head)), report
-
-        return self.transact(attempt)
+        Writes that wait for each other are committed as a group, so `plan` may run on the thread
+        of another.
+        """
+        write = Write(plan, writer)
+        if self._lock.is_held_by_this_thread:
+            # Those in line wait for this very thread.
+            self._commit_group(write, lambda: ())
+        else:
+            timeout = self.working_copy.settings().of(WriteSettings).lock_timeout
+            with self._queue.turn(write, timeout):
+                if write.result is None:
+                    self._commit_group(write, self._queue.followers)
+        assert write.result is not None
+        return write.result
 
     def commit_edits(
         self,
@@ -130,7 +128,7 @@ class Replica:
         def commit(change: ChangeSet) -> Outcome:
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
             snapshot.include([path])
-            head = self._add_edits(snapshot, change.message, change.action, writer)
+            head = add_edits(self.working_copy, snapshot, change.message, change.action, writer)
             self._updater.move(snapshot.head, head, snapshot.update)
             return Outcome(head, self.repository.diff(snapshot.head, head))
 
@@ -257,6 +255,31 @@ class Replica:
         self.working_copy.history.close()
         self.repository.close()
 
+    def _commit_group(
+        self, first: Write[Any], followers: Callable[[], Iterable[Write[Any]]]
+    ) -> None:
+        """Give `first` its result, or raise its error. Followers get a result or stay in line."""
+        goes_alone = False
+
+        def attempt() -> None:
+            nonlocal goes_alone
+            group = Group(self.working_copy, self.edit_finder.suspects)
+            group.gather(first, () if goes_alone else followers())
+            try:
+                self._updater.move(group.start, group.tip, group.update)
+            except OSError:
+                if len(group) == 1:
+                    raise
+                goes_alone = True  # The disk may have room for this write, and not for another.
+                raise RacedError from None
+            except KeyboardInterrupt:
+                if self.working_copy.head() == group.tip:
+                    group.acknowledge()  # Or the others would make their writes a second time.
+                raise
+            group.acknowledge()
+
+        self.transact(attempt)
+
     def _snapshot(self, confirmed: Collection[str], progress: Progress) -> Snapshot:
         suspects = self.edit_finder.suspects()
         snapshot = Snapshot(self.working_copy, lambda: suspects, confirmed=confirmed)
@@ -266,39 +289,12 @@ class Replica:
         return snapshot
 
     def _commit(self, snapshot: Snapshot, action: str = "edit") -> Outcome:
-        head = self._add_edits(snapshot, action=action)
+        head = add_edits(self.working_copy, snapshot, action=action)
         self._updater.move(snapshot.head, head, snapshot.update)
         if not self._updater.needs_recovery():
             with contextlib.suppress(OSError):
                 recovery.retry_behind(self.working_copy, head)
         return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
-
-    def _add_edits(
-        self,
-        snapshot: Snapshot,
-        message: str = "",
-        action: str = "edit",
-        writer: Writer | None = None,
-    ) -> str | None:
-        if not snapshot.files:
-            return snapshot.head
-        message = message or messages.describe_edits(snapshot.changes(), snapshot.moves)
-        writer = writer or messages.local_operator(self.working_copy)
-        trailers = messages.trailers(writer, action, snapshot.moves)
-        trailers += messages.revivals(snapshot.revived)
-        return self._add_commit(snapshot.head, snapshot.files, writer, message, trailers)
-
-    def _add_commit(
-        self,
-        parent: str | None,
-        files: dict[str, Entry | None],
-        writer: Writer,
-        message: str,
-        trailers: list[tuple[str, str]],
-    ) -> str:
-        tree, parents = self.repository.edit(parent, files), [parent] if parent else []
-        author = messages.author(self.working_copy, writer)
-        return self.repository.add_commit(tree, parents, author, message, trailers)
 
     def _recover(self) -> None:
         self.working_copy.last_purge()
@@ -310,7 +306,7 @@ class Replica:
             snapshot = Snapshot(self.working_copy, self.edit_finder.suspects)
             for lost_edit in found:
                 lost_edits.take_in(self.working_copy, snapshot, lost_edit)
-            head = self._add_edits(snapshot, "Bring back lines that a race left out")
+            head = add_edits(self.working_copy, snapshot, "Bring back lines that a race left out")
             self._updater.move(snapshot.head, head, snapshot.update)
             self.working_copy.seen.forget(found)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gitmem import disk
@@ -32,6 +33,12 @@ LOCAL = "gitmem-local"
 """Under `.git`: what is this machine's own and cannot be rebuilt."""
 
 
+class _Ahead(threading.local):
+    """The commit that one thread takes for the branch's inside `WorkingCopy.ahead_at`."""
+
+    commit: str | None = None
+
+
 class WorkingCopy:
     def __init__(
         self, repository: Repository, settings: Callable[[], Settings], clock: Clock
@@ -47,6 +54,7 @@ class WorkingCopy:
         self.staging = Staging(self.root, repository.git_dir)
         self.history = History(repository, self.cache / "history.sqlite")
         self._origin: bytes | None = None
+        self._ahead = _Ahead()
         self._last_purge = self._read_last_purge()
 
     def scanner(self) -> Scanner:
@@ -120,7 +128,19 @@ class WorkingCopy:
         return self.repository.options.get(MEMBER) or ""
 
     def head(self) -> str | None:
-        return self.repository.refs.read(HEADS + self.branch)
+        return self._ahead.commit or self.repository.refs.read(HEADS + self.branch)
+
+    @contextlib.contextmanager
+    def ahead_at(self, commit: str | None) -> Iterator[None]:
+        """For this thread alone, let the branch seem to be at a commit that is not flushed yet.
+
+        So all that a plan looks up, in the index or in history, agrees with the tree it is given.
+        """
+        self._ahead.commit = commit
+        try:
+            yield
+        finally:
+            self._ahead.commit = None
 
     def paths_containing(self, part: str) -> list[str]:
         """The committed paths in which this text occurs. Quick, as it seldom reads a tree."""

@@ -14,7 +14,8 @@ Pool = Literal["search", "read", "write", "slow", "git"]
 
 # Searches only compute, so more threads would gain nothing under the interpreter's lock. They would
 # starve the writer, which has to win that lock back after each of its many system calls.
-_THREADS: dict[Pool, int] = {"search": 2, "read": 8, "write": 2, "slow": 8, "git": 16}
+# Writers mostly wait, and those that wait together share one flush.
+_THREADS: dict[Pool, int] = {"search": 2, "read": 8, "write": 64, "slow": 8, "git": 16}
 
 
 class ThreadPools:
