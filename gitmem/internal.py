@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from gitmem.core.base import Base
     from gitmem.core.callers import Caller
     from gitmem.core.store import Store
+    from gitmem.features.compatible.context_files import ContextFiles
+    from gitmem.features.compatible.entry_pins import EntryPins
+    from gitmem.features.compatible.index_report import IndexReport
     from gitmem.features.compatible.memory_files import MemoryFiles
     from gitmem.features.compatible.records import Records
     from gitmem.features.compatible.stamps import Stamps
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from gitmem.features.link_targets import LinkTargets
     from gitmem.features.memory_tool import ToolFolder
     from gitmem.features.pages.slugs import Slugs
+    from gitmem.features.sources import Source
     from gitmem.features.status import Status
     from gitmem.features.tokens import Token
     from gitmem.knowledge_base import KnowledgeBase
@@ -153,6 +157,23 @@ class Internal:
 
         return Stamps(self._session)
 
+    @property
+    def context_files(self) -> ContextFiles:
+        from gitmem.features.compatible.context_files import ContextFiles
+
+        return ContextFiles(self._session)
+
+    @property
+    def entry_pins(self) -> EntryPins:
+        from gitmem.features.compatible.entry_pins import EntryPins
+
+        return EntryPins(self._session)
+
+    def index_report(self) -> IndexReport:
+        from gitmem.features.compatible.index_report import index_report
+
+        return index_report(self._session)
+
     def answer(self, event: Event) -> Answer:
         """Answer a hook's event, as the caller that it names."""
         from gitmem.features.recalling.answering import answer
@@ -172,6 +193,11 @@ class Internal:
         from gitmem.features.memory_tool import ToolFolder
 
         return ToolFolder(self._session)
+
+    def search_sources(self, query: str, limit: int) -> list[Source]:
+        from gitmem.features.compatible.source_search import search_sources
+
+        return search_sources(self._session, query, limit)
 
     def give_feedback(self, text: str, *, kind: str | None, via: str, everyone: bool) -> Feedback:
         from gitmem.features.lessons.feedback import give_feedback

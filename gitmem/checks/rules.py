@@ -15,7 +15,7 @@ from gitmem.model import fields, layout
 from gitmem.model.dates import try_date
 from gitmem.model.markdown import headings
 from gitmem.model.page import Page
-from gitmem.model.paths import matches
+from gitmem.model.paths import matches, name_of
 from gitmem.model.problems import Problem
 
 DEFAULT_RULES: dict[str, Any] = {
@@ -72,7 +72,9 @@ def page_problems(page: Page, settings: Settings) -> list[Problem]:
         return [replace(problem, message=redact(problem.message)) for problem in page.problems]
     broken = []
     for glob, written in (DEFAULT_RULES | validate.rules).items():
-        if matches(glob, page.path):
+        # Beside the projects lie pages about them, such as `_index.md`.
+        is_exempt = glob not in validate.rules and name_of(page.path).startswith("_")
+        if matches(glob, page.path) and not is_exempt:
             broken += _breaches(page, glob, written)
     lines = {problem.line for problem in broken} - {1}
     return [problem for problem in page.problems if problem.line not in lines] + broken

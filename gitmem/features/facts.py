@@ -62,13 +62,18 @@ class FactName:
     namespace: str
     subject: str
     predicate: str
+    """Empty for all of the subject's."""
     project: str = ""
 
     @classmethod
     def of(cls, namespace: str, subject: str, predicate: str, project: str = "") -> FactName:
-        given = {"the namespace": namespace, "the subject": subject, "the predicate": predicate}
-        parts = [nfc(bounded(text, what, _NAME_CHARS)) for what, text in given.items()]
-        return cls(parts[0], parts[1], parts[2], project)
+        name = cls.of_subject(namespace, subject, project)
+        return replace(name, predicate=_name_part(predicate, "the predicate"))
+
+    @classmethod
+    def of_subject(cls, namespace: str, subject: str, project: str = "") -> FactName:
+        namespace = _name_part(namespace, "the namespace")
+        return cls(namespace, _name_part(subject, "the subject"), "", project)
 
     def is_on(self, page: Page) -> bool:
         """Whether the page is about this subject, in this project or like it in none."""
@@ -77,7 +82,7 @@ class FactName:
         return is_same and _about(page) == (self.namespace, self.subject)
 
     def __str__(self) -> str:
-        return f"{self.namespace} {self.subject} {self.predicate}"
+        return f"{self.namespace} {self.subject} {self.predicate}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -130,11 +135,18 @@ class Facts(Feature):
         """The facts that hold the most of the query's words."""
         return _listing(find_facts(self.ls(namespace).facts, query))
 
-    def rm(self, namespace: str, subject: str, predicate: str) -> Written:
-        """Remove a fact. It stays in the page's history."""
+    def rm(self, namespace: str, subject: str, predicate: str | None) -> Written:
+        """Remove a fact, or with `None` all of the subject's. They stay in the page's history."""
         home = self._session.caller.home
-        name = FactName.of(namespace, subject, predicate, self._session.project)
+        if predicate is None:
+            name = FactName.of_subject(namespace, subject, self._session.project)
+        else:
+            name = FactName.of(namespace, subject, predicate, self._session.project)
         return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
+
+
+def _name_part(text: str, what: str) -> str:
+    return nfc(bounded(text, what, _NAME_CHARS))
 
 
 def _as_text(value: str | float | None) -> str:
@@ -283,7 +295,7 @@ def _with_fact(body: str, entry: FactEntry) -> str:
 
 
 def _remove(nodes: list[Node], predicate: str) -> bool:
-    same = [found for found in _entries(nodes) if found[2].predicate == predicate]
+    same = [found for found in _entries(nodes) if predicate in ("", found[2].predicate)]
     for siblings, place, _ in reversed(same):
         gone = siblings.pop(place)
         if place < len(siblings):

@@ -114,6 +114,15 @@ def list_kbs(kb: KnowledgeBase) -> str:
 
 
 @tool("reads")
+def search_kbs(kb: KnowledgeBase, query: str, limit: Annotated[int, Field(ge=1)] = 5) -> str:
+    """Find which source or wiki is about a subject, by its tags, name and description."""
+    found = Internal(kb).search_sources(query, limit)
+    if not found:
+        return "No source is described by those words. kb_search looks in the pages themselves."
+    return _listing("sources", map(_source, found))
+
+
+@tool("reads")
 def kb_context(kb: KnowledgeBase, task: str = "", project: str = "") -> Scoped:
     """Get the pinned context, lessons and pages that bear on a task. Use it as you start one."""
     block = kb.context(task, project=project)

@@ -87,6 +87,10 @@ class Semantic:
         self._encoder = encoder_for(model)
         self._cache = VectorCache(folder, self._encoder)
 
+    @property
+    def dimension(self) -> int:
+        return self._encoder.dimension
+
     def __call__(self, corpus: Corpus, text: str, allowed: Array) -> SemanticScore:
         pending = self._load(corpus, allowed)
         sizes = np.maximum(corpus.view.unit_counts[pending] - Field.BODY, 1)

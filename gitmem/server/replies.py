@@ -58,7 +58,7 @@ def as_text(text: str) -> Response:
     return Response(text.encode(errors="replace"), media_type="text/plain")
 
 
-def as_error(error: GitmemError, **more: Any) -> Response:
+def as_error(error: GitmemError, /, **more: Any) -> Response:
     body = Error(error.message, error.code.value, error.hint, error.retryable)
     headers = {"Retry-After": "1"} if error.retryable else {}
     if error.code is Code.UNAUTHORIZED:

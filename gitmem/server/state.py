@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.server.auth import Auth
+from gitmem.server.compatible.aitne_locks import Locks
 from gitmem.server.hosts import Hosts
 from gitmem.server.metrics import Metrics
 from gitmem.server.routing import Operation
@@ -28,6 +29,7 @@ class State:
     pools: ThreadPools = field(default_factory=ThreadPools)
     metrics: Metrics = field(default_factory=Metrics)
     sweeps: Sweeps = field(default_factory=Sweeps)
+    locks: Locks = field(default_factory=Locks)
 
 
 async def _state_of(request: Request) -> State:

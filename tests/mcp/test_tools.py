@@ -41,6 +41,7 @@ def test_the_definitions_are_few_and_short(ada):
         "kb_delete_page": ["slug", "reason"],
         "kb_graph": ["slug"],
         "list_kbs": [],
+        "search_kbs": ["query"],
         "kb_context": [],
         "kb_history": ["slug"],
         "kb_append": ["slug", "content"],
@@ -58,7 +59,7 @@ def test_the_definitions_are_few_and_short(ada):
 
 def test_the_manual_lists_each_tool_with_its_arguments():
     manual = (Path(__file__).parents[2] / "docs/agents.md").read_text()
-    rows = re.findall(r"^\| `(kb_\w+|list_kbs)` \|([^|]*)\|", manual, re.MULTILINE)
+    rows = re.findall(r"^\| `(kb_\w+|\w+_kbs)` \|([^|]*)\|", manual, re.MULTILINE)
     assert {name: re.findall(r"`(\w+\??)`", cell) for name, cell in rows} == {
         name: [key + "?" * (not f.is_required()) for key, f in tool.arguments.model_fields.items()]
         for name, tool in TOOLS.items()
@@ -259,3 +260,17 @@ def test_writing_a_superseded_page_again_says_that_it_is_not_recalled(kb, ada):
     kb.memoize("database", "Port 6543.", supersedes="agents/ada/db")
     reply = ada("kb_memoize", pages=[{"slug": "db", "content": "Port 5433, surely."}])
     assert "agents/ada/db.md is not recalled: database.md supersedes it" in reply
+
+
+def test_search_kbs_finds_the_source_that_is_about_a_subject(kb, ada):
+    kb.source.add("runbooks", description="What to do when the alerts fire.", tags=["service-a"])
+    kb.source.add("charts", description="The dashboards of service A.", tags=["grafana", "alerts"])
+    kb.source.add("recipes", description="The canteen's soups.")
+    kb.memoize("agents/grafana/plan", "Hidden from Ada.")
+
+    def found(query, **more):
+        return re.findall(r"^([\w-]+) \| ", ada("search_kbs", query=query, **more), re.MULTILINE)
+
+    assert found("the grafana alert") == ["charts", "runbooks"]
+    assert found("service-a", limit=1) == found("Runbook") == ["runbooks"]
+    assert "kb_search" in ada("search_kbs", query="zebra")

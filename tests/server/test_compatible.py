@@ -69,7 +69,9 @@ def test_minions_knowledge_and_sweep(shared):
     listing = ok(http.get("/api/knowledge"))
     assert "agents" not in listing and listing["conventions"] == []
     (listed,) = listing["architecture"]
-    assert listed.keys() == {"file", "category", "title", "agent", "date", "size", "preview"}
+    assert listed.keys() == {
+        *("file", "category", "title", "agent", "date", "size", "preview", "sortTs")
+    }
     assert (listed["title"], listed["preview"]) == (entry["title"], "One queue.")
     for dry_run, left in ((True, 1), (False, 0)):
         reply = http.post("/api/knowledge/sweep", json={"dryRun": dry_run})
@@ -212,7 +214,11 @@ def test_aitne_put_loses_no_update(shared):
     http, url = shared.http, "/api/context/user/profile"
     first = ok(http.put(url, json={"content": "one"}))
     assert first["status"] == "updated" and datetime.fromisoformat(first["lastModified"])
-    assert ok(http.get(url)) == {"content": "one", "lastModified": first["lastModified"]}
+    assert ok(http.get(url)) == {
+        "content": "one",
+        "lastModified": first["lastModified"],
+        "editable": True,
+    }
     listed = {"name": "profile.md", "lastModified": first["lastModified"]}
     assert ok(http.get("/api/context/list/user")) == {"files": [listed]}
 

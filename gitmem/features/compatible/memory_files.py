@@ -39,6 +39,7 @@ class MemoryContext:
     text: str
     included: list[str]
     total: int
+    has_root: bool
 
 
 class MemoryFiles(Feature):
@@ -77,8 +78,10 @@ class MemoryFiles(Feature):
     def context(self, scope: str, limit: int) -> MemoryContext:
         """The root, then `behavior.md`, today's note and the newest files, up to `limit` of them.
 
-        Of the newest files, only those count whose name or text holds `scope`.
+        Of the newest files, only those count whose name or text holds `scope`, unless it is `all`.
         """
+        if fold(scope.strip()) == "all":
+            scope = ""
         corpus = self._session.corpus()
         today = self._session.now().date().isoformat()
         root = self._root(corpus)
@@ -92,9 +95,12 @@ class MemoryFiles(Feature):
         ]
         chosen = [file for file in chosen if file.is_active][:limit]
         blocks = [f"--- Memory: {file.name} ---\n{file.text[:_FILE_CHARS]}" for file in chosen]
+        has_root = False
         if root and root.is_active:
             blocks.insert(0, f"--- {root.name} (root) ---\n{root.text[:_ROOT_CHARS]}")
-        return MemoryContext("\n\n".join(blocks), [file.name for file in chosen], len(files))
+            has_root = True
+        names = [file.name for file in chosen]
+        return MemoryContext("\n\n".join(blocks), names, len(files), has_root)
 
     def _root(self, corpus: Corpus) -> MemoryFile | None:
         card = corpus.card(layout.ROOT_MEMORY)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitmem.core.session import Feature, Written
 from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.inbox.categories import CATEGORIES, category_named
+from gitmem.features.inbox.commands import Swept, sweep
 from gitmem.features.inbox.filing import first_paragraph
-from gitmem.features.pages.writing import memoize
+from gitmem.features.pages.writing import memoize, rm
 from gitmem.features.search import ls, search
 from gitmem.model import layout
 from gitmem.model.page import Page
-from gitmem.model.paths import encode_path, is_under, join, name_of, slugify
+from gitmem.model.paths import encode_path, is_page, is_under, join, name_of, nfc, slugify
 from gitmem.model.quoting import inline, required
 from gitmem.recall.corpus import Card, Corpus
 from gitmem.recall.filters import Filters
@@ -33,6 +35,8 @@ class KnowledgeEntry:
     date: str
     size: int
     preview: str
+    sortTs: int
+    """The entry's date, in milliseconds since 1970; 0 if it has none."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,10 @@ class Records(Feature):
             page = corpus.page(card.path)
             if page and file and not is_under(card.path, layout.PERSONAL):
                 facts = (card.title, card.agent, card.date[:10], card.size, _preview(page))
-                found.setdefault(category, []).append(KnowledgeEntry(file, category, *facts))
+                moment = int(page.date.timestamp() * 1000) if page.date else 0
+                found.setdefault(category, []).append(
+                    KnowledgeEntry(file, category, *facts, moment)
+                )
         return {
             category: sorted(entries, key=lambda entry: (entry.date, entry.file), reverse=True)
             for category, entries in found.items()
@@ -82,6 +89,18 @@ class Records(Feature):
         return memoize(
             self._session, path, required(text, "the content") + "\n", title=title, meta=meta
         )
+
+    def sweep(self, *, dry_run: bool, pinned: Iterable[str]) -> Swept:
+        """A sweep that also spares these entries, which the client holds as pinned."""
+        kept = {nfc(path if is_page(path) else f"{path}.md") for path in pinned}
+        return sweep(self._session, dry_run, kept)
+
+    def rm_note(self, name: str) -> Written:
+        """Delete the note with exactly this file name."""
+        if not name.strip(". ") or {"/", "\\"} & set(name):
+            message = f"{inline(name, 80)!r} is no name of a note; nothing was written"
+            raise GitmemError(Code.INVALID_PATH, message, "give its file name, with no folder")
+        return rm(self._session, join(layout.INBOX, name))
 
     def search(self, query: str, *, status: str, limit: int, project: str | None) -> list[Record]:
         """With a `project`, the pages of other projects are left out."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from gitmem.core.lookup import Lookup
 from gitmem.core.session import Feature, Session, Written
@@ -12,7 +13,14 @@ from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.pages.reading import get
 from gitmem.features.pages.writing import memoize
+from gitmem.model.changes import ChangeSet, blob_id
+from gitmem.model.paths import clean_path, slug_of
+from gitmem.model.text import decode, to_utf8
 
+T = TypeVar("T")
+
+VIEW_SUFFIX = ".base"
+"""An Obsidian table view: the one kind of file, other than a page, that these clients edit."""
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -35,6 +43,10 @@ class StaleError(GitmemError):
 class Stamps(Feature):
     @os_errors()
     def get(self, given: str) -> Stamped:
+        lookup = Lookup(self._session)
+        if (path := lookup.find(given)) and path.endswith(VIEW_SUFFIX):
+            data = lookup.read(path) or b""
+            return Stamped(path, decode(data).raw, self.modified(path, blob_id(data)))
         page = get(self._session, given)
         return Stamped(page.path, page.text, modified(self._session, page.path, page.version))
 
@@ -43,29 +55,33 @@ class Stamps(Feature):
         """Create or replace a page, if it was last changed at `expected`. Gives its new time."""
         lookup = Lookup(self._session)
         path = lookup.find(given) or lookup.for_new(given)
+        if clean_path(given).endswith(VIEW_SUFFIX) and not lookup.find(given):
+            path = slug_of(path)
 
-        def write() -> Written:
+        def attempt() -> tuple[Written, str]:
             if expected is not None:
                 current = self.get(path) if lookup.find(path) else None
                 if not current or current.modified != expected:
                     raise StaleError(path, current)
-            return memoize(self._session, path, text, replace=True, provenance=False)
+            written = self._write(path, text)
+            return written, self.modified(written.path, written.version or "0")
 
-        return self._alone(path, write)
+        return self.alone(path, attempt)
 
     def modified(self, path: str, version: str) -> str:
         return modified(self._session, path, version)
 
-    def _alone(self, path: str, write: Callable[[], Written]) -> tuple[Written, str]:
-        """No other writer comes between the check, the write and the reading of its time."""
-        session = self._session
-        session.access.require_writable(path)
+    def alone(self, path: str, attempt: Callable[[], T]) -> T:
+        """No other writer comes between a write to this full path and the reads around it."""
+        self._session.access.require_writable(path)
+        return self._session.base.make_store(split(path)[0]).replica.transact(attempt)
 
-        def attempt() -> tuple[Written, str]:
-            written = write()
-            return written, modified(session, written.path, written.version or "0")
-
-        return session.base.make_store(split(path)[0]).replica.transact(attempt)
+    def _write(self, path: str, text: str) -> Written:
+        if not path.endswith(VIEW_SUFFIX):
+            return memoize(self._session, path, text, replace=True, provenance=False)
+        prefix, inner = split(path)
+        change = ChangeSet("edit", f"Edit {inner}", {inner: to_utf8(text)})
+        return self._session.write(lambda tree: change, prefix, path=inner)
 
 
 def modified(session: Session, path: str, version: str) -> str:

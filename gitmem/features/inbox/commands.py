@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import InboxSettings
@@ -223,12 +223,12 @@ def consolidate(session: Session, force: bool) -> Consolidated:
     return Consolidated(commit, bool(commit), filed, waiting, threshold, problems, error, unmended)
 
 
-def sweep(session: Session, dry_run: bool) -> Swept:
+def sweep(session: Session, dry_run: bool, kept: Collection[str] = ()) -> Swept:
     commit = None
     error = None
     swept = []
     for store in own_stores(session, "sweep"):
-        done = run_sweep(JobRunner(session, store), dry_run=dry_run)
+        done = run_sweep(JobRunner(session, store), dry_run=dry_run, kept=kept)
         for page in done.report:
             into = page.into and store.full(page.into)
             swept.append(SweptPage(store.full(page.path), page.reason, into))

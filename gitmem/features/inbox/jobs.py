@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Collection
 
 from gitmem.config.memory import PersonalSettings, SweepSettings
 from gitmem.features.inbox.consolidation import Batch, plan_consolidation
@@ -22,13 +23,21 @@ def run_consolidation(job: JobRunner, *, force: bool = False) -> Done[Batch]:
     )
 
 
-def run_sweep(job: JobRunner, *, dry_run: bool = False) -> Done[list[SweptPage]]:
+def run_sweep(
+    job: JobRunner, *, dry_run: bool = False, kept: Collection[str] = ()
+) -> Done[list[SweptPage]]:
     settings = job.settings.of(SweepSettings)
     was_restored = functools.cache(job.was_restored)
     inactive = _inactive_knowledge(job)
     return job.commit_advised(
         lambda tree, advice: plan_sweep(
-            tree, settings, job.today, inactive=inactive, advice=advice, was_restored=was_restored
+            tree,
+            settings,
+            job.today,
+            inactive=inactive,
+            kept=kept,
+            advice=advice,
+            was_restored=was_restored,
         ),
         dry_run=dry_run,
     )

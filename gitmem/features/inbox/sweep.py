@@ -22,7 +22,7 @@ from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import Draft, body_at, page_at, pages_in
 from gitmem.model.entries import mark, marks, short_hash
 from gitmem.model.page import Page
-from gitmem.model.paths import conflict_original, fold, is_under, slugify
+from gitmem.model.paths import conflict_original, fold, is_under, nfc, slugify
 from gitmem.model.quoting import counted, inline, link
 from gitmem.model.sections import ended
 
@@ -53,12 +53,16 @@ def plan_sweep(
     today: date,
     *,
     inactive: Collection[str] = (),
+    kept: Collection[str] = (),
     advice: Advice = no_advice,
     was_restored: Callable[[str], bool] = lambda path: False,
 ) -> tuple[ChangeSet, list[SweptPage]]:
-    """`inactive` are the pages that something else has superseded or expired."""
+    """`inactive` are the pages that something else has superseded or expired.
+
+    `kept` are the paths, in composed Unicode, that count as pinned in this sweep.
+    """
     pages = [page for page in pages_in(tree, layout.KNOWLEDGE) if page.path not in inactive]
-    sweep = _Sweep(tree, filter(_is_curated, pages), was_restored)
+    sweep = _Sweep(tree, filter(_is_curated, pages), was_restored, kept)
     for group in _grouped(sweep.live(), _content).values():
         sweep.keep_one(group, "duplicate")
     for group in _grouped(sweep.sweepable(), lambda page: _routine(page, settings)).values():
@@ -75,8 +79,13 @@ def plan_sweep(
 
 class _Sweep:
     def __init__(
-        self, tree: Tree, pages: Iterable[Page], was_restored: Callable[[str], bool]
+        self,
+        tree: Tree,
+        pages: Iterable[Page],
+        was_restored: Callable[[str], bool],
+        kept: Collection[str],
     ) -> None:
+        self._kept = kept
         self._was_restored = was_restored
         self.draft = Draft(tree)
         self.swept: list[SweptPage] = []
@@ -86,17 +95,18 @@ class _Sweep:
         return list(self._live.values())
 
     def sweepable(self) -> list[Page]:
-        return [page for page in self._live.values() if not _is_exempt(page)]
+        return [page for page in self._live.values() if not self._is_exempt(page)]
 
     def keep_one(self, group: list[Page], reason: str) -> None:
         """The newest stays, as an older one might expire at once and leave none."""
 
         def standing(page: Page) -> tuple[int, bool, str, str]:
-            return layout.trust_rank(layout.trust_of(page)), is_pinned(page), _day(page), page.path
+            trust = layout.trust_rank(layout.trust_of(page))
+            return trust, self._is_pinned(page), _day(page), page.path
 
         ranked = sorted((page for page in group if page.path in self._live), key=standing)
         for page in ranked[:-1]:
-            if not _is_exempt(page) and not page.values("supersedes"):
+            if not self._is_exempt(page) and not page.values("supersedes"):
                 self.expire(page, reason, ranked[-1].path)
 
     def roll_up(self, group: list[Page], least: int) -> None:
@@ -127,6 +137,12 @@ class _Sweep:
         del self._live[page.path]
         self.swept.append(SweptPage(page.path, reason, into))
 
+    def _is_pinned(self, page: Page) -> bool:
+        return is_pinned(page) or nfc(page.path) in self._kept
+
+    def _is_exempt(self, page: Page) -> bool:
+        return self._is_pinned(page) or "swept" in page.meta
+
 
 def _is_curated(page: Page) -> bool:
     return not (
@@ -135,10 +151,6 @@ def _is_curated(page: Page) -> bool:
         or page.error
         or conflict_original(page.path)
     )
-
-
-def _is_exempt(page: Page) -> bool:
-    return is_pinned(page) or "swept" in page.meta
 
 
 def _grouped(pages: list[Page], key: Callable[[Page], K | None]) -> dict[K, list[Page]]:

@@ -1,114 +1,135 @@
-"""Aitne's context files: whole pages, and edits to one section."""
+"""Aitne's context files: whole pages, edits to one section, and the locks of its routines."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel
-from starlette.responses import Response
+from fastapi import Header
 
 from gitmem.core.session import Written
 from gitmem.errors import Code, GitmemError
-from gitmem.features.compatible.stamps import StaleError
-from gitmem.features.sections import UnknownSectionError
+from gitmem.features.compatible import context_names
+from gitmem.features.compatible.context_files import count_bullets
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
-from gitmem.model.paths import name_of
-from gitmem.server.replies import as_error, stored
+from gitmem.server.compatible import aitne_shapes as shapes
+from gitmem.server.compatible.aitne_errors import with_aitne_errors
+from gitmem.server.compatible.aitne_locks import LockName
+from gitmem.server.replies import stored
 from gitmem.server.routing import ANYONE, INSIDERS, Routes
+from gitmem.server.state import Server
 
 routes = Routes("Aitne", "/api/context")
 
 T = TypeVar("T")
+HeldLock = Annotated[str | None, Header(alias="X-Lock-Id")]
+
 _DONE = {"append": "appended", "append_to_file": "appended", "replace": "replaced"}
 _DONE |= {"clear": "cleared", "clear_before": "cleared", "frontmatterMerge": "merged"}
 
 
-class ContextText(BaseModel):
-    content: str
-    expectedMtime: str | None = None
+@routes.post("/lock/{name}", INSIDERS)
+@with_aitne_errors
+def lock(kb: KnowledgeBase, server: Server, name: LockName) -> shapes.Acquired:
+    """Take the `morning-routine` lock, on today's page, or the `roadmap` lock."""
+    return shapes.Acquired("acquired", server.locks.acquire(kb, name))
 
 
-class ContextPatch(BaseModel):
-    mode: Literal[
-        "append", "replace", "clear", "clear_before", "append_to_file", "frontmatterMerge"
-    ]
-    section: str | None = None
-    content: str | None = None
-    cutoff: str | None = None
-    maxEntries: int | None = None
-    frontmatter: dict[str, Any] | None = None
+@routes.delete("/lock/{name}", INSIDERS)
+@with_aitne_errors
+def unlock(
+    kb: KnowledgeBase, server: Server, name: LockName, body: shapes.LockId | None = None
+) -> shapes.Patched:
+    """Give a lock back."""
+    server.locks.release(kb, name, body.lockId if body else None)
+    return shapes.Patched("released")
 
 
-@dataclass(frozen=True)
-class ContextEntry:
-    name: str
-    lastModified: str
+@routes.post("/archive-today", INSIDERS)
+@with_aitne_errors
+def archive_today(kb: KnowledgeBase) -> shapes.Rotated:
+    """Copy today's page over yesterday's."""
+    done = Internal(kb).context_files.archive_today()
+    return shapes.Rotated("archived", stored(done.written).path, done.day)
 
 
-@dataclass(frozen=True)
-class ContextEntries:
-    files: list[ContextEntry]
-
-
-@dataclass(frozen=True)
-class ContextFile:
-    content: str
-    lastModified: str
-
-
-@dataclass(frozen=True)
-class Updated:
-    status: str
-    lastModified: str
-
-
-@dataclass(frozen=True)
-class Patched:
-    status: str
+@routes.post("/plans/roadmap/id", INSIDERS)
+@with_aitne_errors
+def roadmap_id(
+    kb: KnowledgeBase, server: Server, body: shapes.RoadmapDay | None = None, held: HeldLock = None
+) -> shapes.RoadmapId:
+    """Make an id for a new entry of the roadmap."""
+    day = (body.creationDate or body.sourceDate) if body else None
+    with server.locks.writing(kb, context_names.ROADMAP, held):
+        return shapes.RoadmapId(Internal(kb).context_files.new_roadmap_id(day))
 
 
 @routes.get("/list/{dir:path}", ANYONE)
-def ls(kb: KnowledgeBase, dir: str) -> ContextEntries:
+@with_aitne_errors
+def ls(kb: KnowledgeBase, dir: str) -> shapes.ContextEntries:
     """The files of a folder."""
-    pages = kb.ls(dir, one_level=True).pages
-    stamps = Internal(kb).stamps
-    return ContextEntries(
-        [ContextEntry(name_of(p.path), stamps.modified(p.path, p.version)) for p in pages]
-    )
+    files: list[shapes.ContextEntry] = []
+    for file in Internal(kb).context_files.ls(dir):
+        if file.project:
+            files.append(shapes.ProjectEntry(file.name, file.modified, file.project))
+        else:
+            files.append(shapes.ContextEntry(file.name, file.modified))
+    return shapes.ContextEntries(files)
 
 
 @routes.get("/{path:path}", ANYONE)
-def get(kb: KnowledgeBase, path: str) -> ContextFile:
+@with_aitne_errors
+def get(kb: KnowledgeBase, path: str) -> shapes.ContextFile:
     """Read a file."""
-    page = Internal(kb).stamps.get(path)
-    return ContextFile(page.text, page.modified)
+    files = Internal(kb).context_files
+    page = Internal(kb).stamps.get(files.locate(path))
+    return shapes.ContextFile(page.text, page.modified, files.is_editable(page.path))
 
 
-@routes.put("/{path:path}", INSIDERS, returns=Updated)
-def put(kb: KnowledgeBase, path: str, body: ContextText) -> Updated | Response:
+@routes.put("/{path:path}", INSIDERS)
+@with_aitne_errors
+def put(
+    kb: KnowledgeBase, server: Server, path: str, body: shapes.ContextText, held: HeldLock = None
+) -> shapes.Updated:
     """Create or replace a file. If `expectedMtime` is stale, the 409 has `currentContent`."""
-    try:
+    path = Internal(kb).context_files.locate(path)
+    with server.locks.writing(kb, path, held):
         written, time = Internal(kb).stamps.put(path, body.content, body.expectedMtime)
-    except StaleError as error:
-        now = error.current
-        return as_error(error, currentContent=now and now.text, lastModified=now and now.modified)
     stored(written)
-    return Updated("updated", time)
+    return shapes.Updated("updated", time)
 
 
-@routes.patch("/{path:path}", INSIDERS, returns=Patched)
-def patch(kb: KnowledgeBase, path: str, body: ContextPatch) -> Patched | Response:
+@routes.patch("/{path:path}", INSIDERS)
+@with_aitne_errors
+def patch(
+    kb: KnowledgeBase, server: Server, path: str, body: shapes.ContextPatch, held: HeldLock = None
+) -> shapes.Patched | shapes.Trimmed | shapes.Cleared:
     """Edit a section or the frontmatter. An unknown section's 400 has `availableSections`."""
-    try:
-        stored(_apply(kb, path, body))
-    except UnknownSectionError as error:
-        return as_error(error, availableSections=error.available)
-    return Patched(_DONE[body.mode])
+    files = Internal(kb).context_files
+    path = files.locate(path)
+    status = _DONE[body.mode]
+    trims = body.mode == "append" and body.maxEntries is not None
+    with server.locks.writing(kb, path, held):
+        if not trims and body.mode != "clear_before":
+            stored(_apply(kb, path, body))
+            return shapes.Patched(status)
+        written, gained = files.counting(path, lambda: _apply(kb, path, body))
+    stored(written)
+    if trims:
+        return shapes.Trimmed(status, count_bullets(body.content or "") - gained)
+    return shapes.Cleared(status, -gained)
 
 
-def _apply(kb: KnowledgeBase, path: str, body: ContextPatch) -> Written:
+@routes.delete("/{path:path}", INSIDERS)
+@with_aitne_errors
+def rm(kb: KnowledgeBase, path: str) -> shapes.Patched:
+    """Delete a file, unless it is one that Aitne keeps for good."""
+    files = Internal(kb).context_files
+    stored(files.rm(files.locate(path)))
+    return shapes.Patched("deleted")
+
+
+def _apply(kb: KnowledgeBase, path: str, body: shapes.ContextPatch) -> Written:
     def needed(name: str, value: T | None) -> T:
         if value is None:
             message = f"the mode {body.mode} needs `{name}`; nothing was written"

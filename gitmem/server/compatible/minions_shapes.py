@@ -7,6 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from gitmem.features.inbox.commands import Swept
+
 
 class MinionsNote(BaseModel):
     title: str
@@ -18,6 +20,7 @@ class MinionsNote(BaseModel):
 
 class TeamNotes(BaseModel):
     content: str
+    file: str | None = None
 
 
 class PinnedTitle(BaseModel):
@@ -26,7 +29,7 @@ class PinnedTitle(BaseModel):
 
 class PinnedText(PinnedTitle):
     content: str
-    level: Literal["info", "warning", "critical"] | None = None
+    level: Literal["", "info", "warning", "critical"] | None = None
 
 
 class PinnedUpdate(PinnedText):
@@ -41,6 +44,15 @@ class NewEntry(BaseModel):
 
 class SweepRequest(BaseModel):
     dryRun: bool = False
+    pinnedKeys: list[str] | None = None
+
+
+class PinKey(BaseModel):
+    key: str
+
+
+class PinKeys(BaseModel):
+    pins: list[str]
 
 
 class RecordAction(BaseModel):
@@ -69,10 +81,64 @@ class PinnedEntry:
 
 
 @dataclass(frozen=True)
+class PinnedFile:
+    content: str
+    entries: list[PinnedEntry]
+
+
+@dataclass(frozen=True)
+class Pins:
+    pins: list[str]
+
+
+@dataclass(frozen=True)
+class PinsSaved:
+    ok: bool
+    ignored: list[str]
+    """The keys that name no entry or note, or one whose frontmatter cannot be edited."""
+
+
+@dataclass(frozen=True)
+class PinToggled:
+    ok: bool
+    pinned: bool
+
+
+@dataclass(frozen=True)
 class SweepStarted:
     ok: bool
     started: bool
     """False if one is under way already."""
+
+
+@dataclass(frozen=True)
+class SweepUnderWay(SweepStarted):
+    alreadyRunning: bool
+    startedAt: int
+    """In milliseconds since 1970."""
+
+
+@dataclass(frozen=True)
+class SweepResult(Swept):
+    ok: bool
+    summary: str
+
+
+@dataclass(frozen=True)
+class SweepFailure:
+    ok: bool
+    error: str
+
+
+@dataclass(frozen=True)
+class SweepStatus:
+    """With `server.original_shapes`, times are milliseconds, and a failure is a result too."""
+
+    inFlight: bool
+    startedAt: str | int | None
+    lastResult: SweepResult | SweepFailure | None
+    lastCompletedAt: str | int | None
+    lastError: str | None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""OpenClaw's memory API: the files of `memory/`, and facts."""
+"""The memory API of openclaw-project-webos, a dashboard for OpenClaw: `memory/`, and facts."""
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Annotated
 
 from fastapi import Query
@@ -14,10 +15,13 @@ from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.model import layout
 from gitmem.server.compatible import openclaw_shapes as shapes
+from gitmem.server.compatible.original import wants_original
 from gitmem.server.replies import stored
 from gitmem.server.routing import ANYONE, INSIDERS, Routes
 
 routes = Routes("OpenClaw", "/api/memory")
+
+_MOST_ISSUES = 20
 
 
 @routes.get("/list", ANYONE)
@@ -79,26 +83,35 @@ def context(
 ) -> shapes.FilesContext:
     """`MEMORY.md`, `behavior.md`, today's note and the newest files, as one text."""
     found = Internal(kb).memory_files.context(scope, limit)
-    return shapes.FilesContext(found.text, found.included, found.total, len(found.included))
+    included = len(found.included)
+    if found.has_root and wants_original(kb):
+        included += 1
+    return shapes.FilesContext(found.text, found.included, found.total, included)
 
 
 @routes.get("/search", ANYONE, pool="search")
 def search(kb: KnowledgeBase, q: str, limit: int = 10) -> shapes.Passages:
     """Search."""
     hits = kb.search(q, limit=limit).hits
-    return shapes.Passages([shapes.Passage(h.path, h.heading, h.snippet, h.score) for h in hits])
+    unit = 1.0
+    if wants_original(kb):
+        # The dashboard shows a score as a percentage.
+        unit = max([unit, *(hit.score for hit in hits)])
+    return shapes.Passages(
+        [shapes.Passage(hit.path, hit.heading, hit.snippet, hit.score / unit) for hit in hits]
+    )
 
 
 @routes.get("/facts", ANYONE)
 def namespaces(kb: KnowledgeBase, namespace: str | None = None) -> shapes.FoundFacts:
     """The namespaces, with their facts."""
-    return _facts(kb.fact.ls(namespace))
+    return _facts(kb, kb.fact.ls(namespace))
 
 
 @routes.get("/facts/list", ANYONE)
 def list_facts(kb: KnowledgeBase, namespace: str | None = None) -> shapes.FoundFacts:
     """List facts."""
-    return _facts(kb.fact.ls(namespace))
+    return _facts(kb, kb.fact.ls(namespace))
 
 
 @routes.get("/facts/search", ANYONE)
@@ -108,7 +121,7 @@ def search_facts(
     """Search facts."""
     if not (query or q).strip():
         raise GitmemError(Code.INVALID_ARGUMENT, "the query is empty", "give `query` or `q`")
-    return _facts(kb.fact.search(query or q, namespace))
+    return _facts(kb, kb.fact.search(query or q, namespace))
 
 
 @routes.post("/facts", INSIDERS)
@@ -129,10 +142,12 @@ def rm_fact(
     subject: str = "",
     predicate: str = "",
 ) -> shapes.FactChanged:
-    """Delete a fact, named in the body or in the query."""
+    """Delete a fact, or with no `predicate` all of a subject's. Named in the body or the query."""
     key = body or shapes.FactKey(namespace=namespace, subject=subject, predicate=predicate)
-    stored(kb.fact.rm(key.namespace, key.subject, key.predicate))
-    return shapes.FactChanged(True, key.namespace, key.subject, key.predicate)
+    # A predicate in the query still narrows a body that has none.
+    name = (key.namespace, key.subject, key.predicate or predicate or None)
+    stored(kb.fact.rm(*name))
+    return shapes.FactChanged(True, *name)
 
 
 @routes.get("/stats", ANYONE)
@@ -157,10 +172,30 @@ def stats(kb: KnowledgeBase) -> shapes.FileStats:
 def status(kb: KnowledgeBase) -> shapes.MemoryStatus:
     """The state of the index and the vectors."""
     health = kb.status()
+    report = Internal(kb).index_report()
     semantic = Internal(kb).settings.of(SemanticSettings)
+    has_vectors = report.dimensions is not None
+    faults = [f"{one.path}: {one.message}" for one in (*health.held, *health.problems)]
+    backend = shapes.Backend(
+        agentId=kb.actor,
+        backend="gitmem",
+        files=report.pages,
+        chunks=report.passages,
+        provider="local" if has_vectors else "none",
+        model=semantic.model if has_vectors else "none",
+        fts=shapes.Keywords(True),
+        vector=shapes.Vectors(has_vectors, report.dimensions),
+        cache=shapes.VectorCache(has_vectors),
+        dbPath=report.index_folder,
+        workspaceDir=report.base_folder,
+        dirty=False,
+        scan=shapes.Scan(health.pages, [*report.notices, *faults[:_MOST_ISSUES]]),
+    )
     return shapes.MemoryStatus(
         shapes.IndexState(health.head, health.pages, health.index_lag),
         shapes.VectorState(semantic.enabled, semantic.model if semantic.enabled else None),
+        backend,
+        shapes.Probe(has_vectors),
     )
 
 
@@ -168,5 +203,10 @@ def _content(name: str, text: str) -> shapes.FileContent:
     return shapes.FileContent(name, text, len(text.encode(errors="replace")), count_lines(text))
 
 
-def _facts(found: FactListing) -> shapes.FoundFacts:
-    return shapes.FoundFacts(found.namespaces, found.facts, len(found.facts))
+def _facts(kb: KnowledgeBase, found: FactListing) -> shapes.FoundFacts:
+    facts = [shapes.ShownFact(**vars(fact), updated_at=fact.updated) for fact in found.facts]
+    if not wants_original(kb):
+        return shapes.FoundFacts(found.namespaces, facts, len(facts))
+    counts = Counter(fact.namespace for fact in facts)
+    counted = [shapes.Namespace(name, counts[name]) for name in found.namespaces]
+    return shapes.FoundFacts(counted, facts, len(facts))

@@ -22,10 +22,11 @@ class FactKey(BaseModel):
 
     namespace: str
     subject: str
-    predicate: str
+    predicate: str | None = None
 
 
 class FactValue(FactKey):
+    predicate: str
     value: str | bool | None = None
     source: str | None = None
     note: str | None = None
@@ -108,9 +109,22 @@ class Passages:
 
 
 @dataclass(frozen=True)
+class ShownFact(Fact):
+    updated_at: str | None = None
+
+
+@dataclass(frozen=True)
+class Namespace:
+    namespace: str
+    count: int
+
+
+@dataclass(frozen=True)
 class FoundFacts:
-    namespaces: list[str]
-    facts: list[Fact]
+    """With `server.original_shapes`, a namespace is an object and not a name."""
+
+    namespaces: list[str] | list[Namespace]
+    facts: list[ShownFact]
     total: int
 
 
@@ -119,7 +133,7 @@ class FactChanged:
     success: bool
     namespace: str
     subject: str
-    predicate: str
+    predicate: str | None
 
 
 @dataclass(frozen=True)
@@ -149,6 +163,53 @@ class VectorState:
 
 
 @dataclass(frozen=True)
+class Keywords:
+    available: bool
+
+
+@dataclass(frozen=True)
+class Vectors:
+    available: bool
+    dims: int | None
+
+
+@dataclass(frozen=True)
+class VectorCache:
+    enabled: bool
+
+
+@dataclass(frozen=True)
+class Scan:
+    totalFiles: int
+    issues: list[str]
+
+
+@dataclass(frozen=True)
+class Backend:
+    agentId: str
+    backend: str
+    files: int
+    chunks: int
+    provider: str
+    model: str
+    fts: Keywords
+    vector: Vectors
+    cache: VectorCache
+    dbPath: str | None
+    workspaceDir: str | None
+    dirty: bool
+    """Whether the index must be rebuilt before a search is right, which is never so."""
+    scan: Scan
+
+
+@dataclass(frozen=True)
+class Probe:
+    ok: bool
+
+
+@dataclass(frozen=True)
 class MemoryStatus:
     index: IndexState
     vector: VectorState
+    status: Backend
+    embeddingProbe: Probe
