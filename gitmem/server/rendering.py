@@ -7,10 +7,12 @@ from typing import Any
 
 from gitmem.checks.admission import refusals
 from gitmem.checks.rules import page_problems
+from gitmem.core.source_map import split
 from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.merge.both import with_markers
 from gitmem.merge.files import merge_versions
+from gitmem.model import layout
 from gitmem.model.limits import KIB
 from gitmem.model.links import links_of
 from gitmem.model.page import Page, parse_page
@@ -81,7 +83,10 @@ def render(kb: KnowledgeBase, body: RenderRequest) -> Rendered:
     else:
         page = _parsed(body.path, body.text)
     places = Destinations(kb, page.path, body.at)
-    html = to_html(page.body[:RENDERED_CHARS], places.address, places.attachment)
+    # In a file of many writers' entries, one's tag or comment could hide the others' words.
+    allow_html = not layout.is_in(split(page.path)[1], layout.JOURNAL, layout.PINNED)
+    shown = page.body[:RENDERED_CHARS]
+    html = to_html(shown, places.address, places.attachment, allow_html=allow_html)
     heading = _parsed(page.path, page.text.content.removesuffix(page.body))
     addresses = {link.target: places.address(link) for link in links_of(heading)}
     return Rendered(page.title, page.meta, html, len(page.body) > RENDERED_CHARS, addresses)

@@ -6,8 +6,10 @@ export function href(view, path = "", query = {}) {
   return `#/${view}${path && "/"}${encodePath(path)}${queryString(query)}`;
 }
 
-export function current() {
-  const [, view, path, query] = location.hash.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s);
+export const current = () => placeOf(location.hash);
+
+export function placeOf(address) {
+  const [, view, path, query] = address.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s);
   const options = Object.fromEntries(new URLSearchParams(query));
   return { view: view || "pages", path: decoded(path), query: options };
 }
