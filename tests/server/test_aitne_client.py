@@ -108,6 +108,14 @@ def test_listings(vault):
     assert listed(vault.client("guest"), "projects") == {}
 
 
+def test_an_agent_lists_what_it_wrote(vault):
+    agent = vault.client("agent", "ada")
+    written = ok(agent.put(f"{API}/inbox/idea", json={"content": "Mine."}))
+    assert listed(agent, "inbox")["idea.md"]["lastModified"] == written["lastModified"]
+    assert listed(vault.client("agent", "bo"), "inbox") == {}
+    assert ok(agent.put(f"{API}/today", json={"content": "Mine."}), 202)["path"] == "state/today.md"
+
+
 def test_a_table_view_is_edited_as_it_is(vault):
     http, url = vault.http, f"{API}/projects/_active"
     read = ok(http.get(url))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gitmem.config.server import ServerSettings
@@ -20,10 +20,10 @@ from gitmem.model import frontmatter, layout
 from gitmem.model.changes import blob_id
 from gitmem.model.dates import try_date
 from gitmem.model.entries import outline
-from gitmem.model.page import parse_page
-from gitmem.model.paths import clean_path, folder_of, is_hidden, is_page, join, name_of, page_path
+from gitmem.model.paths import clean_path, folder_of, is_hidden, join, page_path
 from gitmem.model.quoting import inline
 from gitmem.model.text import decode
+from gitmem.recall.corpus import Corpus
 
 _DAY_IN_TITLE = re.compile(r"^# .*?(\d{4}-\d\d-\d\d)", re.MULTILINE)
 _PROJECTS_VIEW = "plans/projects/_active"
@@ -75,12 +75,11 @@ class ContextFiles(Feature):
     def ls(self, given: str) -> list[ListedContext]:
         """The files of a folder under both its names."""
         path = clean_path(given)
-        found: dict[str, ListedContext] = {}
+        corpus = self._session.corpus(with_held=True)
+        found: dict[str, str] = {}
         for folder in dict.fromkeys([names.current_name(path), path]):
-            for name, full in self._files_in(folder):
-                if names.is_listed(folder, name):
-                    found[name] = self._listed(name, full)
-        return [found[name] for name in sorted(found)]
+            found |= self._files_in(corpus, folder)
+        return [self._listed(corpus, name, found[name]) for name in sorted(found)]
 
     def is_editable(self, path: str) -> bool:
         """Whether the caller may replace the file at this full path, if only by a proposal."""
@@ -145,26 +144,29 @@ class ContextFiles(Feature):
         trees = readable_trees(self._session)
         return any(tree.paths(folder) for tree in trees for folder in folders)
 
-    def _files_in(self, folder: str) -> Iterator[tuple[str, str]]:
-        """Each name below the folder, with its full path. A private file comes last, and wins."""
-        session = self._session
-        corpus = session.corpus(with_held=True)
-        for place in dict.fromkeys([folder, join(session.caller.home, folder)]):
+    def _files_in(self, corpus: Corpus, folder: str) -> dict[str, str]:
+        """The full path of each name that a read finds, so in the caller's own source too."""
+        lookup = Lookup(self._session)
+        found: dict[str, str] = {}
+        for place in lookup.folders(folder) if folder else [""]:
             prefix, inner = split(place)
-            others = ReadableTree(session, prefix).paths(inner)
+            others = ReadableTree(self._session, prefix).paths(inner)
             views = [join(prefix, path) for path in others if path.endswith(VIEW_SUFFIX)]
             for path in [*corpus.paths(place), *views]:
-                if path != place and not is_hidden(path):
-                    yield path.removeprefix(f"{place}/"), path
+                name = path.removeprefix(f"{place}/")
+                if path == place or is_hidden(path) or not names.is_listed(folder, name):
+                    continue
+                found[name] = lookup.existing(join(folder, name)) if name in found else path
+        return found
 
-    def _listed(self, name: str, path: str) -> ListedContext:
-        data = Lookup(self._session).read(path) or b""
+    def _listed(self, corpus: Corpus, name: str, path: str) -> ListedContext:
+        card = corpus.card(path)
+        version = card.version if card else blob_id(Lookup(self._session).read(path) or b"")
+        is_project = folder_of(split(path)[1]) == layout.PROJECTS and not name.startswith("_")
         project = None
-        is_project = folder_of(split(path)[1]) == layout.PROJECTS and is_page(path)
-        if is_project and not name_of(path).startswith("_"):
-            page = parse_page(path, self._session.shown(path, data))
-            project = ProjectMeta(page.title, page.value("state") or "active")
-        return ListedContext(name, modified(self._session, path, blob_id(data)), project)
+        if is_project and card and (page := corpus.page(path)):
+            project = ProjectMeta(card.title, page.value("state") or "active")
+        return ListedContext(name, modified(self._session, path, version), project)
 
 
 def count_bullets(text: str) -> int:
