@@ -835,7 +835,8 @@ class KnowledgeBase:
     ) -> Setting:
         """Read a setting, or set it: for all machines, or if `local`, for this one.
 
-        Commands, URLs and keys are always kept on this machine.
+        Commands, URLs and keys are always kept on this machine. With `if_value`, a change is
+        refused unless the setting still has that value.
         """
         from gitmem.features.settings import config
 
@@ -930,17 +931,25 @@ class KnowledgeBase:
             author=author,
         )
 
-    def consolidate(self, *, force: bool = False) -> Consolidated:
-        """File the inbox in one commit, if it has reached its threshold or `force` is set."""
+    def consolidate(
+        self, *, force: bool = False, if_paths: Sequence[str] | None = None
+    ) -> Consolidated:
+        """File the inbox in one commit, if it has reached its threshold or `force` is set.
+
+        With `if_paths`, it is refused if it would file any other note.
+        """
         from gitmem.features.inbox.commands import consolidate
 
-        return consolidate(self._session, force)
+        return consolidate(self._session, force, if_paths)
 
-    def sweep(self, *, dry_run: bool = False) -> Swept:
-        """Expire what is repeated, routine or old in `knowledge/`. `restore` undoes it."""
+    def sweep(self, *, dry_run: bool = False, if_paths: Sequence[str] | None = None) -> Swept:
+        """Expire what is repeated, routine or old in `knowledge/`. `restore` undoes it.
+
+        With `if_paths`, as a dry run listed them, it is refused if any other page would expire.
+        """
         from gitmem.features.inbox.commands import sweep
 
-        return sweep(self._session, dry_run)
+        return sweep(self._session, dry_run, if_paths=if_paths)
 
     def today(self, date: When | None = None) -> Today:
         """The roadmap's rows that are due or overdue, and the active projects."""

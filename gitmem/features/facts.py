@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from gitmem.core.arguments import Names, names
 from gitmem.core.guard import SET_FACT
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Written
+from gitmem.core.shown import changed_since_shown
 from gitmem.errors import Code, GitmemError
 from gitmem.model import fields, frontmatter, layout, projects
 from gitmem.model.changes import ChangeSet, Tree
@@ -55,6 +56,8 @@ class Fact:
     """Other values, set at about the same time by machines that had not yet synced."""
     project: str | None = None
     """The one project in which it holds, or `None` for all."""
+    version: str = ""
+    """Changes whenever this fact does, but not with the others on its page."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,11 @@ class FactListing:
 
 
 class Facts(Feature):
-    """In a project, facts are that project's, and stand in for everyone's of the same name."""
+    """In a project, facts are that project's, and stand in for everyone's of the same name.
+
+    With `if_version`, a change is refused unless the fact is still at that version; with `""`,
+    unless there is no such fact.
+    """
 
     def set(
         self,
@@ -106,24 +113,37 @@ class Facts(Feature):
         note: str | None = None,
         confidence: float | None = None,
         tags: Names = None,
+        if_version: str | None = None,
     ) -> Written:
-        """Set a fact. Its former value stays in the page's history."""
+        """Set a fact. Its former value stays in the page's history.
+
+        While the value is the same, so are the details that are not given. `""` removes a `source`
+        or a `note`.
+        """
         session = self._session
         name = FactName.of(namespace, subject, predicate, session.project)
         details = fact_details(source, note, confidence, names(tags))
         text = _as_text(value)
         now = session.now()
-        home = session.caller.home
+        home = self._home(name, if_version)
         path = fact_path(session.tree(home), name)
-        return session.write(
-            lambda tree: plan_fact_set(tree, name, text, details, now), home, path=path
-        )
+
+        def plan(tree: Tree) -> tuple[ChangeSet, bool]:
+            _require_version(tree, home, name, if_version)
+            blanks = not text.strip() and any(old.value.strip() for old in _named(tree, name))
+            return plan_fact_set(tree, name, text, details, now), blanks
+
+        written, is_blanked = session.write_reporting(plan, home, path=path)
+        if is_blanked and written.changed:
+            notice = f"The fact's value is now empty. The one before is in the history of {path}."
+            return replace(written, notices=[*written.notices, notice])
+        return written
 
     def ls(self, namespace: str | None = None, subject: str | None = None) -> FactListing:
         """Every fact, or those of one namespace or subject."""
         return _listing(
             [
-                replace(fact, path=tree.full(fact.path))
+                replace(fact, path=tree.full(fact.path), version=_version(tree.prefix, fact))
                 for tree in readable_trees(self._session)
                 for fact in read_facts(tree, self._session.project)
                 if fact.namespace == nfc(namespace or fact.namespace)
@@ -135,14 +155,56 @@ class Facts(Feature):
         """The facts that hold the most of the query's words."""
         return _listing(find_facts(self.ls(namespace).facts, query))
 
-    def rm(self, namespace: str, subject: str, predicate: str | None) -> Written:
+    def rm(
+        self, namespace: str, subject: str, predicate: str | None, *, if_version: str | None = None
+    ) -> Written:
         """Remove a fact, or with `None` all of the subject's. They stay in the page's history."""
-        home = self._session.caller.home
         if predicate is None:
             name = FactName.of_subject(namespace, subject, self._session.project)
         else:
             name = FactName.of(namespace, subject, predicate, self._session.project)
-        return self._session.write(lambda tree: plan_fact_rm(tree, name), home)
+        home = self._home(name, if_version)
+
+        def plan(tree: Tree) -> ChangeSet:
+            _require_version(tree, home, name, if_version)
+            return plan_fact_rm(tree, name)
+
+        return self._session.write(plan, home)
+
+    def _home(self, name: FactName, if_version: str | None) -> str:
+        """A private fact that was listed is changed where it is, and so is never published."""
+        for tree in readable_trees(self._session) if if_version else []:
+            if any(_version(tree.prefix, fact) == if_version for fact in _named(tree, name)):
+                return tree.prefix
+        return self._session.caller.home
+
+
+def _named(tree: Tree, name: FactName) -> list[Fact]:
+    """The fact of that name in exactly that project, if there is one."""
+    return [
+        fact
+        for fact in read_facts(tree, name.project)
+        if (fact.namespace, fact.subject) == (name.namespace, name.subject)
+        and fact.predicate == name.predicate
+        and bool(fact.project) == bool(name.project)
+    ]
+
+
+def _version(prefix: str, fact: Fact) -> str:
+    details = (fact.source, fact.note, fact.confidence, fact.tags, fact.contested, fact.project)
+    return short_hash(prefix, fact.value, repr(details), size=12)
+
+
+def _require_version(tree: Tree, prefix: str, name: FactName, expected: str | None) -> None:
+    if expected is None:
+        return
+    actual = next((_version(prefix, fact) for fact in _named(tree, name)), "")
+    what = f"the fact {inline(redact(str(name)))!r}"
+    if actual and not expected:
+        message = f"{what} is already set; nothing was changed"
+        raise GitmemError(Code.ALREADY_EXISTS, message, "edit that one, or choose another name")
+    if actual != expected:
+        raise changed_since_shown(what)
 
 
 def _name_part(text: str, what: str) -> str:
@@ -208,8 +270,8 @@ def fact_details(
         message = f"the confidence cannot be {confidence}; nothing was written"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "give a number from 0 to 1")
     listed = ", ".join(fields.as_list("tags", list(tags)))
-    given = (source, note, None if confidence is None else str(confidence), listed)
-    return {key: text for key, text in zip(DETAILS, given, strict=True) if text}
+    given = (source, note, None if confidence is None else str(confidence), listed or None)
+    return {key: text for key, text in zip(DETAILS, given, strict=True) if text is not None}
 
 
 def fact_path(tree: Tree, name: FactName) -> str:
@@ -232,7 +294,9 @@ def plan_fact_set(
     tree: Tree, name: FactName, value: str, details: dict[str, str], now: datetime
 ) -> ChangeSet:
     """Set a value, which supersedes the one before. The same again changes nothing."""
-    entry = FactEntry(name.predicate, Value(iso(now), value), tuple(details.items()))
+    given = tuple((key, text) for key, text in details.items() if text)
+    removed = {key for key, text in details.items() if not text}
+    entry = FactEntry(name.predicate, Value(iso(now), value), given)
     to_utf8(str(entry), "the fact")
     path = fact_path(tree, name)
     draft = Draft(tree)
@@ -247,7 +311,7 @@ def plan_fact_set(
         message = f"{path} is {page.value('status')}, so the fact would not count; nothing was set"
         raise GitmemError(Code.INVALID_ARGUMENT, message, f"run `gitmem restore {path}` first")
     else:
-        draft.set_body(path, _with_fact(page.body, entry))
+        draft.set_body(path, _with_fact(page.body, entry, removed))
     return draft.changes(SET_FACT, f"Set the fact {name}")
 
 
@@ -272,7 +336,7 @@ def plan_fact_rm(tree: Tree, name: FactName) -> ChangeSet:
     return draft.changes("fact-rm", f"Remove the fact {name}")
 
 
-def _with_fact(body: str, entry: FactEntry) -> str:
+def _with_fact(body: str, entry: FactEntry, removed: Collection[str]) -> str:
     nodes = outline(body)
     entries = list(_entries(nodes))
     same = [found for found in entries if found[2].predicate == entry.predicate]
@@ -285,7 +349,8 @@ def _with_fact(body: str, entry: FactEntry) -> str:
     siblings, place, old = same[0]
     if len(same) == 1 and not old.rivals and old.value.text == entry.value.text:
         # Details that were not given again still describe this value.
-        entry = replace(entry, details=tuple((dict(old.details) | dict(entry.details)).items()))
+        kept = {key: text for key, text in old.details if key not in removed}
+        entry = replace(entry, details=tuple((kept | dict(entry.details)).items()))
         if entry.details == old.details:
             return body
     for others, other, _ in reversed(same[1:]):

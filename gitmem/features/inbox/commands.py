@@ -12,6 +12,7 @@ from gitmem.core.callers import checked_name
 from gitmem.core.lookup import Lookup
 from gitmem.core.readable import ReadableTree, readable_trees
 from gitmem.core.session import Feature, Session, Written, in_one_view
+from gitmem.core.shown import require_listed
 from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
@@ -22,8 +23,9 @@ from gitmem.features.inbox.jobs import run_consolidation, run_sweep
 from gitmem.features.inbox.notes import Note, plan_note, plan_pin, read_inbox, read_note
 from gitmem.features.inbox.sweep import SweptPage
 from gitmem.features.job_run import JobRunner, own_stores, with_full_paths
+from gitmem.features.pages.plans import require_version
 from gitmem.model import layout
-from gitmem.model.changes import ChangeSet, Tree
+from gitmem.model.changes import ChangeSet, Tree, blob_id
 from gitmem.model.draft import page_paths
 from gitmem.model.paths import is_under, name_of, nfc, page_path, slug_of
 from gitmem.model.problems import Problem
@@ -42,6 +44,7 @@ class InboxNote:
     """Where consolidation would file it."""
     pinned: bool
     preview: str
+    version: str = ""
 
 
 @dataclass(frozen=True)
@@ -116,12 +119,12 @@ class Inbox(Feature):
         """Let a pinned note be consolidated again."""
         return self._set_pinned(name, pinned=False)
 
-    def persist(self, name: PagePath) -> Curated:
+    def persist(self, name: PagePath, *, if_version: str | None = None) -> Curated:
         """Copy a note, whole, into `notes.md`, and archive it."""
         settings = self._session.settings
-        return self._curate(name, lambda tree, note: plan_persist(tree, note, settings))
+        return self._curate(name, if_version, lambda tree, note: plan_persist(tree, note, settings))
 
-    def promote(self, name: PagePath, category: str) -> Curated:
+    def promote(self, name: PagePath, category: str, *, if_version: str | None = None) -> Curated:
         """File a note, whole, under `knowledge/<category>/`, and archive it."""
         folder = category_named(category)
         settings = self._session.settings
@@ -129,7 +132,9 @@ class Inbox(Feature):
             message = f"{inline(category, 40)!r} cannot be a category; nothing was written"
             hint = f"use {', '.join(CATEGORIES)}, or a plain name of your own"
             raise GitmemError(Code.INVALID_ARGUMENT, message, hint)
-        return self._curate(name, lambda tree, note: plan_promote(tree, note, folder, settings))
+        return self._curate(
+            name, if_version, lambda tree, note: plan_promote(tree, note, folder, settings)
+        )
 
     def _set_pinned(self, name: PagePath, *, pinned: bool) -> Written:
         store, path = self._find(name)
@@ -141,7 +146,10 @@ class Inbox(Feature):
         return self._session.write(plan, store.prefix, path=path)
 
     def _curate(
-        self, name: PagePath, file: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]]
+        self,
+        name: PagePath,
+        if_version: str | None,
+        file: Callable[[Tree, Note], tuple[ChangeSet, FiledNote]],
     ) -> Curated:
         session = self._session
         store, path = self._find(name)
@@ -149,6 +157,7 @@ class Inbox(Feature):
 
         def plan(tree: Tree) -> tuple[ChangeSet, FiledNote]:
             session.require_operator("curate the inbox")
+            require_version(path, tree.read(path), if_version)
             return file(tree, read_note(tree, path, session.settings, dating))
 
         written, report = session.write_reporting(plan, store.prefix)
@@ -204,15 +213,22 @@ def add_note(
     return session.write(lambda _: change, caller.home, path=next(iter(change.files)))
 
 
-def consolidate(session: Session, force: bool) -> Consolidated:
+def consolidate(
+    session: Session, force: bool, if_paths: Collection[str] | None = None
+) -> Consolidated:
+    stores = own_stores(session, "consolidate the inbox")
+    if if_paths is not None and len(stores) > 1:
+        # So that no repository is filed before another refuses.
+        notes = Inbox(session).ls().notes
+        require_listed((note.path for note in notes if not note.pinned), if_paths)
     commit = None
     error = None
     waiting = 0
     filed = []
     problems = []
     unmended: list[str] = []
-    for store in own_stores(session, "consolidate the inbox"):
-        done = run_consolidation(JobRunner(session, store), force=force)
+    for store in stores:
+        done = run_consolidation(JobRunner(session, store), force=force, if_paths=if_paths)
         filed += [_filed_in(store, note) for note in done.report.filed]
         problems += with_full_paths(store, done.report.problems)
         unmended += done.unmended
@@ -223,12 +239,22 @@ def consolidate(session: Session, force: bool) -> Consolidated:
     return Consolidated(commit, bool(commit), filed, waiting, threshold, problems, error, unmended)
 
 
-def sweep(session: Session, dry_run: bool, kept: Collection[str] = ()) -> Swept:
+def sweep(
+    session: Session,
+    dry_run: bool,
+    kept: Collection[str] = (),
+    if_paths: Collection[str] | None = None,
+) -> Swept:
+    stores = own_stores(session, "sweep")
+    if if_paths is not None and not dry_run:
+        # So that no repository is swept before another refuses.
+        for store in stores[1:]:
+            run_sweep(JobRunner(session, store), dry_run=True, kept=kept, if_paths=if_paths)
     commit = None
     error = None
     swept = []
-    for store in own_stores(session, "sweep"):
-        done = run_sweep(JobRunner(session, store), dry_run=dry_run, kept=kept)
+    for store in stores:
+        done = run_sweep(JobRunner(session, store), dry_run=dry_run, kept=kept, if_paths=if_paths)
         for page in done.report:
             into = page.into and store.full(page.into)
             swept.append(SweptPage(store.full(page.path), page.reason, into))
@@ -258,6 +284,7 @@ def _listed(note: Note, path: str) -> InboxNote:
         category=category_of(note),
         pinned=note.is_pinned,
         preview=inline(first_paragraph(note.text)),
+        version=blob_id(note.data),
     )
 
 

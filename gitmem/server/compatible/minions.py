@@ -192,9 +192,9 @@ def act_on_record(kb: KnowledgeBase, id: str, body: shapes.RecordAction) -> shap
 
 
 @routes.post("/inbox/persist", OPERATORS)
-def persist(kb: KnowledgeBase, body: shapes.InboxName) -> shapes.Persisted:
+def persist(kb: KnowledgeBase, body: shapes.ShownNote) -> shapes.Persisted:
     """Copy a note into `notes.md`, and archive it."""
-    done = kb.inbox.persist(body.name)
+    done = kb.inbox.persist(body.name, if_version=body.if_version)
     return shapes.Persisted(True, done.title, done.archived)
 
 

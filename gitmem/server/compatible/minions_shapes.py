@@ -63,6 +63,10 @@ class InboxName(BaseModel):
     name: str
 
 
+class ShownNote(InboxName):
+    if_version: str | None = None
+
+
 class InboxCategory(InboxName):
     category: str
 

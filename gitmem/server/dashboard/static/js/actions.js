@@ -2,7 +2,8 @@
 
 import { encodePath, post, request } from "./api.js";
 import { h } from "./dom.js";
-import { folderOf, short } from "./format.js";
+import { moveDraft } from "./drafts.js";
+import { folderOf, moment, short, withZone } from "./format.js";
 import { go, href, reload } from "./router.js";
 import { ask, field, input } from "./ui/forms.js";
 import { toastWritten } from "./ui/toasts.js";
@@ -37,45 +38,65 @@ export async function asShown(sending) {
   }
 }
 
-export function restore(path) {
-  return change("restore", { path }, "Page restored.");
+// Each of these takes the page as it was shown. The version of one that is absent is "".
+
+export function restore({ path, version }) {
+  return change("restore", { path, if_version: version }, "Page restored.");
 }
 
-export function retract(path) {
-  return change("retract", { path }, "Page retracted.", undoChange);
+export function retract({ path, version }) {
+  return change("retract", { path, if_version: version }, "Page retracted.", undoWritten);
 }
 
-export function pin(path) {
-  return change("pin", { path }, "Page pinned: human trust and top importance.", undoChange);
+export function pin({ path, version }) {
+  const message = "Page pinned: human trust and top importance.";
+  return change("pin", { path, if_version: version }, message, undoWritten);
 }
 
-export function revert(path, commit) {
-  return change("revert", { path, when: commit }, `Reverted to ${short(commit)}.`, undoChange);
+export function revert({ path, version }, when) {
+  const body = { path, when: withZone(when), if_version: version };
+  return change("revert", body, `Reverted to ${moment(when)}.`, undoWritten);
 }
 
-function undoChange({ path, commit }) {
-  return change("revert", { path, when: `${commit}~1` }, "Undone.");
+/** Undoes what one commit did to a page. What came later stays, so it needs no version. */
+export function undoChange(path, commit) {
+  const body = { path, when: commit, change_only: true };
+  return change("revert", body, `Undid ${short(commit)}.`, undoWritten);
 }
 
-export function askToDelete({ path, version }) {
+/** The same for a write that has just been made: the Undo of its toast. */
+export async function undoWritten({ paths, commit }) {
+  for (const path of paths) {
+    await change("revert", { path, when: commit, change_only: true }, "Undone.");
+  }
+}
+
+export function deleteFile({ path, version }, message) {
+  const options = { query: { message }, headers: { "If-Match": `"${version}"` } };
+  return asShown(request("DELETE", `pages/${encodePath(path)}`, options));
+}
+
+export function askToDelete(page) {
   const submit = async ({ message }) => {
-    const options = { query: { message }, headers: { "If-Match": `"${version}"` } };
-    const written = await request("DELETE", `pages/${encodePath(path)}`, options);
-    toastWritten(written, "Page deleted.", () => restore(path));
-    if (written.changed) go(href("pages", folderOf(path)));
+    const written = await deleteFile(page, message);
+    toastWritten(written, "Page deleted.", written.paths?.length ? () => undoWritten(written) : null);
+    if (written.changed) go(href("pages", folderOf(page.path)));
   };
+  const fate = " leaves every machine. What was committed stays in history, and can be restored.";
   ask(
     { title: "Delete this page?", verb: "Delete", look: "danger", submit },
-    h("p", h("strong", path), " leaves every machine. Its history stays, so it can be restored."),
+    h("p", h("strong", page.path), fate),
     field("Reason (optional)", input("message")),
   );
 }
 
-export function askToMove({ path }) {
+export function askToMove({ path, version }) {
   const submit = async ({ to }) => {
-    const written = await post("mv", { path, to });
+    const written = await asShown(post("mv", { path, to, if_version: version }));
     toastWritten(written, "Page moved.");
-    if (written.changed) go(href("page", written.path));
+    if (!written.changed) return;
+    moveDraft(`edit:${path}`, `edit:${written.path}`);
+    go(href("page", written.path));
   };
   ask(
     { title: "Move or rename", verb: "Move", submit },

@@ -36,6 +36,16 @@ export function keepDraft(name, value) {
 
 export const dropDraft = (name) => keepDraft(name, null);
 
+/** Gives a draft another name. False if it stays, as there is one of that name already. */
+export function moveDraft(from, to) {
+  const draft = readDraft(from);
+  if (!draft) return true;
+  if (readDraft(to)) return false;
+  keepDraft(to, draft);
+  dropDraft(from);
+  return true;
+}
+
 /** What follows `start` in the name of each draft. */
 export function draftsUnder(start) {
   const keys = new Set(keysUnder(keyOf(start)).map(withoutTab));

@@ -46,6 +46,11 @@ export function withZone(when) {
   return date && !isNaN(end) ? end.toISOString() : when;
 }
 
+/** A commit, or a local day or minute, as an address gives it. */
+export function moment(when) {
+  return /^[0-9a-f]{40}$/.test(when) ? short(when) : when.replace(/(\d)T(\d)/, "$1 $2");
+}
+
 /** The items of each key, in the order in which the keys first appear. */
 export function grouped(items, keyOf) {
   const groups = new Map();

@@ -52,7 +52,8 @@ async function show({ inPlace = false } = {}) {
 }
 
 function noteScroll() {
-  if (main.ariaBusy === "false") history.replaceState({ scrolled: scrollY }, "");
+  if (main.ariaBusy !== "false") return;
+  history.replaceState({ ...history.state, scrolled: scrollY }, "");
 }
 
 async function start() {

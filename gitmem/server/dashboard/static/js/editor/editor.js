@@ -5,6 +5,7 @@ import { debounced, fill, h } from "../dom.js";
 import { recall, remember } from "../storage.js";
 import { box } from "../ui/blocks.js";
 import { segments } from "../ui/buttons.js";
+import { input } from "../ui/forms.js";
 import { frontmatter } from "../ui/frontmatter.js";
 import { icon } from "../ui/icons.js";
 import { asSentence, errorText, withCode } from "../ui/labels.js";
@@ -64,6 +65,11 @@ export function editor({ text, path, oninput }) {
   const node = box([segments("Layout", choices, first, show), hint], panes, findings);
   node.classList.add("editor");
   return { node, area, checkSoon };
+}
+
+export function reasonField() {
+  const labels = { placeholder: "Why? (optional)", "aria-label": "Reason" };
+  return input("message", { class: "grow", ...labels });
 }
 
 /** Replaces the text as typing would, and tells those who listen. */

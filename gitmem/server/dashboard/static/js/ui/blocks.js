@@ -48,22 +48,34 @@ export function properties(pairs) {
   return h("dl.properties", rows);
 }
 
-/** Draws a long list a part at a time. `fetchFrom(offset)` gives `{ rows, isLast }`. */
-export async function paged(fetchFrom, offset = 0) {
-  const { rows, isLast } = await fetchFrom(offset);
+/** How many parts of its long lists this view shows. Back and a reload find it again. */
+export const partsShown = () => history.state?.parts ?? 1;
+export const noteParts = (parts) => history.replaceState({ ...history.state, parts }, "");
+
+/**
+ * Draws a long list a part at a time. `fetchFirst(parts)` gives `{ rows, isLast }` from the list's
+ * start, since asking only for the rest would repeat or skip rows if the list has changed.
+ */
+export async function growing(fetchFirst, parts = partsShown()) {
+  const { rows, isLast } = await fetchFirst(parts);
   const showMore = async () => {
-    const next = (await paged(fetchFrom, offset + rows.length)).filter(Boolean);
+    noteParts(parts + 1);
+    const next = (await growing(fetchFirst, parts + 1)).filter(Boolean);
+    const kept = new Set(next);
+    rows.forEach((row) => kept.has(row) || row.remove());
     more.replaceWith(...next);
-    (next[0]?.querySelector("a") ?? next[0])?.focus();
+    const first = next[rows.length];
+    (first?.querySelector("a") ?? first)?.focus();
   };
   const more = h(".more", button("Show more", showMore, { look: "quiet little" }));
   return [...rows, !isLast && more];
 }
 
-/** `paged`, for a list that is all here. */
+/** `growing`, for a list that is all here. */
 export function inParts(items, draw, step = 100) {
-  return paged((offset) => ({
-    rows: items.slice(offset, offset + step).map(draw),
-    isLast: offset + step >= items.length,
+  const drawn = [];
+  return growing((parts) => ({
+    rows: items.slice(0, parts * step).map((item, at) => (drawn[at] ??= draw(item))),
+    isLast: parts * step >= items.length,
   }));
 }

@@ -1,5 +1,5 @@
 import { debounced, fill, h } from "../dom.js";
-import { onStatus, STATES } from "../health.js";
+import { onStatus, STATES, worstOf } from "../health.js";
 import { current, go, href, setQuery } from "../router.js";
 import { me } from "../session.js";
 import { recall, remember } from "../storage.js";
@@ -29,10 +29,11 @@ export function header(main) {
 
 function syncState() {
   const holder = h(".region");
-  onStatus(({ state }) => {
-    if (holder.dataset.state === state) return;
-    holder.dataset.state = state;
-    const [label, tone, picture] = STATES[state];
+  onStatus((status) => {
+    const { source, state } = worstOf(status);
+    const [words, tone, picture] = STATES[state];
+    const label = source ? `${words}: ${source}` : words;
+    if (holder.textContent === label) return;
     const options = { icon: picture, look: `quiet ${tone}`, "aria-label": `Sync: ${label}` };
     fill(holder, button(label, href("status"), options));
   });

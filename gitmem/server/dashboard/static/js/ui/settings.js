@@ -1,7 +1,7 @@
 // Settings as rows that save when they are changed.
 
 import { get, request } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { isOperator } from "../session.js";
 import { box, item } from "./blocks.js";
 import { button } from "./buttons.js";
@@ -27,20 +27,48 @@ export async function settingsBox(title, section) {
   return box(title, settings.filter((each) => sectionOf(each) === section).map(settingRow));
 }
 
-export function settingRow(setting) {
-  const local = setting.origin === "machine";
-  const send = async (method, options) => {
-    const saved = await request(method, `settings/${setting.key}`, options);
+/** Whatever becomes of a change, the row then shows the value that is stored. */
+export function settingRow(first) {
+  const { key } = first;
+  const row = item({});
+  let setting;
+  let queue = Promise.resolve();
+  let isDrawing = false;
+
+  const draw = (stored) => {
+    setting = stored;
     const hadFocus = row.contains(document.activeElement);
-    const next = settingRow(saved);
-    row.replaceWith(next);
-    if (hadFocus) next.querySelector("input, select").focus();
-    toast(`${setting.key} saved.`);
+    // A field that is removed while it is being typed in reports a change.
+    isDrawing = true;
+    fill(row, [...content(setting, save, reset).childNodes]);
+    isDrawing = false;
+    if (hadFocus) row.querySelector("input, select").focus();
   };
-  const save = (value) => send("PUT", { body: { value, local } }).catch(toastError);
+  const send = (method, optionsNow, done) => {
+    const attempt = async () => {
+      try {
+        draw(await request(method, `settings/${key}`, optionsNow()));
+        toast(`${key} ${done}.`);
+      } catch (error) {
+        draw(await get(`settings/${key}`).catch(() => setting));
+        toastError(error);
+      }
+    };
+    return (queue = queue.then(attempt));
+  };
+  const isLocal = () => setting.origin === "machine";
+  const save = (value) => {
+    const options = () => ({ body: { value, local: isLocal(), if_value: setting.value } });
+    if (!isDrawing) send("PUT", options, "saved");
+  };
+  const reset = () => send("DELETE", () => ({ query: { local: isLocal() } }), "reset");
+  draw(first);
+  return row;
+}
+
+function content(setting, save, reset) {
   const isFixed =
     setting.machine || setting.origin === "environment" || setting.default?.constructor === Object;
-  const reset = () => send("DELETE", { query: { local } });
   const actions = h(
     ".setting",
     !isFixed &&
@@ -49,12 +77,11 @@ export function settingRow(setting) {
     control(setting, { "aria-label": setting.key, title: setting.takes, disabled: isFixed }, save),
   );
   const origin = ORIGINS[setting.origin];
-  const row = item(
+  return item(
     { actions },
     h(".inline", h("strong.mono", setting.key), origin && badge(origin, "accent")),
     h("p.muted", withCode(setting.help), isFixed && " Set it on the server's machine."),
   );
-  return row;
 }
 
 function control({ key, value, choices, default: usual }, shared, save) {

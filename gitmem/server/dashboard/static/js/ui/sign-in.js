@@ -14,20 +14,21 @@ let asking;
 export async function signIn(app) {
   const linked = new URLSearchParams(location.search).get("token");
   if (linked) history.replaceState(null, "", location.pathname + location.hash);
-  for (const token of new Set([linked, recall("token")].filter(Boolean))) {
-    try {
-      return await identify(token);
-    } catch (error) {
-      if (error.status !== 401) throw error;
-    }
-  }
+  const kept = recall("token");
+  const byLink = linked && (await identifyIfValid(linked));
+  if (byLink) return byLink;
+  const before = kept && kept !== linked && (await identifyIfValid(kept));
+  if (before && !linked) return before;
   const { needs_token } = await (await fetch("static/access.json")).json();
   if (!needs_token) return identify(null);
   return new Promise((resolve) => {
     const logo = h("img", { src: "static/logo.svg", alt: "" });
-    const expired = linked && h("p.toned.warning", "That link no longer works.");
-    const card = h(".box.padded", tokenForm(resolve, expired));
-    fill(app, h(".welcome.stack", { role: "main" }, logo, h("h1", "Sign in to gitmem"), card));
+    const why = linked ? "That link no longer works." : kept && "Your session has ended.";
+    const card = h(".box.padded", tokenForm(resolve, why && h("p.toned.warning", why)));
+    // Whoever opened the link may not be the person who was signed in here before.
+    const stay = before && button(`Go on as ${before.name || before.role}`, () => resolve(before));
+    const title = h("h1", "Sign in to gitmem");
+    fill(app, h(".welcome.stack", { role: "main" }, logo, title, card, stay));
     app.querySelector("input").focus();
   });
 }
@@ -65,8 +66,19 @@ async function identify(token) {
   return caller;
 }
 
+function identifyIfValid(token) {
+  return identify(token).catch((error) => {
+    if (error.status !== 401) throw error;
+  });
+}
+
 function tokenForm(done, ...introduction) {
-  const submit = async ({ token }) => done(await identify(token.trim()));
+  const submit = async ({ token }) => {
+    const caller = await identifyIfValid(token.trim());
+    // The server's own advice is for programs.
+    if (!caller) throw new Error("that token is unknown or revoked; check that it was copied whole");
+    done(caller);
+  };
   const actions = button("Sign in", null, { look: "primary grow" });
   const secret = input("token", { type: "password", required: true, pattern: ".*\\S.*" });
   const help = h("p.muted.small", withCode(HELP));

@@ -1,11 +1,12 @@
 // What one commit changed in a page, or what differs between two times.
 
-import { revert } from "../actions.js";
+import { revert, undoChange } from "../actions.js";
 import { getAbout } from "../api.js";
 import { parseUnified } from "../diff/rows.js";
 import { diffStat, diffTable } from "../diff/table.js";
 import { fill, h } from "../dom.js";
 import { short } from "../format.js";
+import { presentOf } from "../moves.js";
 import { href, setQuery } from "../router.js";
 import { mayWrite } from "../session.js";
 import { box, heading } from "../ui/blocks.js";
@@ -27,23 +28,31 @@ export default async function diff({ path, query }) {
       time(version.time),
       version.action && badge(version.action),
     );
-  const { old } = change;
-  // The earlier side may be a page that this one superseded, which reverting cannot bring back.
-  const isOwnPast = old.version && old.path === change.new.path && change.diff && mayWrite(path);
   return h(
     ".stack",
     heading(
       version ? version.message.split("\n")[0] : "Changes",
       byline,
       button("History", href("history", path), { icon: "history" }),
-      isOwnPast &&
-        button(`Revert to ${short(old.commit)}`, () => revert(path, old.commit), {
-          icon: "undo",
-          title: "Bring back the text from before this change",
-        }),
+      mayWrite(path) && (await wayBack(path, change, version)),
     ),
     changes(change, query.layout === "split" ? "split" : "unified"),
   );
+}
+
+/** One commit's change is undone alone. Any other is reverted, if nothing has come after it. */
+async function wayBack(path, { old, new: later, diff }, version) {
+  // The earlier side may be a page that this one superseded, which reverting cannot bring back.
+  if (!old.version || old.path !== later.path || !diff) return null;
+  if (version && version.action !== "merge") {
+    const title = "Later changes to the page stay";
+    const undo = () => undoChange(path, version.commit);
+    return button("Undo this change", undo, { icon: "undo", title });
+  }
+  const present = await presentOf(path);
+  if (present.version !== (later.version ?? "")) return null;
+  const goBack = () => revert(present, old.commit);
+  return button(`Revert to ${short(old.commit)}`, goBack, { icon: "undo" });
 }
 
 function changes(change, first) {

@@ -1,16 +1,15 @@
 // Facts, by namespace and subject.
 
-import { change } from "../actions.js";
+import { change, report, undoWritten } from "../actions.js";
 import { get, request } from "../api.js";
 import { debounced, h } from "../dom.js";
 import { day, grouped } from "../format.js";
-import { current, href, reload, setQuery } from "../router.js";
+import { current, href, setQuery } from "../router.js";
 import { box, heading, inParts, item } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { ask, field, input } from "../ui/forms.js";
 import { badge } from "../ui/labels.js";
 import { blank, region } from "../ui/states.js";
-import { toastWritten } from "../ui/toasts.js";
 
 export default async function facts({ query }) {
   const list = region(() => subjects(current().query.q));
@@ -88,17 +87,19 @@ function row(fact) {
   );
 }
 
-function set({ namespace, subject, predicate, value, source, note, confidence, tags, project }) {
-  const details = { source: source || null, note: note || null, confidence, tags, project };
-  return change("facts", { namespace, subject, predicate, value, ...details }, "Fact set.");
+/** `fact` is as it was shown, or empty for a new one, which must not replace one that exists. */
+async function set(fact, values) {
+  if (fact.value && !values.value.trim()) {
+    throw new Error("give a value, or cancel and delete the fact");
+  }
+  const { confidence, tags, project, version = "" } = fact;
+  const body = { ...values, confidence, tags, project, if_version: version };
+  await change("facts", body, "Fact set.");
 }
 
-async function remove(fact) {
-  const { namespace, subject, predicate, project } = fact;
-  const query = { namespace, subject, predicate, project };
-  const written = await request("DELETE", "facts", { query });
-  toastWritten(written, "Fact deleted.", () => set(fact));
-  reload();
+function remove({ namespace, subject, predicate, project, version }) {
+  const query = { namespace, subject, predicate, project, if_version: version };
+  return report(request("DELETE", "facts", { query }), "Fact deleted.", undoWritten);
 }
 
 function askFor(fact) {
@@ -108,7 +109,7 @@ function askFor(fact) {
     {
       title: "Set a fact",
       verb: "Set",
-      submit: (values) => set({ ...fact, ...values }),
+      submit: (values) => set(fact, values),
       draft: `fact:${fact.path ?? ""}:${fact.predicate ?? ""}`,
     },
     h(

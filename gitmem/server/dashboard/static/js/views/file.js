@@ -3,6 +3,7 @@
 import { getFile } from "../api.js";
 import { h } from "../dom.js";
 import { nameOf, size } from "../format.js";
+import { followMove, lastTrace } from "../moves.js";
 import { box, pathHeading } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { isImage, localImage } from "../ui/images.js";
@@ -12,7 +13,14 @@ const TEXT_NAME = /\.(csv|json|log|toml|tsv|txt|ya?ml)$/i;
 const MOST_TEXT_BYTES = 2 ** 20;
 
 export default async function file({ path, query: { at } }) {
-  const data = await getFile(path, at);
+  let data;
+  try {
+    data = await getFile(path, at);
+  } catch (error) {
+    const moving = error.status === 404 && !at && followMove(path, await lastTrace(path));
+    if (moving) return moving;
+    throw error;
+  }
   const save = button("Download", () => download(data, nameOf(path)), { icon: "download" });
   return h(".stack", pathHeading(path, at, save), box(size(data.size), await content(path, data)));
 }

@@ -4,9 +4,10 @@ import { revert } from "../actions.js";
 import { get, getCard } from "../api.js";
 import { fill, h } from "../dom.js";
 import { day, grouped, isPage, short } from "../format.js";
+import { followMove, versionNow } from "../moves.js";
 import { href } from "../router.js";
 import { mayWrite } from "../session.js";
-import { box, heading, item } from "../ui/blocks.js";
+import { box, heading, item, noteParts, partsShown } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { chain, nearest } from "../ui/chain.js";
 import { icon } from "../ui/icons.js";
@@ -17,27 +18,35 @@ const STEP = 40;
 const FIRST_PATHS = 3;
 
 export default async function history({ path }) {
-  const fetchFrom = (offset) => get("history", { path, limit: STEP + 1, offset });
-  const first = await fetchFrom(0);
-  const cards = (await Promise.all(nearest(first.chain, path).map(getCard))).filter(Boolean);
+  // Always from the newest: commits made meanwhile would shift an offset, and repeat rows.
+  const load = async (parts) => {
+    const found = await get("history", { path, limit: parts * STEP + 1 });
+    const cards = await Promise.all(nearest(found.chain, path).map(getCard));
+    return { ...found, cards: cards.filter(Boolean), parts };
+  };
+  const first = await load(partsShown());
+  const moving = followMove(path, first);
+  if (moving) return moving;
   const timeline = h(".stack.timeline");
-  const draw = (versions, shown) => {
+  const draw = ({ versions, chain, cards, parts }) => {
+    const shown = parts * STEP;
     const row = (version) =>
-      path ? pageRow(version, versions, path, first.chain, cards) : baseRow(version);
+      path ? pageRow(version, versions, path, chain, cards) : baseRow(version);
     const days = grouped(versions.slice(0, shown), (version) => day(version.time)).map(
       ([date, own]) => h("section", h("h2.day", icon("commit"), date), box(null, own.map(row))),
     );
     const showOlder = async () => {
-      draw([...versions.slice(0, shown), ...(await fetchFrom(shown)).versions], shown + STEP);
+      noteParts(parts + 1);
+      draw(await load(parts + 1));
       timeline.querySelectorAll(".row")[shown]?.querySelector("a")?.focus();
     };
     fill(timeline, days, versions.length > shown && h(".more", button("Older", showOlder)));
   };
-  draw(first.versions, STEP);
+  draw(first);
   return h(
     ".stack",
     heading("History", path ? pathLink(path) : "Every change to the base, newest first."),
-    chain(cards, path, first.chain.length),
+    chain(first.cards, path, first.chain.length),
     first.versions.length
       ? timeline
       : box(null, blank("history", "No history yet", "Each write will be a commit here.")),
@@ -85,18 +94,21 @@ function baseRow(version) {
 }
 
 function pageRow(version, versions, given, chain, cards) {
+  // The address may lack the page's suffix.
+  const own = chain.find((each) => each.replace(/\.\w+$/, "") === given) ?? given;
   // A version under a former name belongs to this page; one of another link of the chain does not.
-  const ownerOf = ({ path }) => (chain.includes(path) ? path : given);
+  const ownerOf = ({ path }) => (chain.includes(path) ? path : own);
   const path = ownerOf(version);
+  const card = cards.find((each) => each.path === path);
   // After a clash, the newest commit need not be the one whose text stands.
-  const stored = cards.find((card) => card.path === path)?.version;
+  const stored = versionNow(path, card, versions);
   const standing = versions.find((other) => ownerOf(other) === path && other.version === stored);
   const canRevert = version.version && version.version !== stored && mayWrite(path);
   const view = href("page", version.path, { at: version.commit });
   const actions = [
-    version === standing && path === given && badge("current", "good"),
+    version === standing && path === own && badge("current", "good"),
     canRevert &&
-      button("Revert to this", () => revert(path, version.commit), {
+      button("Revert to this", () => revert({ path, version: stored }, version.commit), {
         icon: "undo",
         look: "little",
       }),
@@ -107,6 +119,6 @@ function pageRow(version, versions, given, chain, cards) {
     version,
     changesOf(path, version.commit),
     actions,
-    version.path !== given && h("span", version.path),
+    version.path !== own && h("span", version.path),
   );
 }

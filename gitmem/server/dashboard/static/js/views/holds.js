@@ -1,9 +1,10 @@
 // What gitmem would not decide alone.
 
-import { change } from "../actions.js";
+import { change, deleteFile, report } from "../actions.js";
 import { h } from "../dom.js";
-import { plural } from "../format.js";
-import { isNotice, readStatus } from "../health.js";
+import { isPage, plural } from "../format.js";
+import { isNotice, readStatus, stoppedSyncs } from "../health.js";
+import { href } from "../router.js";
 import { box, heading, inParts, item } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { ask } from "../ui/forms.js";
@@ -33,18 +34,19 @@ const NOTICES = {
 };
 
 export default async function holds() {
-  const { held, problems, state, last_error: error } = await readStatus();
+  const status = await readStatus();
+  const { held, problems, held_versions: versions } = status;
   const vanished = held.filter((problem) => problem.code === "mass_deletion");
   const refused = held.filter((problem) => problem.code !== "mass_deletion");
   const notices = problems.filter(isNotice);
   const boxes = [
-    state === "held" && error && !vanished.length && stoppedSync(error),
+    ...stoppedSyncs(status).map(stoppedSync),
     vanished.length > 0 && (await massDeletion(vanished)),
     notices.length > 0 && box("Saves to check", await inParts(notices, noticeRow)),
     refused.length > 0 &&
       box(
-        "Files that stay uncommitted until they are mended on disk",
-        await problemRows(refused, allowance),
+        "Files that stay uncommitted until they are mended",
+        await problemRows(refused, (problem) => remedies(problem, versions[problem.path])),
       ),
   ].filter(Boolean);
   return h(
@@ -68,21 +70,23 @@ function confirmed(verb, consequence, submit) {
   return button(verb, open, { look: "little danger" });
 }
 
-function stoppedSync(error) {
+function stoppedSync({ source, last_error: error }) {
   const answers = (SYNC_ANSWERS[error.code] ?? []).map(([option, verb, consequence]) =>
     confirmed(verb, consequence, () => change("sync", { [option]: true }, "Synced.")),
   );
-  return box([h("h2.grow", "Sync has stopped"), answers], h("p.padded", errorText(error)));
+  const title = source ? `Sync has stopped for ${source}` : "Sync has stopped";
+  return box([h("h2.grow", title), answers], h("p.padded", errorText(error)));
 }
 
 async function massDeletion(problems) {
   const files = plural(problems.length, "file");
+  const listed = { if_paths: problems.map(({ path }) => path) };
   const header = [
     h("h2.grow", `${files} vanished or were emptied at once`),
     confirmed("Confirm the deletion", `${files} leave every machine.`, () =>
-      change("holds/confirm", {}, "Deletion confirmed."),
+      change("holds/confirm", listed, "Deletion confirmed."),
     ),
-    button("Restore them", () => change("holds/restore", {}, `${files} restored.`), {
+    button("Restore them", () => change("holds/restore", listed, `${files} restored.`), {
       look: "little primary",
     }),
   ];
@@ -102,6 +106,18 @@ function noticeRow({ path, code }) {
     h("div", pathLink(path)),
     h("p", NOTICES[code]),
   );
+}
+
+/** `version` is given for a file that is held for what it contains. */
+function remedies(problem, version) {
+  const { path } = problem;
+  const remove = () => report(deleteFile({ path, version }), "File deleted.");
+  const consequence = `${path} is deleted. What it has gained since its last commit is lost for good.`;
+  return [
+    version && isPage(path) && button("Edit", href("edit", path), { look: "little primary" }),
+    version && confirmed("Delete", consequence, remove),
+    allowance(problem),
+  ];
 }
 
 function allowance({ message }) {

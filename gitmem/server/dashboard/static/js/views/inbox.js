@@ -1,6 +1,6 @@
 // Notes that wait to be filed.
 
-import { change } from "../actions.js";
+import { asShown, change } from "../actions.js";
 import { get, post } from "../api.js";
 import { h } from "../dom.js";
 import { day, plural } from "../format.js";
@@ -29,7 +29,8 @@ export default async function inbox() {
     heading(
       "Inbox",
       "Fresh findings. They are searchable now, and consolidation files them.",
-      isOperator() && button("Consolidate", consolidate, { icon: "layers", disabled: !eligible }),
+      isOperator() &&
+        button("Consolidate", () => consolidate(notes), { icon: "layers", disabled: !eligible }),
     ),
     composer("inbox", {
       label: "Quick note",
@@ -49,8 +50,9 @@ export default async function inbox() {
 
 function noteRow(note) {
   const { path: name, pinned } = note;
+  const shown = { name, if_version: note.version };
   const actions = isOperator() && [
-    button("Persist", () => change("inbox/persist", { name }, "Added to the team notes."), {
+    button("Persist", () => change("inbox/persist", shown, "Added to the team notes."), {
       look: "little",
       title: "Copy it, whole, into the team notes",
     }),
@@ -87,8 +89,9 @@ function noteRow(note) {
 }
 
 function askToPromote(note) {
+  const shown = { name: note.path, if_version: note.version };
   const submit = ({ category }) =>
-    change("inbox/promote", { name: note.path, category }, `Filed under ${category}.`);
+    change("inbox/promote", { ...shown, category }, `Filed under ${category}.`);
   ask(
     { title: "Promote this note", verb: "Promote", submit },
     h("p", h("strong", note.title), " becomes a page of its own, and the note is archived."),
@@ -105,8 +108,9 @@ function askToPromote(note) {
   );
 }
 
-async function consolidate() {
-  const { filed, model_error } = await post("consolidate", { force: true });
+async function consolidate(notes) {
+  const body = { force: true, if_paths: notes.map(({ path }) => path) };
+  const { filed, model_error } = await asShown(post("consolidate", body));
   toast(`Filed ${plural(filed.length, "note")}.`);
   if (model_error) toast(`The model was not used: ${model_error}`, { tone: "warning" });
   reload();

@@ -3,16 +3,19 @@
 import { encodePath, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { dropDraft, keepDraft, readDraft } from "../drafts.js";
-import { editor, onSaveKey } from "../editor/editor.js";
+import { editor, onSaveKey, reasonField } from "../editor/editor.js";
 import { folderOf, nameOf } from "../format.js";
 import { go, href, reload } from "../router.js";
+import { mayWrite } from "../session.js";
 import { banner, heading } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { field, input } from "../ui/forms.js";
 import { errorText } from "../ui/labels.js";
+import { readOnly } from "../ui/read-only.js";
 import { toastWritten } from "../ui/toasts.js";
 
 export default function newPage({ path: start }) {
+  if (!mayWrite(start)) return readOnly(start, href("pages", folderOf(start)));
   const name = `new:${start}`;
   const draft = readDraft(name);
   const keep = () =>
@@ -31,13 +34,15 @@ export default function newPage({ path: start }) {
     nameOf(place.value.trim()) ? place.value.trim() : `${place.value.trim()}untitled`;
   const { node, area, checkSoon } = editor({ text: draft?.text ?? "", path, oninput: keep });
   const notice = h(".region");
+  const why = reasonField();
 
   const create = async () => {
     if (!nameOf(place.value.trim())) {
       fill(notice, banner("danger", "Give the page a name."));
       return place.focus();
     }
-    const options = { body: { text: area.value }, headers: { "If-None-Match": "*" } };
+    const body = { text: area.value, message: why.value };
+    const options = { body, headers: { "If-None-Match": "*" } };
     area.readOnly = true;
     try {
       const written = await request("PUT", `pages/${encodePath(path())}`, options);
@@ -69,9 +74,10 @@ export default function newPage({ path: start }) {
   const close = button("Close", href("pages", folderOf(start)));
   return h(
     ".stack.wide",
-    heading("New page", null, close, creator),
+    heading("New page"),
     notice,
     field("Path", place),
     node,
+    h(".inline", why, close, creator),
   );
 }

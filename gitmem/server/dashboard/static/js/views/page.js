@@ -4,7 +4,8 @@ import { askToDelete, askToMove, pin, restore, retract, revert } from "../action
 import { getAbout, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { dropDraft, readDraft } from "../drafts.js";
-import { short } from "../format.js";
+import { moment, short } from "../format.js";
+import { followMove, lastTrace, presentOf } from "../moves.js";
 import { href, reload, setQuery } from "../router.js";
 import { isPerson, mayWrite } from "../session.js";
 import { banner, box, pathHeading } from "../ui/blocks.js";
@@ -41,7 +42,7 @@ export default async function page({ path, query }) {
   return h(
     ".stack",
     pathHeading(page.path, at, actions(page, at)),
-    at ? past(page, at) : notices(page),
+    at ? await past(page, at) : notices(page),
     !at && lastChange(page),
     sheet(page, rendered, query),
     region(async () => linkGraph(await getAbout("graph", page.path, { at }), at)),
@@ -56,27 +57,28 @@ function actions(page, at) {
     history,
     button("Edit", href("edit", path), { icon: "pencil" }),
     menu("More actions", [
-      isPerson() && ["Pin", "pin", () => pin(path)],
-      status !== "retracted" && ["Retract", "retract", () => retract(path)],
+      isPerson() && ["Pin", "pin", () => pin(page)],
+      status !== "retracted" && ["Retract", "retract", () => retract(page)],
       ["Move or rename", "arrow", () => askToMove(page)],
       ["Delete", "trash", () => askToDelete(page), "danger"],
     ]),
   ];
 }
 
-function past({ path }, at) {
-  const label = /^[0-9a-f]{40}$/.test(at) ? short(at) : at;
+async function past({ path, version }, at) {
+  const present = await presentOf(path);
+  const canRevert = mayWrite(path) && version !== present.version;
   return banner(
     "accent",
-    `This is the page as of ${label}.`,
-    button("Show it now", href("page", path), LITTLE),
-    mayWrite(path) && button("Revert to this", () => revert(path, at), LITTLE),
+    `This is the page as of ${moment(at)}.`,
+    button("Show it now", href("page", present.path), LITTLE),
+    canRevert && button("Revert to this", () => revert(present, at), LITTLE),
   );
 }
 
 function notices(page) {
   const { path, status } = page;
-  const revive = mayWrite(path) && button("Restore", () => restore(path), LITTLE);
+  const revive = mayWrite(path) && button("Restore", () => restore(page), LITTLE);
   const discard = () => {
     dropDraft(`edit:${path}`);
     reload();
@@ -143,15 +145,18 @@ function sheet(page, rendered, query) {
 }
 
 async function absent(path, at, error) {
-  const former = !at && (await getAbout("history", path, { limit: 1 }).catch(() => null));
-  const last = former?.versions?.[0];
+  const trace = at ? null : await lastTrace(path);
+  const moving = followMove(path, trace);
+  if (moving) return moving;
+  const last = trace?.versions[0];
+  const bringBack = () => restore({ path, version: "" });
   const state = last
     ? blank(
         "trash",
         "This page is gone",
-        [actor(last.actor), " deleted or moved it ", time(last.time), "."],
+        [actor(last.actor), " deleted it ", time(last.time), "."],
         button("History", href("history", path), { icon: "history" }),
-        mayWrite(path) && button("Restore", () => restore(path), { look: "primary" }),
+        mayWrite(path) && button("Restore", bringBack, { look: "primary" }),
       )
     : blank(
         "file",

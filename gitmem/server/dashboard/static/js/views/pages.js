@@ -2,36 +2,31 @@
 
 import { get, post } from "../api.js";
 import { arrowKeys, h } from "../dom.js";
-import { draftsUnder } from "../drafts.js";
-import { nameOf, plural, size } from "../format.js";
+import { moment, nameOf, plural, size } from "../format.js";
 import { href } from "../router.js";
 import { mayWrite } from "../session.js";
-import { banner, box, paged, pathHeading } from "../ui/blocks.js";
+import { banner, box, growing, partsShown, pathHeading } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { icon } from "../ui/icons.js";
 import { flags } from "../ui/labels.js";
 import { titled } from "../ui/markdown.js";
 import { blank } from "../ui/states.js";
+import { unsaved } from "../ui/unsaved.js";
 
 const STEP = 100;
 
 export default async function pages({ path: folder, query: { at } }) {
-  const list = (offset) => get("pages", { folder, at, one_level: true, limit: STEP, offset });
-  const first = await list(0);
+  const list = (parts) => get("pages", { folder, at, one_level: true, limit: parts * STEP });
+  const opening = partsShown();
+  const first = await list(opening);
   const { folders, total } = first;
-  const rows = await paged(async (offset) => {
-    if (offset < folders.length) {
-      const some = folders.slice(offset, offset + STEP).map((each) => folderRow(each, at));
-      const isEnd = offset + STEP >= folders.length;
-      const rest = isEnd ? first.pages.map((page) => pageRow(page, at)) : [];
-      return { rows: [...some, ...rest], isLast: isEnd && total <= STEP };
-    }
-    const { pages } = await list(offset - folders.length);
-    return {
-      rows: pages.map((page) => pageRow(page, at)),
-      isLast: offset - folders.length + STEP >= total,
-    };
-  });
+  const rows = await growing(async (parts) => {
+    const now = parts === opening ? first : await list(parts);
+    const shown = parts * STEP;
+    const rows = now.folders.slice(0, shown).map((each) => folderRow(each, at));
+    if (now.folders.length <= shown) rows.push(...now.pages.map((page) => pageRow(page, at)));
+    return { rows, isLast: Math.max(now.folders.length, now.total) <= shown };
+  }, opening);
   const address = href("new", folder && `${folder}/`);
   const create =
     !at && mayWrite(folder) && button("New page", address, { icon: "plus", look: "primary" });
@@ -42,7 +37,7 @@ export default async function pages({ path: folder, query: { at } }) {
     at &&
       banner(
         "accent",
-        `As of ${at}.`,
+        `As of ${moment(at)}.`,
         button("Show it now", href("pages", folder), { look: "little" }),
       ),
     unsaved(),
@@ -83,19 +78,6 @@ function pageRow(page, at) {
     h("span.title.clip.muted.roomy", page.title),
     h("span.size.muted.small", size(page.size)),
   );
-}
-
-function unsaved() {
-  const links = ["edit", "new"].flatMap((view) =>
-    draftsUnder(`${view}:`).map((path) =>
-      h(
-        "a",
-        { href: href(view, path) },
-        view === "new" ? `a new page ${path && `at ${path}`}` : path,
-      ),
-    ),
-  );
-  return links.length > 0 && banner("warning", h(".inline", "Unsaved drafts:", links));
 }
 
 async function introduction(pages, at) {

@@ -2,9 +2,9 @@
 
 import { get } from "../api.js";
 import { arrowKeys, debounced, h } from "../dom.js";
-import { day, plural } from "../format.js";
+import { day, localToday, plural } from "../format.js";
 import { current, href, setQuery } from "../router.js";
-import { banner, box } from "../ui/blocks.js";
+import { banner, box, noteParts, partsShown } from "../ui/blocks.js";
 import { button } from "../ui/buttons.js";
 import { field, input, select } from "../ui/forms.js";
 import { badge, flags, tag, trust, withCode } from "../ui/labels.js";
@@ -20,12 +20,13 @@ const STATUSES = {
 };
 
 export default async function search({ query }) {
-  let limit = STEP;
+  let limit = partsShown() * STEP;
   let asked;
   const results = region(async () => {
     asked = location.hash;
     const showMore = async () => {
       limit += STEP;
+      noteParts(limit / STEP);
       await results.refresh();
       results.querySelectorAll(".hit a.name")[limit - STEP]?.focus();
     };
@@ -45,8 +46,15 @@ export default async function search({ query }) {
 
 function filters(query, sources, results) {
   const refresh = debounced(results.refresh, 150);
+  const [firstDate, firstTime] = (query.at ?? "").split("T");
+  const date = input("at", { type: "date", value: firstDate });
+  const time = input("at", { type: "time", value: firstTime?.slice(0, 5) });
+  const asOf = () => {
+    if (time.value && document.activeElement === time) date.value ||= localToday();
+    return date.value && [date.value, time.value].filter(Boolean).join("T");
+  };
   const oninput = ({ target }) => {
-    setQuery({ [target.name]: target.value.trim() });
+    setQuery({ [target.name]: target.name === "at" ? asOf() : target.value.trim() });
     refresh();
   };
   const names = Object.fromEntries([["", "All"], ...sources.map(({ name }) => [name, name])]);
@@ -56,7 +64,8 @@ function filters(query, sources, results) {
     field("Source", select("source", names, query.source ?? "")),
     field("Status", select("status", STATUSES, query.status ?? "")),
     field("Tag", input("tag", { value: query.tag, placeholder: "Any" })),
-    field("As of", input("at", { type: "date", value: query.at })),
+    field("As of", date),
+    field("Time", time),
   );
 }
 

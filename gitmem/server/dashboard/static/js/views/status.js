@@ -1,10 +1,10 @@
 // The health of the base at a glance.
 
-import { post, get } from "../api.js";
-import { h } from "../dom.js";
+import { events, get, post } from "../api.js";
+import { fill, h } from "../dom.js";
 import { number, plural, short } from "../format.js";
-import { counts, readStatus, STATES } from "../health.js";
-import { current, href, reload, setQuery } from "../router.js";
+import { counts, onStatus, readStatus, STATES } from "../health.js";
+import { current, href, setQuery } from "../router.js";
 import { isOperator, me } from "../session.js";
 import { banner, box, heading, item, properties } from "../ui/blocks.js";
 import { button, segments } from "../ui/buttons.js";
@@ -16,21 +16,45 @@ import { toast } from "../ui/toasts.js";
 const SPANS = { 7: "Week", 30: "Month", 90: "Quarter" };
 
 export default async function status() {
-  const [state, schedule] = await Promise.all([readStatus(), isOperator() && get("jobs")]);
-  const review =
-    state.state === "held" && isOperator() && button("Review", href("holds"), { look: "little" });
+  const [first, schedule] = await Promise.all([readStatus(), isOperator() && get("jobs")]);
+  const [alarms, numbers, boxes] = [h(".region.stack"), h("div"), h(".columns")];
+  const draw = (state) => {
+    redraw(alarms, troubles(state));
+    redraw(numbers, !state.error && figures(state));
+    redraw(boxes, !state.error && [syncBox(state), machineBox(state)]);
+  };
+  draw(first);
+  onStatus(draw, "status view");
   return h(
     ".stack",
     heading(
       "Status",
       `${me.base}, served by gitmem ${me.version}.`,
-      button("Sync now", sync, { icon: "sync", disabled: state.state === "local" }),
+      button("Sync now", sync, { icon: "sync" }),
     ),
-    state.last_error && banner("danger", errorText(state.last_error), review),
-    figures(state),
+    alarms,
+    numbers,
     isOperator() && activity(),
-    h(".columns", syncBox(state), machineBox(state)),
+    boxes,
     schedule && jobsBox(schedule),
+  );
+}
+
+/** Only if it would read differently, as the focus and any selection are lost. */
+function redraw(part, content) {
+  const fresh = h("div", content);
+  if (fresh.textContent !== part.textContent) fill(part, [...fresh.childNodes]);
+}
+
+function troubles(status) {
+  if (status.error) return banner("danger", errorText(status.error));
+  const failing = [status, ...status.repositories].filter((each) => each.last_error);
+  return failing.map(({ source, state, last_error: error }) =>
+    banner(
+      "danger",
+      [source && h("strong", `${source}: `), errorText(error)],
+      state === "held" && isOperator() && button("Review", href("holds"), { look: "little" }),
+    ),
   );
 }
 
@@ -72,15 +96,13 @@ function syncBox(state) {
   const remote = isLocal
     ? ["None. Set one with ", h("code", "gitmem remote URL"), "."]
     : state.remote;
+  const toPull = state.state === "offline" ? "and the remote may have more" : `${number(state.behind)} to pull`;
   const pairs = [
     remote && ["Remote", remote],
     ["Branch", [state.branch, state.head && [" at ", h("code", short(state.head))]]],
-    !isLocal && ["Commits", `${number(state.ahead)} to push, ${number(state.behind)} to pull`],
+    !isLocal && ["Commits", `${number(state.ahead)} to push, ${toPull}`],
     !isLocal && ["Last sync", state.synced_at ? time(state.synced_at) : "Never"],
-    ...state.repositories.map((other) => [
-      other.source,
-      [stateBadge(other.state), " ", other.last_error && errorText(other.last_error)],
-    ]),
+    ...state.repositories.map((other) => [other.source, stateBadge(other.state)]),
   ];
   return box([h("h2.grow", "Sync"), stateBadge(state.state)], h(".padded", properties(pairs)));
 }
@@ -130,9 +152,12 @@ function jobsBox({ enabled, jobs }) {
 
 async function sync() {
   try {
-    const { pulled, pushed } = await post("sync");
-    toast(`Pulled ${plural(pulled, "commit")}, and pushed ${number(pushed)}.`);
+    const { state, pulled, pushed, notices } = await post("sync");
+    const moved = `Pulled ${plural(pulled, "commit")}, and pushed ${number(pushed)}.`;
+    toast(state === "local" ? `${moved} The shared pages have no remote.` : moved);
+    notices.forEach((notice) => toast(notice, { tone: "warning" }));
   } finally {
-    reload();
+    // A sync that failed has changed the status too.
+    events.dispatchEvent(new Event("write"));
   }
 }

@@ -12,8 +12,14 @@ import { toastWritten } from "../ui/toasts.js";
 
 export default async function sweep() {
   const outcome = h(".stack", { "aria-live": "polite" });
-  const run = async (dry_run) =>
-    fill(outcome, await report(await post("sweep", { dry_run }), () => run(false)));
+  const show = async (body, notice) =>
+    fill(outcome, notice, await report(await post("sweep", body), sweepListed));
+  const sweepListed = (swept) =>
+    show({ if_paths: swept.map(({ path }) => path) }).catch((error) => {
+      if (!error.isStale) throw error;
+      const text = "Nothing was swept, as more would expire than was listed. This is the new list.";
+      return show({ dry_run: true }, banner("warning", text));
+    });
   fill(
     outcome,
     box(
@@ -26,7 +32,7 @@ export default async function sweep() {
     heading(
       "Sweep",
       "Expires repeated, routine and old pages under knowledge/. Each can be restored.",
-      button("Dry run", () => run(true), { look: "primary" }),
+      button("Dry run", () => show({ dry_run: true }), { look: "primary" }),
     ),
     outcome,
     await settingsBox("Settings", "sweep"),
@@ -45,7 +51,7 @@ async function report({ swept, dry_run, model_error }, sweepNow) {
     ];
   const header = [
     h("h2.grow", `${plural(swept.length, "page")} ${dry_run ? "would expire" : "expired"}`),
-    dry_run && button("Sweep now", sweepNow, { icon: "archive", look: "little" }),
+    dry_run && button("Sweep now", () => sweepNow(swept), { icon: "archive", look: "little" }),
   ];
   return [warning, box(header, await inParts(swept, (page) => row(page, dry_run)))];
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { day } from "../format.js";
+import { day, localToday } from "../format.js";
 import { current, href, setQuery } from "../router.js";
 import { box, heading, item } from "../ui/blocks.js";
 import { input } from "../ui/forms.js";
@@ -16,7 +16,8 @@ export default async function today() {
   };
   const picker = input("date", { type: "date", "aria-label": "Day", onchange });
   const plan = region(async () => {
-    const { date, due, projects } = await get("today", { date: current().query.date });
+    const wanted = current().query.date || localToday();
+    const { date, due, projects } = await get("today", { date: wanted });
     picker.value ||= date;
     const noRows = blank(
       "calendar",
