@@ -50,6 +50,8 @@ class Unread(NamedTuple):
 
 
 class AttachmentReader(Reader):
+    reads_pages = False
+
     def __init__(self, blob: Callable[[str], bytes], language: str, texts: Texts) -> None:
         super().__init__(blob, language)
         self._texts = texts

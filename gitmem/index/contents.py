@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import pickle
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from whoosh import analysis, fields, formats
-from whoosh.codec.whoosh3 import STORED_COLUMN, W3Codec, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3Segment
 from whoosh.filedb.filestore import RamStorage
-from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
 
-from gitmem.index.postings import FIELD, Buffer
 from gitmem.index.segment import Segment
+from gitmem.index.term_table import FIELD
 from gitmem.index.view import Part
 
 _TOC_NAME = re.compile(r"_MAIN_(\d+)\.toc")
@@ -21,12 +22,12 @@ _TOC_NAME = re.compile(r"_MAIN_(\d+)\.toc")
 
 def side_files(segment: Segment) -> dict[str, bytes]:
     """A segment's other files, by suffix. A page's path is stored with its first unit."""
-    buffer = Buffer()
-    column = STORED_COLUMN.writer(StructFile(buffer))
-    for unit, path in zip(segment.first_units.tolist(), segment.paths, strict=True):
-        column.add(unit, {"path": path})
-    column.finish(len(segment.lengths))
-    return {W3Codec.POSTS_EXT: b"", f"._stored{W3Codec.COLUMN_EXT}": buffer.getvalue()}
+    # As Whoosh's `VarBytesColumn` has it: the values, each unit's size, and the sizes' type.
+    values = [zlib.compress(pickle.dumps({"path": path}, 2), 0, 9) for path in segment.paths]
+    sizes = np.zeros(len(segment.lengths), ">u2")
+    sizes[segment.first_units] = list(map(len, values))
+    column = b"".join([*values, sizes.tobytes(), b"H"])
+    return {W3Codec.POSTS_EXT: b"", f"._stored{W3Codec.COLUMN_EXT}": column}
 
 
 def table_of_contents(parts: Sequence[Part], old_files: Iterable[str]) -> tuple[str, bytes]:

@@ -22,16 +22,20 @@ import Stemmer
 
 from gitmem import disk
 from gitmem.index.checksummed_file import ChecksummedFile, checksums
-from gitmem.index.postings import TermTable
+from gitmem.index.postings import Inverted
 from gitmem.index.segment import Segment
+from gitmem.index.term_table import TermTable, write_table
 from gitmem.index.view import Part
 from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
-FORMAT = f"11 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+FORMAT = f"12 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 _MANIFEST = "manifest.json"
 _TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"
+
+Files = dict[str, tuple[int, int]]
+"""Each file's size and checksum."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +45,18 @@ class Manifest:
     pages: int
     dead: dict[str, list[int]]
     """For each segment, the rows that are not in `commit`."""
-    files: dict[str, tuple[int, int]]
-    """Each file's size and checksum."""
+    files: Files
 
 
 class IndexFolder:
-    def __init__(self, folder: Path, terms_again: Callable[[bytes], bytes], language: str) -> None:
+    def __init__(
+        self, folder: Path, terms_again: Callable[[bytes], Inverted], language: str
+    ) -> None:
         self._folder = folder
         self._language = language
         self._terms_again = terms_again
+        self._unlisted: Files = {}
+        """What `keep` has written since the lock was taken."""
 
     @property
     def _format(self) -> str:
@@ -73,7 +80,8 @@ class IndexFolder:
         segments = {segment.name: segment for segment in known}
         try:
             for name in manifest.dead.keys() - segments.keys():
-                segments[name] = self._open(manifest, name)
+                pages = self._read(manifest.files, f"MAIN_{name}{_PAGES}")
+                segments[name] = self._open(manifest.files, name, pages)
         except (OSError, ValueError):
             return None
         parts = []
@@ -83,22 +91,32 @@ class IndexFolder:
             parts.append(Part(segments[name], live))
         return parts
 
+    def keep(self, segment: Segment) -> Segment:
+        """Write a segment ahead of `save`, to free its terms' memory. Hold the lock.
+
+        If the disk refuses, the segment stays in memory, and it is `save` that says so.
+        """
+        with contextlib.suppress(OSError, ValueError):
+            files = self._write_segment(segment)
+            stored = self._open(files, segment.name, segment.pages)
+            self._unlisted.update(files)
+            return stored
+        return segment
+
     def save(self, commit: str | None, parts: Sequence[Part], old: Manifest | None) -> Manifest:
         """Replace the index, keeping the files of `old` that are still needed. Hold the lock."""
         # Whoosh's schema and codec take 0.1 s to import, which a search should not pay.
         from gitmem.index import contents
 
         kept = old.files if old else {}
-        files: dict[str, tuple[int, int]] = {}
+        written = kept | self._unlisted
+        files: Files = {}
         try:
             for segment, _ in parts:
                 stem = f"MAIN_{segment.name}"
-                files |= {name: value for name, value in kept.items() if name.startswith(stem)}
+                files |= {name: value for name, value in written.items() if name.startswith(stem)}
                 if stem + _TERMS not in files:
-                    terms = segment.terms.whole()
-                    ours = {_TERMS: terms, _SUMS: checksums(terms).tobytes(), _PAGES: segment.pages}
-                    for end, data in (ours | contents.side_files(segment)).items():
-                        files[stem + end] = self._write(stem + end, data)
+                    files |= self._write_segment(segment)
             name, data = contents.table_of_contents(parts, kept)
             files[name] = self._write(name, data)
             dead = {segment.name: np.flatnonzero(~live).tolist() for segment, live in parts}
@@ -118,16 +136,26 @@ class IndexFolder:
             disk.remove(self._folder)
             self._folder.mkdir(parents=True, exist_ok=True)
         with locked(self._folder / _LOCK, math.inf if wait else 0) as is_held:
+            if is_held:
+                self._unlisted = {}
             yield is_held
 
-    def _open(self, manifest: Manifest, name: str) -> Segment:
-        stem = f"MAIN_{name}"
-        pages, sums = (self._read(manifest, stem + end) for end in (_PAGES, _SUMS))
-        terms = ChecksummedFile(
-            self._folder / (stem + _TERMS), manifest.files[stem + _TERMS][0], sums
-        )
+    def _write_segment(self, segment: Segment) -> Files:
+        from gitmem.index import contents
 
-        def repair() -> bytes:
+        terms = write_table(segment.terms.whole())
+        sums = checksums(terms).tobytes()
+        stem = f"MAIN_{segment.name}"
+        whole = {_SUMS: sums, _PAGES: segment.pages} | contents.side_files(segment)
+        files = {stem + end: self._write(stem + end, data) for end, data in whole.items()}
+        return files | {stem + _TERMS: self._write(stem + _TERMS, terms)}
+
+    def _open(self, files: Files, name: str, pages: bytes) -> Segment:
+        stem = f"MAIN_{name}"
+        sums = self._read(files, stem + _SUMS)
+        terms = ChecksummedFile(self._folder / (stem + _TERMS), files[stem + _TERMS][0], sums)
+
+        def repair() -> Inverted:
             # With the manifest gone, the next `catch_up` stores a sound index.
             with contextlib.suppress(OSError):
                 disk.remove(self._folder / _MANIFEST)
@@ -135,9 +163,9 @@ class IndexFolder:
 
         return Segment(name, pages, TermTable(terms, repair))
 
-    def _read(self, manifest: Manifest, name: str) -> bytes:
+    def _read(self, files: Files, name: str) -> bytes:
         data = (self._folder / name).read_bytes()
-        if zlib.crc32(data) != manifest.files[name][1]:
+        if zlib.crc32(data) != files[name][1]:
             raise ValueError(name)
         return data
 

@@ -108,12 +108,13 @@ class Index:
             manifest = self._manifest() if locked else None
             parts = self._folder.load(manifest, self._loaded()) if manifest else None
             if manifest and parts and (chosen := _to_join(parts)):
-                self._save(manifest.commit, rewrite(parts, chosen, self._reader), manifest)
+                self._save(manifest.commit, rewrite(parts, chosen), manifest)
 
     def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
         with self._folder.lock(wait=True):
-            parts = overlay([], self._changes(None, commit), self._reader, (), progress)
+            changes = self._changes(None, commit)
+            parts = overlay([], changes, self._reader, (), progress, self._folder.keep)
             return len(self._save(commit, parts, None))
 
     def state(self, commit: str | None) -> IndexState:
@@ -138,7 +139,7 @@ class Index:
             parts = overlay(start.parts, changes, self._reader, (), unasked_progress.get())
             stored = [part for part in parts if not part.segment.terms.is_in_memory]
             laid = [part for part in parts if part.segment.terms.is_in_memory]
-            parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS), self._reader)
+            parts = stored + rewrite(laid, crowded(laid, up_to=_READER_JOINS))
             start = View(commit, parts, self._reader.data)
         self._latest = start
         return start
@@ -206,7 +207,8 @@ class Index:
         manifest = None if stored is None else manifest
         changes = self._changes(manifest.commit if manifest else None, commit)
         reusable = [segment for segment in loaded if segment.weight >= OVERLAY_PAGES]
-        return manifest, overlay(stored or [], changes, self._reader, reusable, progress)
+        keep = self._folder.keep
+        return manifest, overlay(stored or [], changes, self._reader, reusable, progress, keep)
 
     def _adopt(self, commit: str | None, parts: list[Part]) -> View:
         view, views = View(commit, parts, self._reader.data), Memo(3)

@@ -1,70 +1,144 @@
-"""From the text of each unit to the units of each term."""
+"""From the text of each unit to the units of each term.
+
+A text is cut into chunks, and each chunk is only given a number. Terms are worked out at the end,
+once for each distinct chunk, and the commonest kinds of chunk all together.
+"""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gitmem.index import terms
 from gitmem.index.languages import stem_terms
-from gitmem.index.postings import Postings
-from gitmem.index.terms import chunk_terms, chunks_of, key_term
+from gitmem.index.postings import PAIR, Inverted, count_pairs
+from gitmem.index.strings import Array, Strings, ranges, starts_of
 from gitmem.model.languages import ENGLISH
 
-
-class _Numbers(dict[str, bytes]):
-    """Each term's number, packed."""
-
-    def __missing__(self, term: str) -> bytes:
-        self[term] = number = len(self).to_bytes(4, "little")
-        return number
+# No UTF-8 has this byte, so it can be the chunk that ends a unit. Its number is 0.
+_END = b"\xff"
+_CHUNKS_AT_ONCE = 1 << 16
 
 
-class _Chunks(dict[bytes, bytes]):
-    """Maps each chunk to its packed term numbers, so that no Python code runs for a known word."""
+class _Found(NamedTuple):
+    """Terms, and the number of the chunk that each is of."""
 
-    def __init__(self, numbers: _Numbers, languages: tuple[str, ...]) -> None:
-        self._numbers = numbers
-        self._languages = languages
-
-    def __missing__(self, chunk: bytes) -> bytes:
-        terms = chunk_terms(chunk)
-        if self._languages and terms:
-            terms += stem_terms(chunk.decode(), self._languages)
-        self[chunk] = packed = b"".join(map(self._numbers.__getitem__, terms))
-        return packed
+    terms: Strings
+    owners: Array
 
 
 class Inverter:
     def __init__(self) -> None:
-        self._numbers = _Numbers()
-        self._chunks = functools.lru_cache(16)(functools.partial(_Chunks, self._numbers))
-        self._units: list[bytes] = []
+        self._next_number = itertools.count(1).__next__
+        self._keys: dict[str, int] = defaultdict(self._next_number)
+        self._chunks: dict[tuple[str, ...], dict[bytes, int]] = {}
+        """The chunks' numbers, apart for each set of languages."""
+        self._stream = bytearray()
+        """The number of every key and chunk, in order."""
 
     def add(self, texts: Sequence[str], keys: Sequence[str], languages: Sequence[str] = ()) -> None:
         """Take a page's units. Its keys go with the first."""
-        packed = self._chunks(tuple(code for code in languages if code != ENGLISH)).__getitem__
-        units = [b"".join(map(packed, chunks_of(text))) for text in texts]
-        units[0] += b"".join(self._numbers[key_term(key)] for key in keys)
-        self._units += units
+        others = tuple(code for code in languages if code != ENGLISH)
+        if others not in self._chunks:
+            self._chunks[others] = defaultdict(self._next_number, {_END: 0})
+        encoded = [text.encode(errors="replace") for text in texts]
+        chunks = terms.chunks_in((b" " + _END + b" ").join([*encoded, b""]))
+        numbers = itertools.chain(
+            map(self._keys.__getitem__, keys), map(self._chunks[others].__getitem__, chunks)
+        )
+        self._stream += np.fromiter(numbers, np.int32, len(keys) + len(chunks)).data
 
-    def finish(self) -> tuple[list[str], NDArray[np.intp], Postings]:
-        """The sorted terms, where each one's postings start, and all the postings."""
-        self._chunks.cache_clear()
-        terms = sorted(self._numbers)
-        ranks = np.empty(len(terms), "<i4")
-        ranks[np.frombuffer(b"".join(map(self._numbers.pop, terms)), "<i4")] = range(len(terms))
-        sizes = [len(unit) // 4 for unit in self._units]
-        # Each pair of unit and term is one 64-bit number, so one sort orders by both.
-        pairs = np.empty((sum(sizes), 2), "<i4")
-        pairs[:, 0] = np.repeat(np.arange(len(sizes), dtype="<i4"), sizes)
-        pairs[:, 1] = ranks[np.frombuffer(b"".join(self._units), "<i4")]
-        self._units.clear()
-        keys = pairs.view("<i8").ravel()
-        keys.sort()
-        edges = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [True]]))
-        counts = np.diff(edges).clip(max=255).astype(np.uint8)
-        bounds = np.searchsorted(pairs[edges[:-1], 1], np.arange(len(terms) + 1, dtype="<i4"))
-        return terms, bounds, Postings(pairs[edges[:-1], 0].astype(np.int32, copy=False), counts)
+    def finish(self) -> Inverted:
+        found = [_key_terms(self._keys)]
+        while self._chunks:
+            found += _chunk_terms(*self._chunks.popitem())
+        distinct, ranks = Strings.joined([one.terms for one in found]).sorted()
+        owners = np.concatenate([one.owners for one in found])
+        del found
+        by_chunk = ranks.take(np.argsort(owners, kind="stable"))
+        sizes = np.bincount(owners, minlength=self._next_number()).astype(np.int32)
+        return count_pairs(distinct, self._pairs(by_chunk, sizes))
+
+    def _pairs(self, by_chunk: Array, sizes: Array) -> Array:
+        """`by_chunk` has the terms of each chunk in turn, and `sizes` how many each has."""
+        stream, starts = np.frombuffer(self._stream, np.int32), starts_of(sizes)
+        pairs = np.empty(sizes[stream].sum(), PAIR)
+        done = unit = 0
+        # In pieces that stay in the processor's cache.
+        for at in range(0, len(stream), _CHUNKS_AT_ONCE):
+            chunks = stream[at : at + _CHUNKS_AT_ONCE].astype(np.intp)
+            counts = sizes.take(chunks)
+            units = unit + np.cumsum(chunks == 0, dtype=np.int32)
+            piece = pairs[done : done + counts.sum()]
+            piece["unit"] = np.repeat(units, counts)
+            piece["term"] = by_chunk.take(ranges(starts.take(chunks), counts))
+            done, unit = done + len(piece), int(units[-1])
+        return pairs
+
+
+def _key_terms(keys: dict[str, int]) -> _Found:
+    found = Strings.of([terms.key_term(key).encode() for key in keys])
+    return _Found(found, np.fromiter(keys.values(), np.int32, len(keys)))
+
+
+def _chunk_terms(languages: tuple[str, ...], numbers: dict[bytes, int]) -> Iterator[_Found]:
+    del numbers[_END]
+    chunks = list(numbers)
+    owners = np.fromiter(numbers.values(), np.int32, len(chunks))
+    numbers.clear()
+    words = list(map(terms.PLAIN_WORD, chunks))
+    is_plain = np.fromiter(map(bool, words), bool, len(chunks))
+    yield from _plain_terms(list(itertools.compress(chunks, words)), owners[is_plain], languages)
+    others = list(itertools.compress(chunks, (~is_plain).tolist()))
+    yield from _other_terms(others, owners[~is_plain], languages)
+
+
+def _plain_terms(words: list[bytes], owners: Array, languages: tuple[str, ...]) -> Iterator[_Found]:
+    """What `chunk_terms` gives for a plain word: its stem, and itself if that differs."""
+    folded = b" ".join(words).lower().replace(b".", b"").split()
+    roots = terms.stems(folded)
+    yield _Found(Strings.of(roots), owners)
+    differs = list(map(bytes.__ne__, folded, roots))
+    written = list(map(terms.WRITTEN.encode().__add__, itertools.compress(folded, differs)))
+    yield _Found(Strings.of(written), owners[np.array(differs, bool)])
+    if languages:
+        yield _listed([stem_terms(word.decode(), languages) for word in words], owners)
+
+
+def _other_terms(
+    chunks: list[bytes], owners: Array, languages: tuple[str, ...]
+) -> Iterator[_Found]:
+    spaced: list[list[str]] = []
+    runs: list[list[str]] = []
+    for chunk in chunks:
+        own_terms, own_runs = terms.terms_and_runs(chunk)
+        if languages and (own_terms or own_runs):
+            own_terms += stem_terms(chunk.decode(), languages)
+        spaced.append(own_terms)
+        runs.append(own_runs)
+    yield _listed(spaced, owners)
+    if any(runs):
+        yield from _run_terms(_listed(runs, owners))
+
+
+def _listed(lists: list[list[str]], owners: Array) -> _Found:
+    text = "\n".join(itertools.chain(*lists, [""])).encode()
+    sizes = np.fromiter(map(len, lists), np.intp, len(lists))
+    return _Found(Strings.of_lines(text), np.repeat(owners, sizes))
+
+
+def _run_terms(runs: _Found) -> Iterator[_Found]:
+    """Each character of some unspaced runs, and each pair of them. A line end follows each run."""
+    data = runs.terms.data
+    starts = np.flatnonzero(data & 0xC0 != 0x80).astype(np.int32)
+    sizes = np.diff(starts, append=np.int32(len(data)))
+    is_end = data.take(starts) == ord("\n")
+    owners = runs.owners.take(np.cumsum(is_end) - is_end)
+    singles = ~is_end
+    yield _Found(Strings(data, starts[singles], sizes[singles]), owners[singles])
+    pairs = np.flatnonzero(singles[:-1] & singles[1:])
+    yield _Found(Strings(data, starts[pairs], sizes[pairs] + sizes[pairs + 1]), owners[pairs])

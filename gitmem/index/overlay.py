@@ -11,18 +11,17 @@ import numpy as np
 from gitmem.errors import GitmemError
 from gitmem.index.document import Document
 from gitmem.index.inverter import Inverter
-from gitmem.index.postings import TermTable, write_terms
+from gitmem.index.postings import Inverted
 from gitmem.index.reader import Reader
-from gitmem.index.segment import Segment, build_segment
+from gitmem.index.segment import SEGMENT_BYTES, Segment, build_segment, cost_of, join_segments
+from gitmem.index.term_table import TermTable
 from gitmem.index.view import Part
+from gitmem.index.workers import Keep, build_in_children, children_for
 from gitmem.model.changes import Change, Progress, no_progress
-from gitmem.model.limits import MIB
 
 Versions = Mapping[str, str | None]
 """The blob that each path now holds, or `None`."""
 
-# Building a segment takes about six times its text in memory.
-_SEGMENT_BYTES = 32 * MIB
 _FAN = 4
 
 
@@ -40,8 +39,12 @@ def overlay(
     reader: Reader,
     reusable: Iterable[Segment] = (),
     progress: Progress = no_progress,
+    keep: Keep = lambda segment: segment,
 ) -> list[Part]:
-    """`parts` with these paths changed. A version that a part or `reusable` holds is reused."""
+    """`parts` with these paths changed. A version that a part or `reusable` holds is reused.
+
+    `keep` is given each new segment as soon as it is built, and gives one to stand for it.
+    """
     present = {part.segment.name for part in parts}
     unused = {segment.name: segment for segment in reusable if segment.name not in present}
     result = [Part(segment, live.copy()) for segment, live in parts]
@@ -53,7 +56,8 @@ def overlay(
                 live[row] = path in missing and segment.record(row).version == missing[path]
                 if live[row]:
                     del missing[path]
-    return [part for part in result if part.live.any()] + _build(missing, reader, progress)
+    built = map(_all_live, _build(missing, reader, progress, keep))
+    return [part for part in result if part.live.any()] + list(built)
 
 
 def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
@@ -65,20 +69,18 @@ def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
     return [part for tier in tiers.values() if len(tier) >= _FAN for part in tier]
 
 
-def rewrite(parts: Sequence[Part], chosen: Sequence[Part], reader: Reader) -> list[Part]:
-    """`parts` with the live pages of the `chosen` ones indexed afresh, together."""
+def rewrite(parts: Sequence[Part], chosen: Sequence[Part]) -> list[Part]:
+    """`parts` with the live pages of the `chosen` ones together in one segment."""
     names = {part.segment.name for part in chosen}
-    versions = {
-        segment.paths[row]: segment.record(row).version
-        for segment, live in chosen
-        for row in np.flatnonzero(live).tolist()
-    }
-    return [part for part in parts if part.segment.name not in names] + _build(versions, reader)
+    result = [part for part in parts if part.segment.name not in names]
+    if any(part.live.any() for part in chosen):
+        result.append(_all_live(join_segments(chosen)))
+    return result
 
 
-def terms_again(pages: bytes, reader: Reader) -> bytes:
+def terms_again(pages: bytes, reader: Reader) -> Inverted:
     """A segment's table of terms, made anew with its units numbered as they were."""
-    segment, inverter = Segment("", pages, TermTable(b"")), Inverter()
+    segment, inverter = Segment("", pages, TermTable(Inverter().finish())), Inverter()
     for row, path in enumerate(segment.paths):
         version = segment.record(row).version
         try:
@@ -90,23 +92,30 @@ def terms_again(pages: bytes, reader: Reader) -> bytes:
             inverter.add(document.texts, document.keys, document.languages)
         else:
             inverter.add([""] * segment.unit_counts[row], [])
-    return write_terms(*inverter.finish())
+    return inverter.finish()
+
+
+def _all_live(segment: Segment) -> Part:
+    return Part(segment, np.ones(len(segment), bool))
 
 
 def _build(
-    versions: Mapping[str, str], reader: Reader, progress: Progress = no_progress
-) -> list[Part]:
-    documents = _documents(versions, reader, progress)
-    segments = [build_segment(_batch(first, documents)) for first in documents]
-    return [Part(segment, np.ones(len(segment), bool)) for segment in segments]
+    versions: Mapping[str, str],
+    reader: Reader,
+    progress: Progress,
+    keep: Keep,
+) -> list[Segment]:
+    segments: list[Segment] = []
+    if reader.reads_pages and (count := children_for(len(versions))):
+        pages = ((path, blob, reader.blob(blob)) for path, blob in _in_order(versions, progress))
+        segments, versions = build_in_children(pages, count, reader.language, keep)
+    documents = filter(None, itertools.starmap(reader.document, _in_order(versions, progress)))
+    return segments + [keep(build_segment(_batch(first, documents))) for first in documents]
 
 
-def _documents(
-    versions: Mapping[str, str], reader: Reader, progress: Progress
-) -> Iterator[Document]:
+def _in_order(versions: Mapping[str, str], progress: Progress) -> Iterator[tuple[str, str]]:
     for done, path in enumerate(sorted(versions), 1):
-        if document := reader.document(path, versions[path]):
-            yield document
+        yield path, versions[path]
         if done % 64 == 0 or done == len(versions):
             progress("Indexing", done, len(versions))
 
@@ -115,6 +124,6 @@ def _batch(first: Document, rest: Iterator[Document]) -> Iterator[Document]:
     size = 0
     for document in itertools.chain([first], rest):
         yield document
-        size += document.record.size + 500
-        if size >= _SEGMENT_BYTES:
+        size += cost_of(document.record.size)
+        if size >= SEGMENT_BYTES:
             return

@@ -24,8 +24,11 @@ def is_indexed(path: str) -> bool:
 class Reader:
     """Reads pages. `AttachmentReader` reads the other files."""
 
+    reads_pages = True
+    """Whether `described` alone makes a document, so that a child process can."""
+
     def __init__(self, blob: Callable[[str], bytes], language: str = "") -> None:
-        self._blob = blob
+        self.blob = blob
         self.language = language
         """That of the files which state none. If empty, each one's is detected."""
 
@@ -34,11 +37,13 @@ class Reader:
 
     def document(self, path: str, version: str) -> Document | None:
         """`None` if the file is too large to be indexed."""
-        data = self._blob(version)
+        return self.described(path, version, self.blob(version))
+
+    def described(self, path: str, version: str, data: bytes) -> Document | None:
         if len(data) > PAGE_BYTES:
             return None
         return describe(parse_page(path, data), version, len(data), self.language)
 
     def data(self, path: str, record: PageRecord) -> bytes:
         """The text that an indexed file's passages are spans of."""
-        return self._blob(record.version)
+        return self.blob(record.version)

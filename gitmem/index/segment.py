@@ -1,29 +1,31 @@
-"""An immutable index of some pages. It is the same bytes in memory as on disk."""
+"""An immutable index of some pages."""
 
 from __future__ import annotations
 
 import bisect
 import functools
 import json
-import zlib
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem import disk
 from gitmem.index.document import PAGE_COLUMNS, Document, Field, PageRecord
 from gitmem.index.inverter import Inverter
 from gitmem.index.languages import MARK
 from gitmem.index.memo import Memo
-from gitmem.index.postings import NO_POSTINGS, Postings, TermTable, write_terms
-from gitmem.index.terms import WRITTEN
+from gitmem.index.postings import NO_POSTINGS, Inverted, Postings, merge
+from gitmem.index.strings import Array as Array
+from gitmem.index.strings import Strings, ranges, starts_of
+from gitmem.index.term_table import TermTable, code_of, codes_of
+from gitmem.index.terms import KEY, WRITTEN
+from gitmem.model.limits import MIB
 from gitmem.model.links import Link
 
-Array = NDArray[Any]
-
+SEGMENT_BYTES = 32 * MIB
+"""A segment ends once the `cost_of` its pages is this. Building it takes about eight times that."""
 UNIT_COLUMNS = np.dtype([("start", "<i4"), ("length", "<i4"), ("section", "<i4")])
 _ARRAYS: dict[str, np.dtype[Any]] = {
     "columns": PAGE_COLUMNS,
@@ -55,6 +57,10 @@ class Segment:
         self._records = self._arrays["records"].data
         self._bounds = self._arrays["bounds"]
         self._postings = functools.lru_cache(1024)(terms.get)
+
+    @classmethod
+    def in_memory(cls, pages: bytes, terms: Inverted) -> Segment:
+        return cls(disk.unique_name(), pages, TermTable(terms))
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -88,9 +94,11 @@ class Segment:
         return [Link(*link) for link in self._stored(2 * row + 1)]
 
     def _stored(self, number: int) -> Any:
-        """Each page has two values: its record, and its links."""
-        start, end = self._bounds[number], self._bounds[number + 1]
-        return _DECODER.raw_decode(str(self._records[start:end], "ascii"))[0]
+        return _DECODER.raw_decode(str(self.value(number), "ascii"))[0]
+
+    def value(self, number: int) -> memoryview:
+        """Each page has two values of JSON: its record, and its links."""
+        return self._records[self._bounds[number] : self._bounds[number + 1]]
 
     @functools.cached_property
     def words(self) -> list[str]:
@@ -104,7 +112,7 @@ class Segment:
 
     @functools.cached_property
     def weight(self) -> int:
-        """The work of building it again, in typical pages."""
+        """Its size, in typical pages."""
         return max(len(self), int(self.lengths.sum()) // _TYPICAL_PAGE)
 
     @functools.cached_property
@@ -130,45 +138,94 @@ class Segment:
         return lengths
 
 
+def cost_of(size: int) -> int:
+    """What a page of this many bytes counts for towards `SEGMENT_BYTES`."""
+    return size + 500
+
+
 def build_segment(documents: Iterable[Document]) -> Segment:
     """Index pages that come in order of path."""
     inverter = Inverter()
     paths, columns, unit_counts = [], [], []
-    records: list[bytes] = []
-    units = array("i")
+    values: list[bytes] = []
+    starts, lengths, sections = array("i"), array("i"), array("i")
+    fields = [-1] * Field.BODY
     for document in documents:
         inverter.add(document.texts, document.keys, document.languages)
         paths.append(document.path)
-        records += (_ENCODER.encode(value).encode() for value in (document.record, document.linked))
+        values += (_ENCODER.encode(value).encode() for value in (document.record, document.linked))
         columns.append(document.columns)
         unit_counts.append(len(document.texts))
-        starts, sections = ([-1] * Field.BODY + of for of in (document.starts, document.sections))
-        for unit in zip(starts, map(len, document.texts), sections, strict=True):
-            units.extend(unit)
-    terms, bounds, postings = inverter.finish()
-    words = [term for term in terms if len(term) > 2 and term.removeprefix(WRITTEN).isalpha()]
-    stems = [f"\n{term}" for term in terms if term[2:3] == MARK and term[0].isalpha()]
-    pages = _pack(
-        columns=np.array(columns, PAGE_COLUMNS).tobytes(),
-        unit_counts=np.array(unit_counts, "<i4").tobytes(),
-        units=np.array(units, "<i4").tobytes(),
-        bounds=np.cumsum([0, *map(len, records)], dtype="<i8").tobytes(),
-        paths="\n".join(paths).encode(),
-        bloom=_bloom(terms),
-        records=b"".join(records),
-        words="\n".join(words).replace(WRITTEN, "").encode(),
-        stems="".join([*stems, "\n"]).encode(),
+        starts.fromlist(fields + document.starts)
+        lengths.extend(map(len, document.texts))
+        sections.fromlist(fields + document.sections)
+    return _assemble(
+        inverter.finish(),
+        paths,
+        values,
+        columns=np.array(columns, PAGE_COLUMNS),
+        unit_counts=np.array(unit_counts, "<i4"),
+        units=np.array([starts, lengths, sections], "<i4").T,
     )
-    return Segment(disk.unique_name(), pages, TermTable(write_terms(terms, bounds, postings)))
 
 
-def code_of(term: str) -> int:
-    return zlib.crc32(term.encode(errors="replace"))
+def join_segments(parts: Sequence[tuple[Segment, Array]]) -> Segment:
+    """The rows of some segments that their masks choose, as one. No page is read again."""
+    segments = [segment for segment, _ in parts]
+    pages = sorted(
+        (segment.paths[row], number, row)
+        for number, (segment, live) in enumerate(parts)
+        for row in np.flatnonzero(live).tolist()
+    )
+    # Rows and units are numbered through all the segments.
+    first_rows = starts_of(np.array([len(segment) for segment in segments]))
+    rows = np.array([first_rows[number] + row for _, number, row in pages], np.intp)
+    unit_counts = np.concatenate([segment.unit_counts for segment in segments])
+    units = ranges(starts_of(unit_counts)[rows], unit_counts[rows])
+    new_units = np.full(unit_counts.sum(), -1, np.int32)
+    new_units[units] = np.arange(len(units))
+    by_segment = np.split(new_units, np.cumsum([len(segment.units) for segment in segments[:-1]]))
+    return _assemble(
+        merge([segment.terms.whole() for segment in segments], by_segment),
+        [path for path, _, _ in pages],
+        [segments[number].value(2 * row + half) for _, number, row in pages for half in (0, 1)],
+        columns=np.concatenate([segment.columns for segment in segments])[rows],
+        unit_counts=unit_counts[rows],
+        units=np.concatenate([segment.units for segment in segments])[units],
+    )
 
 
-def _bloom(terms: list[str]) -> bytes:
+def _assemble(
+    table: Inverted, paths: list[str], values: Sequence[bytes | memoryview], **arrays: Array
+) -> Segment:
+    pages = _pack(
+        **{name: array.tobytes() for name, array in arrays.items()},
+        bounds=np.cumsum([0, *map(len, values)], dtype="<i8").tobytes(),
+        paths="\n".join(paths).encode(),
+        bloom=_bloom(table.terms),
+        records=b"".join(values),
+        words=_words(table.terms),
+        stems=_stems(table.terms),
+    )
+    return Segment.in_memory(pages, table)
+
+
+def _words(terms: Strings) -> bytes:
+    """The terms that are all letters, three at least."""
+    characters = np.add.reduceat(terms.data & 0xC0 != 0x80, terms.starts, dtype=np.uint8)
+    text = terms.pick((characters > 2) & (terms.byte(0) != ord(KEY))).lines().decode()
+    return "\n".join(filter(str.isalpha, text.replace(WRITTEN, "").split("\n"))).encode()
+
+
+def _stems(terms: Strings) -> bytes:
+    first = terms.byte(0)
+    has_code = (first >= ord("a")) & (first <= ord("z")) & (terms.byte(2) == ord(MARK))
+    return b"\n" + terms.pick(has_code).lines()
+
+
+def _bloom(terms: Strings) -> bytes:
     bits = np.zeros(24 * len(terms), bool)
-    bits[np.fromiter(map(code_of, terms), np.int64) % len(bits)] = True
+    bits[codes_of(terms) % max(len(bits), 1)] = True
     return np.packbits(bits, bitorder="little").tobytes()
 
 

@@ -20,7 +20,9 @@ from gitmem.model.languages import ENGLISH, STEMMERS
 
 WRITTEN = "="
 LONGEST = 80
-_KEY = ":"
+KEY = ":"
+PLAIN_WORD = re.compile(rb"[A-Za-z][a-z]{0,%d}\.?" % (LONGEST - 1)).fullmatch
+"""Tells a chunk whose only terms are its stem and, if that differs, itself as written."""
 
 # Compiled on first use, as that takes milliseconds and English never needs it.
 _UNSPACED_RUN = f"([{UNSPACED}]+|[{EMOJI}])"
@@ -61,8 +63,11 @@ _stemmers = _Stemmers()
 
 def chunks_of(text: str) -> list[bytes]:
     """The pieces between spaces and most punctuation. They repeat, so their terms are cached."""
-    data = _THOUSANDS_COMMA.sub(b"_", text.encode(errors="replace"))
-    return data.translate(_TO_SPACES).split()
+    return chunks_in(text.encode(errors="replace"))
+
+
+def chunks_in(data: bytes) -> list[bytes]:
+    return _THOUSANDS_COMMA.sub(b"_", data).translate(_TO_SPACES).split()
 
 
 def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
@@ -71,11 +76,23 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
     A page has more than a query: single characters beside their pairs, and the shorter forms that
     a reader may ask by, such as `3.12` for `3.12.4`.
     """
+    terms, runs = terms_and_runs(chunk, query=query)
+    for run in runs:
+        terms += [run[at : at + 2] for at in range(len(run) - 1)]
+        if not query or len(run) == 1:
+            terms += run
+        else:
+            terms += particles.lone_characters(run)
+    return terms
+
+
+def terms_and_runs(chunk: bytes, *, query: bool = False) -> tuple[list[str], list[str]]:
+    """A chunk's terms but for its runs of Chinese and other unspaced scripts; and those runs."""
     if len(chunk) > 200 and _BASE64.fullmatch(chunk):
         # An embedded image would add a million terms that nobody searches for.
-        return []
+        return [], []
     if (bare := chunk.rstrip(b"-./_").lstrip(b"/")).isalnum():
-        return list(_word_terms(bare.decode(), query))
+        return list(_word_terms(bare.decode(), query)), []
     text = chunk.decode()
     terms: list[str] = []
     pieces = [text]
@@ -91,13 +108,7 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
             terms += _wholes(compound.casefold(), query)
         for word in words:
             terms += _word_terms(word, query)
-    for run in pieces[1::2]:
-        terms += [run[at : at + 2] for at in range(len(run) - 1)]
-        if not query or len(run) == 1:
-            terms += run
-        else:
-            terms += particles.lone_characters(run)
-    return terms
+    return terms, pieces[1::2]
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -139,6 +150,11 @@ def stem(word: str, language: str = ENGLISH) -> str:
     return str(_stemmers.of(language).stemWord(word))
 
 
+def stems(words: list[bytes]) -> list[bytes]:
+    """The English stems of many words."""
+    return list(_stemmers.of(ENGLISH).stemWords(words))
+
+
 def exact_term(word: str) -> str:
     """The term of the pages that have a folded word as it stands."""
     return word if stem(word) == word else WRITTEN + word
@@ -148,8 +164,8 @@ def key_term(key: str) -> str:
     """The term for an exact look-up, such as `tags=ops`."""
     data = key.encode(errors="replace")
     if len(data) > LONGEST:
-        return _KEY + hashlib.blake2b(data, digest_size=12).hexdigest()
-    return _KEY + data.decode()
+        return KEY + hashlib.blake2b(data, digest_size=12).hexdigest()
+    return KEY + data.decode()
 
 
 @functools.lru_cache(maxsize=1 << 16)

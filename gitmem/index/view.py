@@ -13,7 +13,8 @@ import numpy as np
 from gitmem.index.document import PageRecord
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings
-from gitmem.index.segment import Array, Segment, code_of
+from gitmem.index.segment import Array, Segment
+from gitmem.index.term_table import code_of
 from gitmem.index.terms import key_term
 from gitmem.model.links import Link
 

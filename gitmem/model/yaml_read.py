@@ -13,6 +13,10 @@ from gitmem.model.limits import FRONTMATTER_BYTES, FRONTMATTER_DEPTH, human_size
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEY_AND_VALUE = re.compile(r"\s*(?:- )?([^\s:#][^:]*): +(\S.*?)\s*$")
 _NO_BREAK = re.compile(r"[ -]*\xa0|[^:]*:\xa0")
+# A key or an item of a list, with a value in a form that leaves YAML nothing to work out.
+_SIMPLE_LINE = re.compile(
+    r'(?:([A-Za-z][A-Za-z0-9_-]{0,99}):|( *+)-)(?: ++(?:"([^"\\\n]*+)"|([A-Za-z0-9].*+)))?\n'
+)
 _RETYPE = "a no-break space stands where a space is needed; retype it"
 
 
@@ -29,6 +33,8 @@ def load_mapping(text: str) -> dict[str, Any]:
     """Keys to text, lists, mappings, or `None` for a value left empty."""
     if len(text.encode(errors="replace")) > FRONTMATTER_BYTES:
         raise _too_large("is larger than", 0)
+    if (simple := _load_simple(text)) is not None:
+        return simple
     try:
         value = _Reader(text).document()
     except yaml.MarkedYAMLError as error:
@@ -46,6 +52,33 @@ def load_mapping(text: str) -> dict[str, Any]:
 def load_nodes(text: str) -> Any:
     """PyYAML's nodes, which know their place and style, for a text that `load_mapping` reads."""
     return yaml.compose(text, Loader=_Loader)
+
+
+def _load_simple(text: str) -> dict[str, Any] | None:
+    """Most frontmatter, far quicker than through PyYAML. `None` in case of any doubt."""
+    if not text.replace("\n", "").isprintable():
+        return None
+    mapping: dict[str, Any] = {}
+    open_key = margin = None
+    at = 0
+    while at < len(text):
+        line = _SIMPLE_LINE.match(text, at)
+        if not line:
+            return None
+        key, indent, quoted, plain = line.groups()
+        if plain and (": " in plain or " #" in plain or plain.endswith((":", " "))):
+            return None
+        value, at = plain or quoted, line.end()
+        if key and key not in mapping:
+            mapping[key] = value
+            open_key, margin = key if value is None else None, None
+        elif not key and open_key and margin in (None, indent):
+            if margin is None:
+                mapping[open_key], margin = [], indent
+            mapping[open_key].append(value)
+        else:
+            return None
+    return mapping
 
 
 class _Reader:
