@@ -6,22 +6,25 @@ import contextlib
 import os
 from pathlib import Path
 
+from gitmem import system
+
 AnyPath = str | bytes | Path
 _PIECE = 1 << 16
 
 
 def write_new(path: AnyPath, data: bytes, *, mode: int = 0o666, flush: bool = True) -> None:
     """Create a file that must not exist yet. On failure none of it is left."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | system.BINARY, mode)
     try:
-        write_all(descriptor, data)
-        if flush:
-            os.fsync(descriptor)
+        try:
+            write_all(descriptor, data)
+            if flush:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
     except BaseException:
         remove(path)
         raise
-    finally:
-        os.close(descriptor)
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -36,7 +39,7 @@ def replace(path: Path, data: bytes, *, mode: int = 0o666, flush: bool = True) -
     temporary = path.with_name(f".{path.name[:40]}.{unique_name()}.tmp")
     write_new(temporary, data, mode=mode, flush=flush)
     try:
-        os.replace(temporary, path)
+        system.rename(temporary, path)
     except BaseException:
         remove(temporary)
         raise
@@ -46,17 +49,13 @@ def replace(path: Path, data: bytes, *, mode: int = 0o666, flush: bool = True) -
 
 def flush_path(path: AnyPath) -> None:
     """Flush a file's content, or a folder's names: a rename lasts only once that is done."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    system.flush(path)
 
 
 def read(path: AnyPath) -> bytes | None:
     """A file's bytes, or `None` if there is no file there."""
     try:
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = system.open_file(path, os.O_RDONLY)
         try:
             # Most are small, and for those `open` makes twice the system calls.
             pieces = [os.read(descriptor, _PIECE)]
@@ -71,7 +70,7 @@ def read(path: AnyPath) -> bytes | None:
 
 def remove(path: AnyPath) -> None:
     with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
+        system.unlink(path)
 
 
 def unique_name() -> str:

@@ -6,6 +6,7 @@ things that differ are the daemon's channel (`daemon/channel.py`) and the form o
 
 from __future__ import annotations
 
+import _thread
 import os
 import stat
 import sys
@@ -36,6 +37,7 @@ _NOT_IN_NAMES = frozenset('<>:"|?*\\')
 _DEVICES = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}
 _DEVICES |= {port + digit for port in ("COM", "LPT") for digit in "123456789¹²³"}
 _LONGEST_FILE, _LONGEST_FOLDER = 259, 247
+_seeking = _thread.allocate_lock()
 
 if WINDOWS:
     # Or `git` would mean a git.exe in the current folder, where one may have arrived by sync.
@@ -90,6 +92,15 @@ def open_to_keep(path: Path) -> int:
         )
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
     return os.open(path, os.O_RDONLY)
+
+
+def read_at(descriptor: int, size: int, offset: int) -> bytes:
+    """`os.pread`, which any number of threads may call."""
+    if sys.platform == "win32":
+        with _seeking:
+            os.lseek(descriptor, offset, os.SEEK_SET)
+            return os.read(descriptor, size)
+    return os.pread(descriptor, size, offset)
 
 
 def rename(source: AnyPath, target: AnyPath, seconds: float | None = None) -> None:

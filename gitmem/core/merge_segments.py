@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from gitmem import system
 from gitmem.git.repository import Repository
 
 
@@ -28,6 +29,6 @@ if __name__ == "__main__":
     from gitmem.index.index import Index
     from gitmem.index.reader import Reader
 
-    os.nice(10)
+    system.lower_priority()
     repository = Repository(Path(sys.argv[1]))
     Index(Path(sys.argv[2]), repository, Reader(repository.blob, sys.argv[3])).join_segments()

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from gitmem import system
 from gitmem import disk
 from gitmem.daemon import channel
 from gitmem.daemon.loop import Loop, log
@@ -64,7 +65,7 @@ class Listener:
             self._listen_on_file(aside)
         self._inode = os.stat(aside).st_ino
         # In one step, over what a killed daemon left or a standby is about to give up.
-        os.replace(aside, self._address)
+        system.rename(aside, self._address)
 
     def _listen_on_file(self, path: str) -> None:
         self._socket = socket.socket(socket.AF_UNIX)

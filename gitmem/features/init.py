@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitmem import system
 from gitmem import disk
 from gitmem.clock import Clock
 from gitmem.config.settings import FORMAT, parse_settings
@@ -87,7 +88,7 @@ def new_folder(root: Path, verb: str, hint: str) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        shutil.rmtree(root, ignore_errors=True)
+        system.remove_folder(root, ignore_errors=True)
         if was_there:
             root.mkdir(exist_ok=True)
         raise

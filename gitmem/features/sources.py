@@ -9,6 +9,7 @@ import shutil
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from gitmem import system
 from gitmem.core.arguments import Names, PagePath, names
 from gitmem.core.base import Base
 from gitmem.core.callers import Role, checked_name
@@ -224,7 +225,7 @@ class Sources(Feature):
     def _remove_folder(self, folder: str) -> None:
         if store := self._session.base.store(folder):
             store.close()
-            shutil.rmtree(store.working_copy.root)
+            system.remove_folder(store.working_copy.root)
 
 
 def _same_remote(url: str, base: Base) -> bool:

@@ -19,6 +19,7 @@ from pathlib import Path
 from dulwich.object_format import SHA1
 from dulwich.pack import load_pack_index
 
+from gitmem import system
 from gitmem import disk
 from gitmem.git.gitconfig import common_dir
 from gitmem.git.packing import PackStream, binary_id, store_pack
@@ -72,7 +73,7 @@ def tidy(git_dir: Path, wait: bool) -> None:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **system.apart(),
         )
         threading.Thread(target=process.wait, daemon=True).start()
 
@@ -126,7 +127,7 @@ def _too_small(packs: Collection[Path], loose: int) -> list[Path]:
 
 def _pack_with_git(git_dir: Path, names: list[str]) -> list[Path]:
     """Git is quicker, and keeps the deltas that a pack already has."""
-    git = shutil.which("git")
+    git = system.which("git")
     if not git:
         return []
     prefix = git_dir.absolute() / "objects" / "pack" / "pack"
@@ -225,5 +226,5 @@ def _modified(path: disk.AnyPath) -> float:
 
 
 if __name__ == "__main__":
-    os.nice(10)
+    system.lower_priority()
     _tidy(Path(sys.argv[1]), 0)

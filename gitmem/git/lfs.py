@@ -7,6 +7,7 @@ import re
 import shutil
 from typing import TYPE_CHECKING
 
+from gitmem import system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.remote.child import run
 
@@ -42,7 +43,7 @@ def is_used(repository: Repository, head: str | None) -> bool:
 def is_set_up(repository: Repository) -> bool:
     """Whether a checkout by git would put files in place of their pointers."""
     smudge = repository.options.inherited("filter.lfs.smudge")
-    return bool(smudge and "--skip" not in smudge and shutil.which("git-lfs"))
+    return bool(smudge and "--skip" not in smudge and system.which("git-lfs"))
 
 
 def download(repository: Repository, remote: str, timeout: float) -> None:

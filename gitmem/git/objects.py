@@ -16,6 +16,7 @@ from dulwich.object_store import PackBasedObjectStore
 from dulwich.objects import ObjectID
 from dulwich.pack import write_pack_header, write_pack_index, write_pack_object
 
+from gitmem import system
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.model import steps
@@ -28,7 +29,6 @@ _PACK_FROM = 100
 _FIRST_SPILL, _LARGEST_SPILL = 32 * MIB, 256 * MIB
 """A large change is written in packs of growing size, since each pack slows every read."""
 _FAST = 1
-_READ_ONLY = 0o444
 _DAMAGE = (AssertionError, ChecksumMismatch, FileFormatException, ValueError, zlib.error)
 
 Raw = tuple[int, bytes]
@@ -177,9 +177,9 @@ def _header(kind: int, content: bytes) -> bytes:
 def _install(path: Path, data: bytes, prefix: str) -> None:
     """Git knows temporary files by these prefixes: `fsck` passes them and `gc` clears them."""
     temporary = path.with_name(prefix + disk.unique_name())
-    disk.write_new(temporary, data, mode=_READ_ONLY)
+    disk.write_new(temporary, data, mode=system.READ_ONLY)
     try:
-        os.replace(temporary, path)
+        system.rename(temporary, path)
     except OSError:
         disk.remove(temporary)
         raise

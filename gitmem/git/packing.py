@@ -20,6 +20,7 @@ from dulwich.object_format import SHA1
 from dulwich.objects import RawObjectID
 from dulwich.pack import OFS_DELTA, pack_object_header, write_pack_index
 
+from gitmem import system
 from gitmem import disk
 from gitmem.git.objects import BLOB, COMMIT, TAG, TREE, Raw
 from gitmem.model import steps
@@ -136,9 +137,10 @@ def install_pack(
         # The index comes last: readers take it as proof that the pack is whole.
         for file, suffix in ((pack, ".pack"), (index, ".idx")):
             file.flush()
-            os.fchmod(file.fileno(), os.fstat(file.fileno()).st_mode & 0o444)
+            os.chmod(file.name, os.fstat(file.fileno()).st_mode & system.READ_ONLY)
             os.fsync(file.fileno())
-            os.replace(file.name, path.with_suffix(suffix))
+            file.close()
+            system.rename(file.name, path.with_suffix(suffix))
     disk.flush_path(path.parent)
     return path
 

@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem import system
 from gitmem.errors import Code, GitmemError
 from gitmem.git import lfs
 from gitmem.git.refs import HEADS
@@ -32,7 +33,7 @@ class Push:
 
 def before_push(repository: Repository, push: Push, timeout: float, *, has_lfs: bool) -> None:
     """Raises if git would not go on. `has_lfs` is whether the commits hold pointers to files."""
-    if has_lfs and not (shutil.which("git") and shutil.which("git-lfs")):
+    if has_lfs and not (system.which("git") and system.which("git-lfs")):
         raise GitmemError(
             Code.MISSING_DEPENDENCY,
             "nothing was pushed: the commits hold files under Git LFS, which needs git and git-lfs",
@@ -98,4 +99,4 @@ def _run(repository: Repository, command: list[str], push: Push, seconds: float)
         if error.errno != errno.ENOEXEC:
             raise
         # As in git, a script with no `#!` line is for the shell.
-        return _run(repository, [shutil.which("sh") or "/bin/sh", *command], push, seconds)
+        return _run(repository, [system.shell(), *command], push, seconds)

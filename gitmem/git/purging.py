@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from gitmem import system
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git import housekeeping
@@ -94,7 +95,7 @@ def _object_files(objects: Path) -> list[Path]:
 
 def _pack_with_git(repository: Repository) -> list[Path]:
     """Git is quicker, and keeps the deltas that are there."""
-    git = shutil.which("git")
+    git = system.which("git")
     if not git:
         return []
     folder = repository.common_dir.absolute() / "objects" / "pack"

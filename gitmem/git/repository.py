@@ -12,6 +12,7 @@ from pathlib import Path
 from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
+from gitmem import system
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Author, Commit, format_commit, parse_commit
@@ -48,14 +49,12 @@ class Repository:
     @classmethod
     def create(cls, root: Path, branch: str = "main") -> Repository:
         """Made aside and moved in, so that a crash leaves no half of a repository."""
-        import shutil
-
         aside = root / UNFINISHED
-        shutil.rmtree(aside, ignore_errors=True)
+        system.remove_folder(aside, ignore_errors=True)
         Repo.init(aside, mkdir=True, default_branch=branch.encode()).close()
         for name in ("HEAD", "config", "refs", "objects", "."):
             disk.flush_path(aside / ".git" / name)
-        (aside / ".git").rename(root / ".git")
+        system.patiently(lambda: (aside / ".git").rename(root / ".git"))
         aside.rmdir()
         disk.flush_path(root)
         return cls(root)

@@ -11,6 +11,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
+from gitmem import system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Author
 from gitmem.git.gitconfig import GitConfig
@@ -54,7 +55,7 @@ class Signer:
             key_file = Path(os.path.expanduser(key))
             if key.startswith(("key::", "ssh-")):
                 key_file = Path(folder, "key")
-                key_file.write_text(key.removeprefix("key::"))
+                key_file.write_bytes(key.removeprefix("key::").encode())
             payload = Path(folder, "commit")
             payload.write_bytes(commit)
             self._run([program, "-Y", "sign", "-n", "git", "-f", str(key_file), str(payload)])
@@ -65,7 +66,7 @@ class Signer:
         command = self._config.text("gpg.ssh.defaultKeyCommand")
         if not command:
             raise _failed("git's user.signingKey names no SSH key")
-        return self._run(shlex.split(command)).decode(errors="replace").partition("\n")[0]
+        return self._run(system.split_command(command)).decode(errors="replace").partition("\n")[0]
 
     def _run(self, command: list[str], given: bytes = b"") -> bytes:
         try:

@@ -8,6 +8,8 @@ import zlib
 from array import array
 from pathlib import Path
 
+from gitmem import system
+
 _BLOCK = 2048
 
 
@@ -27,7 +29,7 @@ class ChecksummedFile:
     """
 
     def __init__(self, path: Path, size: int, sums: bytes) -> None:
-        self._descriptor = os.open(path, os.O_RDONLY)
+        self._descriptor = system.open_to_keep(path)
         weakref.finalize(self, os.close, self._descriptor)
         self._size = size
         self._sums = array("I", sums)
@@ -42,7 +44,7 @@ class ChecksummedFile:
         if start < offset or end > offset + len(data):
             first, last = start // _BLOCK, -(-end // _BLOCK)
             offset = first * _BLOCK
-            data = os.pread(self._descriptor, last * _BLOCK - offset, offset)
+            data = system.read_at(self._descriptor, last * _BLOCK - offset, offset)
             if checksums(data) != self._sums[first:last]:
                 raise DamagedError
             self._last = (offset, data)

@@ -10,6 +10,7 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+from gitmem import system
 from gitmem import disk
 from gitmem.model.changes import EXECUTABLE
 from gitmem.model.paths import ancestors, decode_path, encode_path, folder_of, name_of, nfc
@@ -24,7 +25,7 @@ _SAVE_SECONDS = 0.05
 
 def signature(status: os.stat_result) -> int:
     """Changes whenever the file does."""
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return hash((status.st_mtime_ns, system.changed_ns(status), status.st_size, status.st_ino))
 
 
 def lasting_signature(status: os.stat_result, read_at_ns: int) -> int:
@@ -58,8 +59,8 @@ class Folder:
         """A regular file's bytes, status and lasting signature; `None` if it has gone."""
         for last_try in (False, False, True):
             try:
-                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-                with open(os.open(self.locate(path), flags), "rb", buffering=0) as file:
+                descriptor = system.open_file(self.locate(path), os.O_RDONLY | system.PLAIN_FILE)
+                with open(descriptor, "rb", buffering=0) as file:
                     now, before = time.time_ns(), os.fstat(file.fileno())
                     data = file.read()
                     steady = signature(os.fstat(file.fileno())) == signature(before)

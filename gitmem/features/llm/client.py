@@ -17,6 +17,7 @@ from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlsplit
 
+from gitmem import system
 from gitmem.checks.secrets import redact
 from gitmem.config.memory import ModelSettings
 from gitmem.config.settings import Settings, variable_name
@@ -81,13 +82,13 @@ def _run(model: ModelSettings, prompt: str) -> str:
         given.seek(0)
         try:
             process = subprocess.Popen(
-                shlex.split(model.command) or [""],
+                system.split_command(model.command) or [""],
                 stdin=given,
                 stdout=printed,
                 stderr=subprocess.DEVNULL,
                 # The command may be a coding agent that has gitmem's hooks.
                 env=os.environ | {variable_name("capture.enabled"): "false"},
-                start_new_session=True,
+                **system.apart(),
             )
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error)
@@ -98,8 +99,7 @@ def _run(model: ModelSettings, prompt: str) -> str:
             raise _too_slow(model) from None
         finally:
             if process.poll() is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                system.end_with_children(process, by_force=True)
                 process.wait()
         if status:
             raise _failure(f"command ended with status {status}")

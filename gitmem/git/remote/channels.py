@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
 
+from gitmem import system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.gitconfig import GitConfig
 from gitmem.git.remote.addresses import SshAddress, quoted, shown_url, silent, unreachable
@@ -82,12 +83,12 @@ def through_program(url: str, command: list[str], timeout: float) -> Iterator[Ch
 def ssh_command(address: SshAddress, service: str, git_dir: Path) -> list[str]:
     custom = os.environ.get("GIT_SSH_COMMAND") or GitConfig(git_dir).text("core", "sshCommand")
     if custom:
-        command = [shutil.which("sh") or "/bin/sh", "-c", f'{custom} "$@"', "ssh"]
+        command = [system.shell(), "-c", f'{custom} "$@"', "ssh"]
         program = custom.strip().partition(" ")[0].strip("'\"")
     else:
         program = os.environ.get("GIT_SSH") or "ssh"
         command = [program]
-    program = os.path.basename(program)
+    program = os.path.basename(program).removesuffix(".exe")
     is_putty = "plink" in program.lower()
     # A wrapper may know no options. It cannot prompt either, having no terminal.
     command += ["-batch"] if is_putty else ["-o", "BatchMode=yes"] if program == "ssh" else []

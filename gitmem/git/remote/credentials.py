@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from gitmem import system
 from gitmem.git.remote.child import Child
 from gitmem.model.paths import decode_path, encode_path
 
@@ -43,7 +44,7 @@ class Helpers:
             self._run("approve" if accepted else "reject", credential.record)
 
     def _run(self, action: str, record: bytes) -> bytes:
-        git = shutil.which("git")
+        git = system.which("git")
         if not git:
             return b""
         command = [git, f"--git-dir={self._git_dir}"]

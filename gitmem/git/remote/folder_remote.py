@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gitmem import system
 from gitmem import disk
 from gitmem.errors import Code, GitmemError, from_os_error
 from gitmem.git import housekeeping
@@ -112,12 +113,12 @@ class FolderRemote:
     def _git_for(self, hub: Repository) -> str | None:
         """Git itself, if the hub has hooks or rules for it to apply."""
         if has_hooks(hub):
-            if git := shutil.which("git"):
+            if git := system.which("git"):
                 return git
             hint = "install git, or reach the hub over SSH; its hooks are never skipped"
             raise rejected(self._url, "it has hooks, which need git, and git is not on PATH", hint)
         config = (disk.read(hub.common_dir / "config") or b"").lower()
-        return shutil.which("git") if b"[receive" in config or b"sharedrepo" in config else None
+        return system.which("git") if b"[receive" in config or b"sharedrepo" in config else None
 
     def _push_directly(
         self, local: Repository, hub: Repository, target: Branch, old: str | None, new: str

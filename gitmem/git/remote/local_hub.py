@@ -12,6 +12,7 @@ from pathlib import Path
 
 from dulwich.refs import DiskRefsContainer
 
+from gitmem import system
 from gitmem import disk
 from gitmem.errors import Code, GitmemError
 from gitmem.git.objects import Raw
@@ -159,7 +160,7 @@ class Branch:
                     time.sleep(0.01)
                 if self.head() != old:
                     return False
-                os.replace(self.lock, self.lock.with_suffix(""))
+                system.rename(self.lock, self.lock.with_suffix(""))
                 disk.flush_path(self.lock.parent)
                 return True
             finally:

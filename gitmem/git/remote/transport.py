@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem import system
 from gitmem.errors import os_errors
 from gitmem.git.gitconfig import GitConfig, common_dir
 from gitmem.git.refs import HEADS, USUAL_BRANCHES, require_branch_name
@@ -127,7 +128,7 @@ def _reach(
         from gitmem.git.remote.http_options import HttpOptions
 
         host = HttpHost(url, name, git_dir, timeout)
-        if shutil.which("git") and not HttpOptions(url, GitConfig(git_dir), name).is_plain:
+        if system.which("git") and not HttpOptions(url, GitConfig(git_dir), name).is_plain:
             return GitHttpRemote(url, name, git_dir, timeout)
         return WireRemote(url, host.connect, timeout, host.close)
     address = ssh_address(url)
