@@ -30,6 +30,8 @@ PLAIN_FILE: int = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | 
 READ_ONLY = 0o666 if WINDOWS else 0o444
 """The mode of a file that never changes. Windows refuses to delete one that is read-only."""
 HAS_WINDOWS_NAMES = WINDOWS
+FLUSHES_EVERYTHING = not WINDOWS
+"""Whether one call flushes all files. On Windows that takes an administrator."""
 PATIENCE_SECONDS = 2.0
 
 _IN_USE = (5, 32, 33, 1224)  # Access denied, sharing violation, lock violation, mapped file.
@@ -142,6 +144,12 @@ def flush(path: AnyPath) -> None:
             os.chmod(path, stat.S_IREAD)
 
 
+def flush_everything() -> None:
+    """Only where `FLUSHES_EVERYTHING` says so."""
+    if sys.platform != "win32":
+        os.sync()
+
+
 def changed_ns(status: os.stat_result) -> int:
     """When a file's content, name or rights last changed; 0 on Windows, which does not say."""
     return 0 if WINDOWS else status.st_ctime_ns
@@ -188,6 +196,8 @@ def why_no_file(root: str, path: str) -> str | None:
     for name in path.split("/"):
         if barred := sorted(_NOT_IN_NAMES.intersection(name)):
             return f"Windows allows no {barred[0]} in a name"
+        if any(char < " " or "\ud800" <= char <= "\udfff" for char in name):
+            return "Windows allows no control character or stray byte in a name"
         if name.endswith((".", " ")):
             return "Windows allows no dot or space at the end of a name"
         if (stem := name.partition(".")[0].rstrip(" ").upper()) in _DEVICES:

@@ -6,7 +6,6 @@ up the interpreter lock, and has to wait to get it back.
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 from pathlib import Path

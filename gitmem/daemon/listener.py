@@ -12,8 +12,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.daemon import channel
 from gitmem.daemon.loop import Loop, log
 from gitmem.errors import Code, GitmemError

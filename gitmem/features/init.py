@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.clock import Clock
 from gitmem.config.settings import FORMAT, parse_settings
 from gitmem.core.base import Base

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -19,8 +18,7 @@ from pathlib import Path
 from dulwich.object_format import SHA1
 from dulwich.pack import load_pack_index
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.git.gitconfig import common_dir
 from gitmem.git.packing import PackStream, binary_id, store_pack
 from gitmem.git.remote.child import environment
@@ -108,7 +106,9 @@ def _pack(git_dir: Path) -> None:
         disk.remove(objects / name[:2] / name[2:])
     for pack, names in old_packs.items():
         if pack not in new_packs and names and safe.issuperset(names):
-            _remove_pack(pack)
+            # On Windows, one that a person's git is reading stays until the next time.
+            with contextlib.suppress(PermissionError):
+                _remove_pack(pack)
 
 
 def _too_small(packs: Collection[Path], loose: int) -> list[Path]:

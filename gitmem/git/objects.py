@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import io
-import os
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
@@ -16,8 +15,7 @@ from dulwich.object_store import PackBasedObjectStore
 from dulwich.objects import ObjectID
 from dulwich.pack import write_pack_header, write_pack_index, write_pack_object
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.model import steps
 from gitmem.model.limits import MIB
@@ -29,6 +27,7 @@ _PACK_FROM = 100
 _FIRST_SPILL, _LARGEST_SPILL = 32 * MIB, 256 * MIB
 """A large change is written in packs of growing size, since each pack slows every read."""
 _FAST = 1
+_OPEN_SECONDS = system.PATIENCE_SECONDS / 4
 _DAMAGE = (AssertionError, ChecksumMismatch, FileFormatException, ValueError, zlib.error)
 
 Raw = tuple[int, bytes]
@@ -48,6 +47,7 @@ class Objects:
         # dulwich shares one file position among the readers of a pack.
         self.reading = threading.Lock()
         self._writing = threading.RLock()
+        self._closer: threading.Timer | None = None
 
     def get(self, name: str) -> Raw:
         found = self.find(name) or self._fetch(name)
@@ -112,6 +112,22 @@ class Objects:
                     self._pending_size -= len(self._pending.pop(name)[1])
             raise
 
+    def close_packs_soon(self) -> None:
+        """For whoever holds `reading`. Windows deletes no open file, so a daemon that kept packs
+        open would stop every other process from repacking, and from destroying what was erased.
+        """
+        if system.WINDOWS and self._closer is None:
+            self._closer = threading.Timer(_OPEN_SECONDS, self.close_packs)
+            self._closer.daemon = True
+            self._closer.start()
+
+    def close_packs(self) -> None:
+        """They open again when they are needed."""
+        with self.reading:
+            self._closer = None
+            # The store's own method would also forget the objects of a push under way.
+            PackBasedObjectStore.close(self._store)
+
     def _fetch(self, name: str) -> Raw | None:
         """In a partial clone an absent object is no damage: its remote has it."""
         from gitmem.git import partial_clone
@@ -123,6 +139,7 @@ class Objects:
         if found := self._pending.get(name) or self._read_loose(name):
             return found
         with self.reading, contextlib.suppress(KeyError, FileNotFoundError, *_DAMAGE):
+            self.close_packs_soon()
             # The store's own method looks for a multi-pack index on disk at every call.
             return PackBasedObjectStore.get_raw(self._store, ObjectID(name.encode()))
         return None

@@ -20,8 +20,7 @@ from dulwich.object_format import SHA1
 from dulwich.objects import RawObjectID
 from dulwich.pack import OFS_DELTA, pack_object_header, write_pack_index
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.git.objects import BLOB, COMMIT, TAG, TREE, Raw
 from gitmem.model import steps
 from gitmem.model.limits import KIB, MIB

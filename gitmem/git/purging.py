@@ -9,8 +9,7 @@ import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.git import housekeeping
 from gitmem.git.objects import BLOB, TREE
@@ -77,6 +76,7 @@ def drop_unreachable(repository: Repository) -> None:
             for pack in packs:
                 pack.with_suffix(".promisor").touch()
         kept = {pack.stem for pack in packs}
+        repository.forget_objects()
         # Indexes go first, as readers take one for proof that its pack is there.
         for file in sorted(old_files, key=lambda file: file.suffix != ".idx"):
             if file.stem not in kept:

@@ -15,7 +15,7 @@ from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.refs import Ref, check_ref_format
 from dulwich.repo import Repo
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Author
 from gitmem.model.paths import decode_path, encode_path
@@ -60,14 +60,25 @@ class Refs:
                 value = self._refs.follow(ref)[1]
             if value and _ID.fullmatch(value):
                 return value.decode()
+            # dulwich takes a file that it cannot open for none, as on Windows while it is replaced.
+            stored = self._stored(ref)
+            if stored and _ID.fullmatch(stored.strip()):
+                return stored.strip().decode()
             # A file that is there and unreadable must not pass for a branch yet to be born.
-            if not value and not os.path.isfile(os.fsencode(self._common_dir) + b"/" + ref):
+            if not value and stored is None:
                 return None
         raise GitmemError(
             Code.CORRUPT_REPOSITORY,
             f"the ref {decode_path(ref)} is damaged",
             f"copy its last commit id from .git/logs/{decode_path(ref)} into it",
         )
+
+    def _stored(self, ref: Ref) -> bytes | None:
+        file = os.fsencode(self._common_dir) + b"/" + ref
+        try:
+            return disk.read(file)
+        except OSError:
+            return b"" if os.path.isfile(file) else None
 
     def names(self, folder: str) -> list[str]:
         """The refs in a folder such as `refs/heads/`, without that start."""
@@ -76,9 +87,10 @@ class Refs:
 
     def swap(self, name: str, old: str | None, new: str, author: Author, why: str) -> bool:
         """Move a ref if it is still at `old` and not locked, and flush the move."""
-        try:
+
+        def attempt() -> bool:
             with self._lock:
-                moved = self._refs.set_if_equals(
+                return self._refs.set_if_equals(
                     Ref(encode_path(name)),
                     ObjectID(old.encode()) if old else ZERO_SHA,
                     ObjectID(new.encode()),
@@ -87,6 +99,9 @@ class Refs:
                     timezone=author.zone,
                     message=f"gitmem: {why}".encode(),
                 )
+
+        try:
+            moved = system.patiently(attempt)
         except FileLocked:
             return False
         if moved:

@@ -12,8 +12,7 @@ from pathlib import Path
 from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.commits import Author, Commit, format_commit, parse_commit
 from gitmem.git.objects import BLOB, COMMIT, TAG, Objects
@@ -60,7 +59,8 @@ class Repository:
         return cls(root)
 
     def close(self) -> None:
-        self._repo.close()
+        with self.objects.reading:
+            self._repo.close()
 
     def forget_objects(self) -> None:
         """After objects were destroyed: a deleted pack stays readable for as long as it is open."""
@@ -152,6 +152,7 @@ class Repository:
         if len(name) == 40:
             return name
         with self.objects.reading:
+            self.objects.close_packs_soon()
             alike = {found.decode() for found in self._repo.object_store.iter_prefix(name.encode())}
         commits = [found for found in alike if self.has_commit(found)]
         return commits[0] if len(commits) == 1 else None

@@ -82,6 +82,8 @@ class Staging:
             if staged:
                 records.append(_format(name, *staged, is_left_out=name in sparse))
         records += self._records[done:]
+        if sparse:
+            self._version = 3  # The first that has the flag.
         # Extensions are left out: they are caches, which git rebuilds.
         data = b"".join([struct.pack(">4sII", b"DIRC", self._version, len(records)), *records])
         disk.replace(self._file, data + hashlib.sha1(data, usedforsecurity=False).digest())

@@ -6,15 +6,17 @@ import errno
 import os
 from collections.abc import Iterable, Mapping
 
+from gitmem import system
 from gitmem.checks.admission import path_refusals
 from gitmem.git.staging import Staged
 from gitmem.model import steps
 from gitmem.model.changes import Change, Entry
 from gitmem.model.paths import name_of
 from gitmem.model.problems import cause_and_fix
+from gitmem.replica import no_room
 from gitmem.replica.path_events import ARRIVALS_KEPT, Arrived, Behind, Displaced
 from gitmem.replica.working_copy import WorkingCopy
-from gitmem.worktree.folder import UNKNOWN, signature
+from gitmem.worktree.folder import UNKNOWN, content_stamp, signature
 from gitmem.worktree.seen import Mark, Update
 
 _ATTRIBUTES = ".gitattributes"
@@ -33,9 +35,13 @@ class Checkout:
         self._scanner = working_copy.scanner()
         self._now = working_copy.clock().timestamp()
         self._behind = {event.path for event in working_copy.seen.path_events(Behind)}
+        self._without_room: set[str] = set()
 
-    def run(self, head: str | None, changes: Iterable[Change]) -> None:
-        """Put each change's new entry on disk, and record that the folder is at `head`."""
+    def run(self, head: str | None, changes: Iterable[Change], *, restage: bool = False) -> None:
+        """Put each change's new entry on disk, and record that the folder is at `head`.
+
+        With `restage`, those whose entry is not new are staged again too.
+        """
         changes = sorted(changes, key=lambda change: (change.new is not None, change.path))
         due = [change for change in steps.step("Comparing", changes) if self._is_due(change)]
         # These say which line ends the other files get, so they go first.
@@ -43,11 +49,11 @@ class Checkout:
             self._write(rules)
             self._scanner = self._working_copy.scanner()
         self._write([change for change in due if name_of(change.path) != _ATTRIBUTES])
-        self._stage(changes)
+        self._stage(changes, restage)
         self._working_copy.seen.record(self._update, head)
 
     def _write(self, due: list[Change]) -> None:
-        is_bulk = len(due) >= _BULK
+        is_bulk = len(due) >= _BULK and system.FLUSHES_EVERYTHING
         writing = steps.step("Writing files", due)
         prepared = {path: self._prepare(path, new, is_bulk) for path, _, new in writing if new}
         if is_bulk:
@@ -68,6 +74,12 @@ class Checkout:
             cause, _ = cause_and_fix(refused[0].message)
             return self._skip(path, f"{cause}; `git commit` drops it") if wanted else False
         known = self._known(path)
+        if why := self._working_copy.folder.why_no_name(path):
+            if wanted:
+                self._leave_out(path, why)
+            else:
+                self._update.marks[path] = None
+            return False
         if wanted and not wanted.is_file:
             if known or not os.path.lexists(self._working_copy.folder.locate(path)):
                 self._skip(path, "links and submodules are never made on disk; `git rm` it")
@@ -79,7 +91,7 @@ class Checkout:
 
     def _is_left_out(self, path: str) -> bool:
         """Whether a sparse checkout keeps the file off the disk, where it then stays."""
-        is_marked = self._working_copy.staging.is_left_out(path)
+        is_marked = self._working_copy.staging.is_left_out(path) and path not in self._behind
         return is_marked and not os.path.lexists(self._working_copy.folder.locate(path))
 
     def _prepare(self, path: str, entry: Entry, is_bulk: bool) -> bytes | None:
@@ -96,7 +108,9 @@ class Checkout:
         try:
             status = folder.status(path)
             found = self._scanner.look(path, known)
-            if obstacle := folder.obstacle(path) if wanted else None:
+            if wanted and (why := folder.why_no_room(path)):
+                self._leave_out(path, why)
+            elif obstacle := folder.obstacle(path) if wanted else None:
                 self._skip(path, f"{obstacle}; move it out of the way")
             elif not found.obstacle and found.after == wanted:
                 self._update.marks[path] = wanted and Mark(wanted, found.signature)
@@ -111,7 +125,10 @@ class Checkout:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            self._skip(path, f"it cannot be written ({error.strerror}); check its folder")
+            advice = "check its folder"
+            if system.is_in_use(error):
+                advice = "close the program that has it open"
+            self._skip(path, f"it cannot be written ({error.strerror}); {advice}")
 
     def _put(
         self,
@@ -135,7 +152,7 @@ class Checkout:
         elif prepared:
             folder.create(path, prepared)
         now = folder.status(path) if written else None
-        is_ours = now and written and _content_stamp(now) == _content_stamp(written)
+        is_ours = now and written and content_stamp(now) == content_stamp(written)
         self._update.marks[path] = wanted and Mark(
             wanted, signature(now) if now and is_ours else UNKNOWN
         )
@@ -152,16 +169,22 @@ class Checkout:
         self._update.added.append(Behind(path, self._now, why))
         return False
 
-    def _stage(self, changes: list[Change]) -> None:
+    def _leave_out(self, path: str, why: str) -> None:
+        self._without_room.add(path)
+        self._update.must_last = True
+        self._update.dropped.append((Behind, path))
+        self._update.added.append(no_room.behind(path, self._now, why))
+
+    def _stage(self, changes: list[Change], restage: bool) -> None:
         staging = self._working_copy.staging
         # An entry that is neither the old one nor the new is a person's staging.
         files = {
             path: new and self._staged(path, new)
             for path, old, new in steps.step("Staging", changes)
-            if staging.entry(path) == old != new and not path_refusals(path)
+            if staging.entry(path) == old and (restage or old != new) and not path_refusals(path)
         }
         if files:
-            staging.update(files, list(filter(self._is_left_out, files)))
+            staging.update(files, [*filter(self._is_left_out, files), *self._without_room])
 
     def _staged(self, path: str, entry: Entry) -> Staged:
         return staged(self._working_copy, path, entry, self._known(path))
@@ -184,7 +207,3 @@ def restage_all(working_copy: WorkingCopy, files: Mapping[str, Entry]) -> None:
     working_copy.staging.update(
         {p: staged(working_copy, p, e, working_copy.seen.get(p)) for p, e in safe.items()}
     )
-
-
-def _content_stamp(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from gitmem import disk
+import contextlib
+
+from gitmem import disk, system
 from gitmem.checks.admission import refusals
 from gitmem.model.changes import Entry
 from gitmem.replica.path_events import Displaced, Dropped
@@ -32,7 +34,9 @@ def due(working_copy: WorkingCopy) -> list[Dropped | Displaced]:
     if expired:
         working_copy.seen.forget(expired)
     for name in unwanted:
-        disk.remove(working_copy.folder.kept(name))
+        # On Windows it stays for as long as a program has it open.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            system.unlink(working_copy.folder.kept(name), 0)
     return [*working_copy.seen.path_events(Dropped), *edited]
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 
 from gitmem.checks.admission import path_refusals
 from gitmem.git.ancestry import is_ancestor
 from gitmem.git.refs import HEADS
 from gitmem.model.changes import Change, Entry
+from gitmem.replica import no_room
 from gitmem.replica.checkout import Checkout, restage_all
 from gitmem.replica.intent import Intent
 from gitmem.replica.path_events import Behind, Dropped
@@ -75,6 +77,7 @@ def _rebuild_seen(working_copy: WorkingCopy, head: str | None) -> None:
     files = working_copy.repository.files(head)
     marks = {p: Mark(e, UNKNOWN) for p, e in files.items() if _belongs_on_disk(p, e)}
     update = Update(dict(marks), is_whole=True)
+    no_room.unmark(working_copy, head, update)
     if working_copy.is_new:
         # No write of ours can have been cut short here, so every difference is an edit.
         working_copy.seen.record(update, head)
@@ -112,21 +115,36 @@ def _plan_following(
         )
         if is_rewind or not before or not before.is_file or not scanner.takes(path):
             continue
+        if not from_here and working_copy.folder.why_no_room(path):
+            continue
         # A commit lacks our change if the file never got it, or if git staged from before it.
         known = working_copy.seen.get(path)
         if path in behind or scanner.look(path, known).after == before:
             base = (known and known.entry) if path in behind else after
             update.added.append(Dropped(path, 0, before.blob, base.blob if base else ""))
+    no_room.unmark(working_copy, new, update)
     return update, [Change(p, n if from_here else o, n) for p, o, n in changes]
 
 
-def retry_behind(working_copy: WorkingCopy, head: str | None) -> None:
+def retry_behind(
+    working_copy: WorkingCopy,
+    head: str | None,
+    git_kept_out: Callable[[], AbstractContextManager[None]],
+) -> None:
     """Try again to write the files that could not be written."""
-    paths = {event.path for event in working_copy.seen.path_events(Behind)}
-    if paths:
-        Checkout(working_copy, Update()).run(
-            head, [_unchanged(working_copy, head, path) for path in paths]
-        )
+    ordinary, to_restage = [], []
+    for path in {event.path for event in working_copy.seen.path_events(Behind)}:
+        has_room = not working_copy.folder.why_no_room(path)
+        change = _unchanged(working_copy, head, path)
+        if change.new and has_room == working_copy.staging.is_left_out(path):
+            to_restage.append(change)
+        elif has_room or not change.new:
+            ordinary.append(change)
+    if ordinary:
+        Checkout(working_copy, Update()).run(head, ordinary)
+    if to_restage:
+        with git_kept_out():
+            Checkout(working_copy, Update()).run(head, to_restage, restage=True)
 
 
 def put_back(working_copy: WorkingCopy, paths: Iterable[str]) -> None:

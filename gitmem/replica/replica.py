@@ -292,8 +292,8 @@ class Replica:
         head = add_edits(self.working_copy, snapshot, action=action)
         self._updater.move(snapshot.head, head, snapshot.update)
         if not self._updater.needs_recovery():
-            with contextlib.suppress(OSError):
-                recovery.retry_behind(self.working_copy, head)
+            with contextlib.suppress(OSError, RacedError):
+                recovery.retry_behind(self.working_copy, head, self._updater.git_kept_out)
         return Outcome(head, self.repository.diff(snapshot.head, head), _held(snapshot))
 
     def _recover(self) -> None:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.clock import Clock
 from gitmem.config.core import SyncSettings
 from gitmem.config.settings import Settings
@@ -65,7 +65,7 @@ class WorkingCopy:
             self.folder,
             self.seen,
             rules,
-            has_modes=has_modes,
+            has_modes=has_modes and not system.WINDOWS,
             takes=is_memory if only_pages else None,
             is_in_lfs=self._is_in_lfs,
         )

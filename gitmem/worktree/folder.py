@@ -10,10 +10,18 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.model.changes import EXECUTABLE
-from gitmem.model.paths import ancestors, decode_path, encode_path, folder_of, name_of, nfc
+from gitmem.model.paths import (
+    ancestors,
+    decode_path,
+    encode_path,
+    fold,
+    folder_of,
+    join,
+    name_of,
+    nfc,
+)
 
 UNKNOWN = 0
 """The signature of a file that has to be read to be known."""
@@ -21,6 +29,7 @@ UNKNOWN = 0
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 _SAVE_SECONDS = 0.05
+_IN_USE_SECONDS = 0.5
 
 
 def signature(status: os.stat_result) -> int:
@@ -39,12 +48,17 @@ class Folder:
         self.root = os.fsencode(root) + b"/"
         self._usual_scratch = scratch
         self._unflushed: set[bytes] = set()
+        self._root_name = str(root)
+        self._names: dict[str, set[str]] = {}
+        """Where letter case is ignored: how some names in each folder are known to be spelt."""
 
     def locate(self, path: str) -> bytes:
         return self.root + encode_path(path)
 
     def status(self, path: str) -> os.stat_result | None:
         """What stands at `path`, following no link. Raises if that cannot be told."""
+        if self.why_no_name(path):
+            return None
         found = None
         for step in (*ancestors(path), path):
             if found and not stat.S_ISDIR(found.st_mode):
@@ -53,7 +67,41 @@ class Folder:
                 found = os.lstat(self.locate(step))
             except (FileNotFoundError, NotADirectoryError):
                 return None
-        return found if not self._folds_names or self._is_spelt_so(path) else None
+        if self._folds_names and not all(map(self._is_spelt_so, (*ancestors(path), path))):
+            return None
+        return found
+
+    @property
+    def limits_names(self) -> bool:
+        """Whether a tree can hold files that this disk cannot."""
+        return system.HAS_WINDOWS_NAMES or self._folds_names
+
+    def why_no_name(self, path: str) -> str | None:
+        """Why no file can have this path here. Never ask the disk then: `CON.md` is a device."""
+        return system.why_no_file(self._root_name, path)
+
+    def why_no_room(self, path: str) -> str | None:
+        """Why this disk cannot hold a file at `path`, at all or beside the ones that it has."""
+        if twin := self.other_spelling(path):
+            return f"{twin} is on this disk, which ignores letter case"
+        return self.why_no_name(path)
+
+    def other_spelling(self, path: str) -> str | None:
+        """The file or folder that answers to `path`, or to a folder above it, by another name."""
+        if not self._folds_names or self.why_no_name(path):
+            return None
+        for step in (*ancestors(path), path):
+            if not os.path.lexists(self.locate(step)):
+                return None
+            if not self._is_spelt_so(step):
+                names, wanted = self._list(folder_of(step)), fold(name_of(step))
+                name = next((name for name in names if fold(name) == wanted), name_of(step))
+                return join(folder_of(step), name)
+        return None
+
+    def forget_spellings(self) -> None:
+        """Before each new look, as a person may have changed a name's letter case."""
+        self._names = {}
 
     def read(self, path: str) -> tuple[bytes, os.stat_result, int] | None:
         """A regular file's bytes, status and lasting signature; `None` if it has gone."""
@@ -75,6 +123,8 @@ class Folder:
 
     def obstacle(self, path: str) -> str | None:
         """Why a file cannot be put at `path` without harming something else."""
+        if why := self.why_no_room(path):
+            return why
         for step in (*ancestors(path), path):
             try:
                 mode = os.lstat(self.locate(step)).st_mode
@@ -86,8 +136,6 @@ class Folder:
                 return f"{step} is a file, not a folder"
             if step != path and os.path.lexists(self.locate(step) + b"/.git"):
                 return f"{step} is another git repository"
-            if self._folds_names and not self._is_spelt_so(step):
-                return f"{step} is on this disk in another letter case"
         is_empty = stat.S_ISDIR(mode) and not any(w[2] for w in os.walk(self.locate(path)))
         return None if stat.S_ISREG(mode) or is_empty else f"{path} is a folder or special file"
 
@@ -97,7 +145,7 @@ class Folder:
         disk.write_new(temporary, data, mode=0o777 if mode == EXECUTABLE else 0o666, flush=flush)
         # Dated a tick back, so that any later write shows in its signature.
         earlier = time.time_ns() - 2 * _TICK_NS
-        os.utime(temporary, ns=(earlier, earlier))
+        system.patiently(lambda: os.utime(temporary, ns=(earlier, earlier)))
         return temporary
 
     def create(self, path: str, prepared: bytes) -> None:
@@ -106,15 +154,16 @@ class Folder:
         for step in ancestors(path):
             with contextlib.suppress(FileExistsError):
                 os.mkdir(self.locate(step))
-                self._unflushed.add(self.locate(folder_of(step)))
+                self._note_name(step, is_there=True)
         if os.path.isdir(target):
             for empty, _, _ in os.walk(target, topdown=False):
                 os.rmdir(empty)
-        if link(prepared, target):
+        # On Windows a rename never replaces a file.
+        if not system.WINDOWS and link(prepared, target):
             os.unlink(prepared)
         else:
-            os.rename(prepared, target)
-        self._unflushed.add(self.locate(folder_of(path)))
+            system.patiently(lambda: os.rename(prepared, target))
+        self._note_name(path, is_there=True)
 
     def replace(self, path: str, prepared: bytes | None, was: os.stat_result) -> str | None:
         """Replace a file, or delete it if `prepared` is `None`, unless it no longer is as it `was`.
@@ -128,14 +177,17 @@ class Folder:
             rights = was.st_mode & 0o666
             os.chmod(prepared, rights | (rights & 0o444) >> 2 if runs else rights)
         is_kept = link(target, kept)
-        now = os.lstat(target)
-        if (now.st_ino, now.st_mtime_ns, now.st_size) != (was.st_ino, was.st_mtime_ns, was.st_size):
-            raise FileExistsError(errno.EEXIST, "the file has just been edited", path)
-        if prepared:
-            os.replace(prepared, target)
-        else:
-            os.unlink(target)
-        self._unflushed.add(self.locate(folder_of(path)))
+
+        def attempt() -> None:
+            if content_stamp(os.lstat(target)) != content_stamp(was):
+                raise FileExistsError(errno.EEXIST, "the file has just been edited", path)
+            if prepared:
+                system.rename(prepared, target, 0)
+            else:
+                system.unlink(target, 0)
+
+        system.patiently(attempt, _IN_USE_SECONDS)
+        self._note_name(path, is_there=bool(prepared))
         if not prepared:
             self._prune(path)
         return os.fsdecode(os.path.basename(kept)) if is_kept else None
@@ -144,7 +196,7 @@ class Folder:
         """Make the new names last."""
         folders, self._unflushed = self._unflushed, set()
         if everything:
-            os.sync()
+            system.flush_everything()
             return
         for folder in folders:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -154,10 +206,13 @@ class Folder:
         return self._scratch / name
 
     def scratch_files(self) -> dict[str, os.stat_result]:
-        try:
-            return {entry.name: entry.stat() for entry in os.scandir(self._scratch)}
-        except FileNotFoundError:
-            return {}
+        # On Windows a listing's own sizes and times are old for a file with two names.
+        found = {}
+        with contextlib.suppress(FileNotFoundError):
+            for name in os.listdir(self._scratch):
+                with contextlib.suppress(FileNotFoundError, PermissionError):
+                    found[name] = os.stat(self._scratch / name)
+        return found
 
     def _scratch_name(self) -> bytes:
         if not self._scratch.is_dir():
@@ -168,7 +223,15 @@ class Folder:
         with contextlib.suppress(OSError):
             for step in reversed(ancestors(path)):
                 os.rmdir(self.locate(step))
-                self._unflushed.add(self.locate(folder_of(step)))
+                self._note_name(step, is_there=False)
+
+    def _note_name(self, path: str, *, is_there: bool) -> None:
+        self._unflushed.add(self.locate(folder_of(path)))
+        names = self._names.get(folder_of(path), set())
+        if is_there:
+            names.add(nfc(name_of(path)))
+        else:
+            names.discard(nfc(name_of(path)))
 
     @cached_property
     def _scratch(self) -> Path:
@@ -179,15 +242,22 @@ class Folder:
 
     @cached_property
     def _folds_names(self) -> bool:
-        return os.path.lexists(self.root + b".GIT")
+        return os.path.lexists(self.locate(".GIT"))
 
     def _is_spelt_so(self, path: str) -> bool:
-        return all(
-            nfc(name_of(step))
-            in {nfc(decode_path(name)) for name in os.listdir(self.locate(folder_of(step)))}
-            for step in (*ancestors(path), path)
-            if step
-        )
+        """Of the last name in a path that exists. A folder is listed once for all its files."""
+        known, folder, name = self._names, folder_of(path), nfc(name_of(path))
+        if name and name not in known.get(folder, ()):
+            known[folder] = set(map(nfc, self._list(folder)))
+        return not name or name in known[folder]
+
+    def _list(self, folder: str) -> list[str]:
+        return list(map(decode_path, os.listdir(self.locate(folder))))
+
+
+def content_stamp(status: os.stat_result) -> tuple[int, int, int]:
+    """Stays the same when a file is renamed or gets a second name."""
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 def link(source: disk.AnyPath, target: disk.AnyPath) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from gitmem import system
 from gitmem.checks.admission import path_refusals, size_refusals
 from gitmem.model import layout, steps
 from gitmem.model.changes import EXECUTABLE, REGULAR, Entry, blob_id
@@ -62,6 +63,7 @@ class Scanner:
         self._takes = takes
         self._is_in_lfs = is_in_lfs
         self._folder = folder
+        folder.forget_spellings()
         self._seen = seen
         self.rules = rules
         self._has_modes = has_modes
@@ -100,6 +102,9 @@ class Scanner:
     def look(self, path: str, known: Mark | None) -> Edit:
         """The file as it is now, changed or not. It is read only if its status has changed."""
         before = known.entry if known else None
+        if why := self._folder.why_no_name(path):
+            problem = Problem(printable(path), 1, "invalid_path", f"{why}; rename it")
+            return Edit(path, before, obstacle=problem)
         try:
             status = self._folder.status(path)
             if status is None or (known and stat.S_ISDIR(status.st_mode)):
@@ -113,6 +118,8 @@ class Scanner:
             return Edit(path, before) if stat.S_ISDIR(status.st_mode) else self._read(path, before)
         except OSError as error:
             why = f"it cannot be read ({error.strerror}); check its permissions"
+            if system.is_in_use(error):
+                why += ", or close the program that has it open"
             return Edit(path, before, obstacle=Problem(printable(path), 1, "unreadable", why))
 
     def _taken(self, names: set[bytes]) -> list[str]:

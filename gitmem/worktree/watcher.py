@@ -13,7 +13,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.model.paths import decode_path
 
 _EVENTS: list[type[events.FileSystemEvent]] = [
@@ -31,13 +31,17 @@ _PATIENCE_SECONDS = 1.0
 warnings.filterwarnings("ignore", "Callback with id .* already exists", RuntimeWarning)
 
 
+def _with_slashes(path: disk.AnyPath) -> bytes:
+    return os.fsencode(path).replace(os.sep.encode(), b"/")
+
+
 class Watcher(events.FileSystemEventHandler):
     """Knows which paths may have changed. `""` stands for all, as it does after lost events."""
 
     def __init__(self, root: Path, git_dir: Path) -> None:
         """Raises `OSError` if the system has no watches to spare."""
-        self._root = os.fsencode(root) + b"/"
-        self._cookie = os.fsencode(git_dir / "gitmem" / f"cookie-{disk.unique_name()}-")
+        self._root = _with_slashes(root) + b"/"
+        self._cookie = _with_slashes(git_dir / "gitmem" / f"cookie-{disk.unique_name()}-")
         self._hints: dict[str, int] = {"": 0}
         self._count = 0
         self._cookies_sent = self._cookies_seen = 0
@@ -78,7 +82,7 @@ class Watcher(events.FileSystemEventHandler):
         if isinstance(event, events.EventsLostEvent):
             self._note("")
             return
-        for place in map(os.fsencode, filter(None, (event.src_path, event.dest_path))):
+        for place in map(_with_slashes, filter(None, (event.src_path, event.dest_path))):
             if place.startswith(self._cookie):
                 with self._changed:
                     self._cookies_seen = max(self._cookies_seen, int(place[len(self._cookie) :]))
@@ -103,7 +107,8 @@ class Watcher(events.FileSystemEventHandler):
             observer = inotify_observer(self._on_shortage)
         else:
             observer = Observer()
-        observer.schedule(self, self._root[:-1], recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
+        top = os.path.normpath(self._root)
+        observer.schedule(self, top, recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
         try:
             observer.start()
         except OSError:
@@ -150,7 +155,7 @@ class Watcher(events.FileSystemEventHandler):
         cookie = self._cookie + b"%d" % number
         try:
             disk.write_new(cookie, b"", flush=False)
-            os.unlink(cookie)
+            system.unlink(cookie)
         except OSError:
             return False
         with self._changed:

@@ -6,8 +6,6 @@ import contextlib
 import json
 import os
 import re
-import shlex
-import signal
 import subprocess
 import tempfile
 import threading

@@ -33,8 +33,17 @@ def local_path(url: str) -> Path | None:
     if match := _SCHEME.fullmatch(url):
         if match[1].lower() != "file":
             return None
-        return Path("/" + unquote(match[2].partition("/")[2], errors="surrogateescape"))
+        rest = unquote(match[2], errors="surrogateescape")
+        path = rest.partition("/")[2]
+        return Path(next(filter(_has_drive, (rest, path)), "/" + path))
+    if _has_drive(url):
+        return Path(url)
     return None if not url or _SCP.fullmatch(url) else Path(os.path.expanduser(url))
+
+
+def _has_drive(path: str) -> bool:
+    """Only on Windows. Elsewhere `C:hub` is a folder on the SSH host `C`."""
+    return os.path.splitdrive(path)[0].endswith(":")
 
 
 def is_http(url: str) -> bool:

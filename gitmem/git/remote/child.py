@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import errno
 import os
-import selectors
-import signal
+import queue
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO, Self, cast
+from typing import IO, Any, Self, TypeVar, cast
 
+from gitmem import disk, system
 from gitmem.git.remote.addresses import quoted
 
+T = TypeVar("T")
 _CHUNK = 1 << 16
 _GRACE = 1.0
 # Git sets these for its hooks. Inherited, they would point a child at the wrong repository.
@@ -102,14 +107,13 @@ class Child:
                 stderr=self._errors,
                 cwd=folder,
                 env={**environment(), **(variables or {})},
-                start_new_session=True,
+                **system.apart(),
             )
         except BaseException:
             self._errors.close()
             raise
-        self._input = cast(IO[bytes], self._process.stdin)
-        self._output = cast(IO[bytes], self._process.stdout)
-        os.set_blocking(self._input.fileno(), False)
+        self._input = _Pipe(cast(IO[bytes], self._process.stdin))
+        self._output = _Pipe(cast(IO[bytes], self._process.stdout))
         # A daemon that is told to stop does not wait for a sync's thread.
         atexit.register(self._end_session)
 
@@ -126,15 +130,17 @@ class Child:
 
     def read(self) -> bytes:
         """The next bytes that the program printed; empty at the end."""
-        self._await(self._output, selectors.EVENT_READ)
-        return os.read(self._output.fileno(), _CHUNK)
+        return self._await(self._output.begin(lambda pipe: os.read(pipe, _CHUNK)))
 
     def write(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:
-            self._await(self._input, selectors.EVENT_WRITE)
-            with contextlib.suppress(BlockingIOError):
-                rest = rest[os.write(self._input.fileno(), rest) :]
+        for start in range(0, len(data), _CHUNK):
+            piece = data[start : start + _CHUNK]
+            try:
+                self._await(self._input.begin(partial(disk.write_all, data=piece)))
+            except OSError as error:
+                if error.errno == errno.EINVAL:  # As Windows calls a broken pipe.
+                    raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+                raise
 
     def wait(self, seconds: float) -> int | None:
         """Close the program's input, and give its exit code if it ends in time."""
@@ -148,24 +154,54 @@ class Child:
         """The end of what the program printed on stderr."""
         self.wait(_GRACE)
         size = self._complained()
-        return os.pread(self._errors.fileno(), _CHUNK, max(0, size - _CHUNK))
+        return system.read_at(self._errors.fileno(), _CHUNK, max(0, size - _CHUNK))
 
-    def _await(self, pipe: IO[bytes], event: int) -> None:
-        with selectors.DefaultSelector() as selector:
-            selector.register(pipe, event)
+    def _await(self, step: Future[T]) -> T:
+        complained = self._complained()
+        while not wait([step], self._timeout).done:
+            # A progress meter is no silence.
+            if self._complained() == complained:
+                raise TimeoutError
             complained = self._complained()
-            while not selector.select(self._timeout):
-                # A progress meter is no silence.
-                if self._complained() == complained:
-                    raise TimeoutError
-                complained = self._complained()
+        return step.result()
 
     def _complained(self) -> int:
         return os.fstat(self._errors.fileno()).st_size
 
     def _end_session(self) -> None:
-        # SIGTERM first, on which git removes its lock files.
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, number)
+        # Asked first, so that git removes its lock files.
+        for by_force in (False, True):
+            system.end_with_children(self._process, by_force=by_force)
             self.wait(_GRACE)
+
+
+class _Pipe:
+    """A pipe that is read, written and closed on a thread, as Windows has no timeout for one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._steps: queue.SimpleQueue[tuple[Callable[[int], Any], Future[Any]] | None]
+        self._steps = queue.SimpleQueue()
+        self._is_closed = False
+        threading.Thread(target=self._work, name="gitmem-pipe", daemon=True).start()
+
+    def begin(self, step: Callable[[int], T]) -> Future[T]:
+        """`step` is given the descriptor."""
+        if self._is_closed:
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+        outcome: Future[T] = Future()
+        self._steps.put((step, outcome))
+        return outcome
+
+    def close(self) -> None:
+        """Once the steps that were begun have ended."""
+        self._is_closed = True
+        self._steps.put(None)
+
+    def _work(self) -> None:
+        with self._file:
+            for step, outcome in iter(self._steps.get, None):
+                try:
+                    outcome.set_result(step(self._file.fileno()))
+                except OSError as error:
+                    outcome.set_exception(error)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError, from_os_error
 from gitmem.git import housekeeping
 from gitmem.git.ancestry import is_ancestor

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from dulwich.refs import DiskRefsContainer
 
-from gitmem import system
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.objects import Raw
 from gitmem.git.packing import LOOSE_BELOW, PackStream, binary_id, store_pack
