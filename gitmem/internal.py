@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gitmem.config.settings import Settings
     from gitmem.core.base import Base
     from gitmem.core.callers import Caller
+    from gitmem.core.session import Written
     from gitmem.core.store import Store
     from gitmem.features.compatible.context_files import ContextFiles
     from gitmem.features.compatible.entry_pins import EntryPins
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
     from gitmem.features.compatible.records import Records
     from gitmem.features.compatible.stamps import Stamps
     from gitmem.features.hub import Hub
+    from gitmem.features.learned.listing import Learned
     from gitmem.features.lessons.feedback import Feedback
     from gitmem.features.link_targets import LinkTargets
     from gitmem.features.memory_tool import ToolFolder
     from gitmem.features.pages.slugs import Slugs
+    from gitmem.features.previewing import Preview
     from gitmem.features.sources import Source
     from gitmem.features.status import Status
     from gitmem.features.tokens import Token
@@ -127,6 +130,35 @@ class Internal:
         from gitmem.features.tokens import find_token
 
         return find_token(self._session, secret)
+
+    def learned(
+        self, *, project: str = "", person: str = "", client: str = "", limit: int = 30
+    ) -> Learned:
+        from gitmem.features.learned.listing import learned
+
+        return learned(self._session, project=project, person=person, client=client, limit=limit)
+
+    def edit_learned(self, path: str, version: str, text: str) -> Written:
+        from gitmem.features.learned.correcting import edit
+
+        return edit(self._session, path, version, text)
+
+    def replace_learned(self, path: str, version: str, text: str) -> Written:
+        from gitmem.features.learned.correcting import supersede
+
+        return supersede(self._session, path, version, text)
+
+    def forget_learned(self, path: str, version: str) -> Written:
+        from gitmem.features.learned.correcting import forget
+
+        return forget(self._session, path, version)
+
+    def preview(
+        self, prompt: str, agent: str | None, *, as_block: bool, max_bytes: int | None
+    ) -> Preview:
+        from gitmem.features.previewing import preview
+
+        return preview(self._session, prompt, agent, as_block=as_block, max_bytes=max_bytes)
 
     def link_targets(self, path: str, at: str | None) -> LinkTargets:
         from gitmem.features.link_targets import LinkTargets

@@ -7,6 +7,7 @@ what it needs.
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +20,7 @@ from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.model.changes import Progress, no_progress
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from gitmem.core.arguments import Names, PagePath, When
     from gitmem.core.session import Written
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
     from gitmem.features.proposals import Proposals
     from gitmem.features.recalling.turns import Recalled
     from gitmem.features.review.items import Review
-    from gitmem.features.runs import ContextRuns
+    from gitmem.features.runs import ContextRuns, Told
     from gitmem.features.search import PageList, Reindexed, Where
     from gitmem.features.secrets import Secrets
     from gitmem.features.sections import Sections
@@ -572,7 +573,8 @@ class KnowledgeBase:
         """What memory has for a prompt, which is often nothing. With none, what a start gets.
 
         A `conversation` gets its start with its first call, and each page once; `afresh` says that
-        it has lost them. A `preview` is not recorded, and uses nothing up.
+        it has lost them. A `preview` is not recorded, and uses nothing up. With an `agent` and no
+        conversation, it is made with that agent's rights.
         """
         from gitmem.features.recalling.turns import Turn, recall
 
@@ -585,9 +587,13 @@ class KnowledgeBase:
             afresh=afresh,
             preview=preview,
         )
+        if preview and agent and not conversation:
+            from gitmem.features.previewing import recall_of
+
+            return recall_of(self._session, turn)
         return recall(self._session, turn)
 
-    def told(self, conversation: str | None = None, *, limit: int = 100) -> ContextRuns:
+    def told(self, conversation: str | None = None, *, limit: int = 100) -> Told:
         """What conversations on this machine were given and not given, newest turn first.
 
         An operator gets everyone's, a member their own. A prompt shows only to its own person.
@@ -611,11 +617,17 @@ class KnowledgeBase:
     ) -> Context:
         """The block to put in a prompt: pinned text, lessons, then what bears on the task.
 
-        `max_bytes` bounds that last part, and `total_bytes` the whole. A `preview` is not recorded.
+        `max_bytes` bounds that last part, and `total_bytes` the whole. A `preview` is not recorded,
+        and with an `agent` it is made with that agent's rights.
         """
         from gitmem.features.context import context
 
-        return context(
+        make: Callable[..., Context] = partial(context, preview=preview)
+        if preview and agent:
+            from gitmem.features.previewing import context_of
+
+            make = context_of
+        return make(
             self._session,
             task,
             agent=agent,
@@ -623,7 +635,6 @@ class KnowledgeBase:
             max_bytes=max_bytes,
             top_k=top_k,
             total_bytes=total_bytes,
-            preview=preview,
             at=at,
             mode=mode,
         )

@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from gitmem.features.review.items import ReviewSide as ReviewSide
     from gitmem.features.review.items import Way as Way
     from gitmem.features.runs import ContextRuns as ContextRuns
+    from gitmem.features.runs import Told as Told
     from gitmem.features.search import Folder as Folder
     from gitmem.features.search import PageList as PageList
     from gitmem.features.search import Reindexed as Reindexed

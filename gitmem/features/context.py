@@ -78,6 +78,7 @@ def _record(session: Session, result: Context, request: ContextRequest, seconds:
         size=result.size,
         milliseconds=round(seconds * 1000, 1),
         person=person_of(session),
+        client=session.client,
     )
     record(session, run)
 

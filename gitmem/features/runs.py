@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.checks.secrets import redact
+from gitmem.config.people import PersonSettings
 from gitmem.config.recall import ContextSettings
-from gitmem.core.session import Session
+from gitmem.core.callers import Role
+from gitmem.core.session import Session, in_one_view
+from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
+from gitmem.model.comments import shown
 from gitmem.model.layout import USER_PREFIX
+from gitmem.model.page import parse_page
 from gitmem.model.private_text import without_private
-from gitmem.recall.telemetry import ContextRun, read_runs, record_run
+from gitmem.recall.selection import LeftOut
+from gitmem.recall.telemetry import ContextRun, Given, read_runs, record_run
+from gitmem.replica.messages import local_person
 
 MACHINE_USER = "operator"
 """The person at this machine, who has given no name."""
@@ -25,12 +33,18 @@ class ContextRuns:
     runs: list[ContextRun]
 
 
+@dataclass(frozen=True)
+class Told(ContextRuns):
+    titles: dict[str, str]
+    """For `PATH@VERSION`, the title that the page had then; for `PATH@`, the one that it has."""
+
+
 def person_of(session: Session) -> str:
-    """Who the caller is or works for, as an actor. Empty for a guest, or an agent on its own."""
+    """Who the caller is or works for, as an actor. Empty if it is not known to be anyone."""
     caller = session.caller
     if caller.user:
         return f"human:{caller.user}"
-    return MACHINE_USER if caller.is_operator else ""
+    return MACHINE_USER if caller.is_operator and not session.is_remote else ""
 
 
 def record(session: Session, run: ContextRun, turn: str | None = None) -> None:
@@ -49,15 +63,57 @@ def context_runs(session: Session, limit: int) -> ContextRuns:
     return ContextRuns([_discreet(run) for run in read_runs(_file(session), limit)])
 
 
-def told(session: Session, conversation: str | None, limit: int) -> ContextRuns:
+@in_one_view
+def told(session: Session, conversation: str | None, limit: int) -> Told:
     caller = session.caller
-    person = person_of(session)
-    if caller.is_agent or not person:
+    if caller.role not in (Role.OPERATOR, Role.MEMBER):
         message = "only a person may read what conversations were told"
         raise GitmemError(Code.FORBIDDEN, message, "act as a member or an operator")
-    only = None if caller.is_operator else person
-    runs = read_runs(_file(session), limit, conversation=conversation, person=only)
-    return ContextRuns([run if run.person == person else _discreet(run) for run in runs])
+    own = _names_of(session)
+    only = [] if caller.is_operator else own
+    runs = read_runs(_file(session), limit, conversation=conversation, people=only)
+    runs = [run if run.person in own else _discreet(run) for run in runs]
+    given = [one for run in runs for one in run.given]
+    left_out = [one for run in runs for one in run.left_out]
+    return Told(runs, titles_of(session, given, left_out))
+
+
+def titles_of(
+    session: Session, given: Iterable[Given], left_out: Iterable[LeftOut]
+) -> dict[str, str]:
+    """By `PATH@VERSION`, of those that the caller may read. With no version, the present one."""
+    corpus = session.corpus()
+    titles = {}
+    named = {(one.path, one.version) for one in given} | {(one.path, "") for one in left_out}
+    for path, version in named:
+        card = corpus.card(path)
+        if card and version in ("", card.version):
+            titles[f"{path}@{version}"] = card.title
+        elif data := _earlier_version(session, path, version):
+            titles[f"{path}@{version}"] = parse_page(path, shown(path, data)).title
+    return titles
+
+
+def _earlier_version(session: Session, path: str, version: str) -> bytes | None:
+    """It may have been erased since, or never committed."""
+    store = session.base.store(split(path)[0])
+    if not (store and version and session.access.can_read(path)):
+        return None
+    found = store.repository.objects.find(version)
+    return found[1] if found else None
+
+
+def _names_of(session: Session) -> list[str]:
+    """What the caller's own runs are recorded under.
+
+    This machine's user is also known by their name, and by the id that their agents share.
+    """
+    names = list(filter(None, [person_of(session)]))
+    person = local_person(session.base.shared.working_copy)
+    agent = session.settings.of(PersonSettings).agent
+    if session.caller.user and session.caller.user in (person, agent):
+        names.append(MACHINE_USER)
+    return names
 
 
 def _discreet(run: ContextRun) -> ContextRun:

@@ -68,15 +68,24 @@ def entry_in(page: Page) -> PageEntry | None:
     return entry if is_from_entries and entry.forgotten_path == page.path else None
 
 
-def take_out(draft: Draft, entry: PageEntry, project: str) -> None:
+def rewrite(draft: Draft, entry: PageEntry, lines: str) -> None:
+    """Put other lines in the entry's place, or none."""
     nodes = outline(body_at(draft, entry.path))
     for siblings, node in list(_bullets(nodes)):
-        if node.text == entry.lines:
-            place = siblings.index(node)
-            del siblings[place]
-            if place < len(siblings):
-                siblings[place].gap = max(siblings[place].gap, node.gap)
+        if node.text != entry.lines:
+            continue
+        place = siblings.index(node)
+        if lines:
+            siblings[place] = Node(" " * node.rank + lines, node.rank, node.gap)
+            continue
+        del siblings[place]
+        if place < len(siblings):
+            siblings[place].gap = max(siblings[place].gap, node.gap)
     draft.set_body(entry.path, render(nodes))
+
+
+def take_out(draft: Draft, entry: PageEntry, project: str) -> None:
+    rewrite(draft, entry, "")
     meta = {
         "status": "retracted",
         "trust": "agent",

@@ -7,6 +7,7 @@ import dataclasses
 import json
 import os
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -56,6 +57,7 @@ class ContextRun:
     """Its beginning. `None` for anyone but that person."""
     given: list[Given] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    client: str = ""
 
 
 def record_run(path: Path, run: ContextRun, keep: int, turn: str | None = None) -> None:
@@ -82,13 +84,14 @@ def record_run(path: Path, run: ContextRun, keep: int, turn: str | None = None) 
 
 
 def read_runs(
-    path: Path, limit: int, *, conversation: str | None = None, person: str | None = None
+    path: Path, limit: int, *, conversation: str | None = None, people: Sequence[str] = ()
 ) -> list[ContextRun]:
-    """Newest first: all of them, or those of one conversation or person."""
+    """Newest first: all of them, or those of one conversation, or of these `people`."""
     query = """SELECT run, details FROM runs LEFT JOIN turns USING (id)
         WHERE (:conversation IS NULL OR conversation = :conversation)
-        AND (:person IS NULL OR person = :person) ORDER BY id DESC LIMIT :limit"""
-    values = {"conversation": conversation, "person": person, "limit": limit}
+        AND (:people = '[]' OR person IN (SELECT value FROM json_each(:people)))
+        ORDER BY id DESC LIMIT :limit"""
+    values = {"conversation": conversation, "people": json.dumps(people), "limit": limit}
 
     def read(database: sqlite3.Connection) -> list[ContextRun]:
         return [_run(summary, details) for summary, details in database.execute(query, values)]

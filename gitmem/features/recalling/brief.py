@@ -113,7 +113,7 @@ def _list_project(reply: Reply, recent: Iterable[str], given_as_rules: Collectio
         heading = "Pages on this project:"
     text = f"{heading}\n" + fence("project", reply.project, "\n".join(lines.values()))
     given = [Given(path, "listed", "it is this project's", size_of(lines[path])) for path in lines]
-    if reply.add(text, given):
+    if reply.add(text, given, list(lines.values())):
         reply.known.listed += lines
 
 

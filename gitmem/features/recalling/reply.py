@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gitmem.features.cited.staleness import Stale, Staleness
 from gitmem.recall.conversations import Known
@@ -19,6 +19,14 @@ from gitmem.recall.telemetry import Given
 OVER_BUDGET = "over the budget"
 # Claude Code takes 10,000 characters from a hook. The rest is for the envelope and the user's line.
 _MOST_BYTES = 9_200
+
+
+@dataclass(frozen=True)
+class Part:
+    text: str
+    given: Sequence[Given]
+    pieces: Sequence[str]
+    """For each of `given`, its share of the text, in order. Empty if the text cannot be divided."""
 
 
 class Reply:
@@ -37,11 +45,11 @@ class Reply:
         self.left_out: list[LeftOut] = []
         self.stale: list[Stale] = []
         self._staleness = staleness
-        self._parts: list[str] = []
+        self.parts: list[Part] = []
 
     @property
     def text(self) -> str:
-        return GAP.join(self._parts)
+        return GAP.join(part.text for part in self.parts)
 
     @property
     def room(self) -> int:
@@ -52,11 +60,11 @@ class Reply:
         row = self.corpus.row(path)
         return row if row is not None and self.givable[row] else None
 
-    def add(self, text: str, given: Sequence[Given]) -> bool:
+    def add(self, text: str, given: Sequence[Given], pieces: Sequence[str] = ()) -> bool:
         """Add a part whole, if there is room for it."""
         if cost_of(text) > self.room:
             return False
-        self._parts.append(text)
+        self.parts.append(Part(text, given, pieces))
         self.given += given
         return True
 
@@ -74,7 +82,7 @@ class Reply:
         if not kept:
             return
         given = [Given(one.path, kind, one.why, size_of(one.render()), one.version) for one in kept]
-        self.add(render(kept), given)
+        self.add(render(kept), given, [item.render() for item in kept])
         for item in kept:
             self.paths.append(item.path)
             self.known.pages[item.path] = item.version

@@ -89,18 +89,25 @@ def _give(reply: Reply, group: Sequence[Standing]) -> None:
         else:
             reply.left_out.append(LeftOut(one.path, OVER_BUDGET))
     if kept:
-        given = [Given(one.path, one.kind, "it always holds", size_of(one.text)) for one in kept]
-        reply.add(_stated(kept), given)
+        reply.add(_stated(kept), [_given(reply, one) for one in kept], list(map(_piece, kept)))
         reply.known.standing += [one.text for one in kept]
+
+
+def _given(reply: Reply, one: Standing) -> Given:
+    card = reply.corpus.card(one.path)
+    version = card.version if card else ""
+    return Given(one.path, one.kind, "it always holds", size_of(one.text), version)
+
+
+def _piece(one: Standing) -> str:
+    return one.text if one.kind == NOTICE else f"- {one_line(one.text)}"
 
 
 def _stated(group: Sequence[Standing]) -> str:
     """Notices, or rules, of one standing, under their heading."""
     first = group[0]
-    if first.kind == NOTICE:
-        body = GAP.join(one.text for one in group)
-    else:
-        body = "\n".join(f"- {one_line(one.text)}" for one in group)
+    between = GAP if first.kind == NOTICE else "\n"
+    body = between.join(map(_piece, group))
     heading = _HEADINGS[first.kind, first.is_a_persons]
     if first.is_a_persons:
         return f"{heading}\n{defuse(body)}"

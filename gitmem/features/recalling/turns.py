@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitmem.config.capture import CaptureSettings
@@ -93,40 +94,50 @@ class Recalled:
 @os_errors()
 def recall(session: Session, turn: Turn) -> Recalled:
     started = time.perf_counter()
-    agent = agent_for(session, turn.agent)
-    prompt = both_ends(turn.prompt)
-    similarity, notices = semantic_for(session, turn.mode) if prompt.strip() else (None, [])
-    whole = session.corpus()
-    corpus = without_records(whole)
-    composer = _Composer(session, corpus, whole, turn, prompt.strip(), agent, similarity)
+    composer, notices = _composer(session, turn)
     reply = composer.once() if turn.conversation else composer.reply(Known())
-    size = size_of(reply.text)
     # Tools are called far too often to record each silence.
     if not turn.preview and (reply.text or not turn.follows_a_tool):
         run = ContextRun(
             time=iso(session.now()),
             mode=turn.occasion,
-            agent=agent,
+            agent=composer.agent,
             project=reply.project,
             retrieved=reply.paths,
             paths=reply.paths,
-            size=size,
+            size=size_of(reply.text),
             milliseconds=round((time.perf_counter() - started) * 1000, 1),
             conversation=printable(turn.conversation),
             subagent=printable(turn.subagent),
             person=runs.person_of(session) or turn.person,
-            prompt=prompt,
+            prompt=both_ends(turn.prompt),
             given=reply.given,
             left_out=reply.left_out,
+            client=session.client,
         )
         runs.record(session, run, turn.id)
+    return as_recalled(reply, notices)
+
+
+def rehearse(session: Session, turns: Sequence[Turn]) -> tuple[list[Reply], list[str]]:
+    """What a new conversation would get in these turns, and any notices. Nothing is noted."""
+    replies, notices, known = [], [], Known()
+    for turn in turns:
+        composer, said = _composer(session, turn)
+        replies.append(composer.reply(known))
+        known = replies[-1].known
+        notices += said
+    return replies, notices
+
+
+def as_recalled(reply: Reply, notices: list[str]) -> Recalled:
     return Recalled(
         reply.text,
         reply.paths,
         reply.left_out,
         reply.given,
         reply.project,
-        size,
+        size_of(reply.text),
         notices,
         reply.stale,
     )
@@ -137,6 +148,15 @@ def forget_given(session: Session, turn: Turn) -> None:
     conversation = _conversation(session, turn, agent_for(session, turn.agent))
     _, token = conversation.load()
     conversation.save(Known(), Known(), token, session.now())
+
+
+def _composer(session: Session, turn: Turn) -> tuple[_Composer, list[str]]:
+    agent = agent_for(session, turn.agent)
+    prompt = both_ends(turn.prompt).strip()
+    similarity, notices = semantic_for(session, turn.mode) if prompt else (None, [])
+    whole = session.corpus()
+    corpus = without_records(whole)
+    return _Composer(session, corpus, whole, turn, prompt, agent, similarity), notices
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gitmem.model.changes import Tree
 from gitmem.model.dates import iso
 from gitmem.model.entries import short_hash
 from gitmem.model.page import parse_page
-from gitmem.model.paths import join, slugify
+from gitmem.model.paths import folder_of, join, name_of, slugify
 from gitmem.model.quoting import inline
 
 _TITLE_CHARS = 80
@@ -25,6 +25,15 @@ _FIRST_SENTENCE = re.compile(r"[\s#>*-]*(.*?)(?:[.!?]?[ \t]*(?:\n|\Z)|[.!?]\s)")
 def title_of(text: str) -> str:
     found = _FIRST_SENTENCE.match(text[: 10 * _TITLE_CHARS])
     return inline(found[1] if found and found[1] else text, _TITLE_CHARS)
+
+
+def retitled(path: str, old: str, new: str) -> str:
+    """The path with the words of a new title, if gitmem made its name from the old one."""
+    opening = slugify(old, _NAME_BYTES // 2)
+    name = re.fullmatch(rf"(.*?){re.escape(opening)}.*(-[0-9a-f]{{8}}\.md)", name_of(path))
+    if old == new or not opening or not name:
+        return path
+    return join(folder_of(path), name[1] + (slugify(new, _NAME_BYTES) or "memory") + name[2])
 
 
 def new_page(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gitmem.core.callers import checked_name
+from gitmem.core.agents import known_agent
 from gitmem.core.retractions import REMEMBER
 from gitmem.core.session import Session
 from gitmem.core.source_map import split
@@ -49,7 +49,7 @@ def owner_of_rule(session: Session, named: str | None) -> str | None:
         return session.own_agent or caller.name or None
     if named == "*" and not caller.is_agent:
         return None
-    agent = checked_name(named.removeprefix("agent:"), "the agent's id")
+    agent = known_agent(session, named)
     if caller.is_agent and agent != caller.name:
         message = "an agent sets rules only for itself; nothing was written"
         raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")

@@ -6,16 +6,18 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
+from gitmem.features.previewing import Preview
 from gitmem.features.recalling.turns import Recalled
-from gitmem.features.runs import ContextRuns
+from gitmem.features.runs import ContextRuns, Told
 from gitmem.features.search import Reindexed
+from gitmem.internal import Internal
 from gitmem.knowledge_base import KnowledgeBase
 from gitmem.recall.context import Context
 from gitmem.recall.graph import Graph
 from gitmem.recall.search import SearchResult
 from gitmem.recall.think import Thought
 from gitmem.server.native.pages import Many
-from gitmem.server.routing import ANYONE, OPERATORS, PEOPLE, Body, Count, Routes, Words
+from gitmem.server.routing import ANYONE, INSIDERS, OPERATORS, PEOPLE, Body, Count, Routes, Words
 
 routes = Routes("Recall")
 
@@ -53,6 +55,15 @@ class Prompt(Body):
     preview: bool = False
 
 
+class Rehearsal(Body):
+    prompt: str = ""
+    agent: str | None = None
+    project: str | None = None
+    as_block: bool = False
+    """One block from `context`, in place of a conversation's start and first prompt."""
+    max_bytes: int | None = None
+
+
 @routes.post("/recall", ANYONE, pool="search")
 def recall(kb: KnowledgeBase, body: Prompt) -> Recalled:
     """What memory has for a prompt, and a conversation has not been given yet."""
@@ -60,9 +71,17 @@ def recall(kb: KnowledgeBase, body: Prompt) -> Recalled:
 
 
 @routes.get("/told", PEOPLE)
-def told(kb: KnowledgeBase, conversation: str | None = None, limit: Count = 100) -> ContextRuns:
+def told(kb: KnowledgeBase, conversation: str | None = None, limit: Count = 100) -> Told:
     """What conversations were given, turn by turn. A prompt shows only to its own person."""
     return kb.told(conversation, limit=limit)
+
+
+@routes.post("/preview", INSIDERS, pool="search")
+def preview(kb: KnowledgeBase, body: Rehearsal) -> Preview:
+    """What an agent would be given in a project, and why other pages are absent."""
+    return Internal(kb.in_project(body.project)).preview(
+        body.prompt, body.agent, as_block=body.as_block, max_bytes=body.max_bytes
+    )
 
 
 @routes.get("/search", ANYONE, pool="search")

@@ -1,0 +1,1 @@
+"""What agents believe, as a list of single things that a person can correct."""
