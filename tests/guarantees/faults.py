@@ -3,7 +3,6 @@
 import errno
 import os
 import pickle
-import signal
 import sqlite3
 import sys
 import traceback
@@ -12,6 +11,8 @@ import warnings
 from gitmem import GitmemError
 
 KILLED = "killed"
+SIGKILL = 9
+"""On Windows, `os.kill` ends a process at once with this as its exit code."""
 _AUDITED = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "os.chmod", "os.utime"}
 _NEEDS_SPACE = {"create", "write", "fsync", "rename", "mkdir", "link", "database"}
 
@@ -25,7 +26,7 @@ def start_child(function):
     if child == 0:
         try:
             with open(writing, "wb") as pipe:
-                pickle.dump(_outcome(function), pipe)
+                pickle.dump(outcome_of(function), pipe)
         finally:
             os._exit(0)
     os.close(writing)
@@ -46,7 +47,7 @@ def in_child(function):
     return start_child(function)[1]()
 
 
-def _outcome(function):
+def outcome_of(function):
     try:
         return function(), None
     except GitmemError as error:
@@ -96,7 +97,7 @@ def at_step(number, fault):
         if step == number or (step > number and fault == "full"):
             happened.append(kind)
             if fault == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), SIGKILL)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     before_each_change(listener)

@@ -1,0 +1,4 @@
+"""The tests that cannot run under Wine, with the reason."""
+
+FILES = {}
+TESTS = {}
