@@ -26,8 +26,8 @@ def saved(kb):
     for place, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name != ".git"]
         for path in (f"{place}/{name}" for name in names):
-            with open(path, newline="") as file:
-                files[path[len(top) + 1 :]] = file.read()
+            with open(path, encoding="utf-8", newline="") as file:
+                files[path[len(top) + 1 :].replace(os.sep, "/")] = file.read()
     return files
 
 

@@ -22,7 +22,8 @@ def on_linux(word):
     return _WINDOWS_PATH.sub(lambda path: path[0][2:].replace("\\", "/"), str(word))
 
 
-def run_git(folder, *args, input="", env=None, check=False):
+def run(command, *, cwd=None, env=None, input=b"", text=False, errors="strict", check=False, **_):
+    """`subprocess.run`, for a git command whose output is captured."""
     variables = {
         name: on_linux(value)
         for name, value in (env or os.environ).items()
@@ -33,20 +34,23 @@ def run_git(folder, *args, input="", env=None, check=False):
     # A remote that gitmem has stored is a Windows path, at which git would see an SSH host.
     top = tempfile.gettempdir()
     remotes = ["-c", f"url.{on_linux(top)}/.insteadOf={Path(top).as_posix()}/"]
-    command = ["env", "-i", *settings, "git", *remotes, "-C", *map(on_linux, (folder, *args))]
+    git = ["env", "-i", *settings, "git", *remotes, "-C", on_linux(cwd or os.getcwd())]
+    line = shlex.join([*git, *map(on_linux, command[1:])])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         files = Path(scratch)
-        (files / "in").write_bytes(input.encode())
-        script = f"cd {shlex.quote(on_linux(scratch))}\n{shlex.join(command)} <in >out 2>err\n"
+        (files / "in").write_bytes(input.encode() if isinstance(input, str) else input)
+        script = f"cd {shlex.quote(on_linux(scratch))}\n{line} <in >out 2>err\n"
         script += "echo $? >ending; mv ending code\n"
         (files / "script").write_bytes(script.encode(errors="surrogateescape"))
-        line = subprocess.list2cmdline([_SHELL, on_linux(files / "script")])
-        _winapi.CreateProcess(_SHELL, line, None, None, False, 0, None, None, None)
+        start = subprocess.list2cmdline([_SHELL, on_linux(files / "script")])
+        _winapi.CreateProcess(_SHELL, start, None, None, False, 0, None, None, None)
         deadline = time.monotonic() + 120
         while not (files / "code").exists():
-            assert time.monotonic() < deadline, f"git {args} did not end"
+            assert time.monotonic() < deadline, f"{command} did not end"
             time.sleep(0.005)
-        code, out, err = ((files / name).read_text("utf-8") for name in ("code", "out", "err"))
+        code, out, err = ((files / name).read_bytes() for name in ("code", "out", "err"))
+    if text:
+        out, err = (each.decode(errors=errors).replace("\r\n", "\n") for each in (out, err))
     done = subprocess.CompletedProcess(command, int(code), out, err)
     if check:
         done.check_returncode()

@@ -2,25 +2,42 @@
 
 import fnmatch
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests import programs
+from tests import programs, remotes
 from tests.guarantees import faults
 from tests.wine import linux_git, spawning
 from tests.wine.left_out import FILES, TESTS
 
-programs.run_git = linux_git.run_git
-faults.start_child = spawning.start_child
+_run, _require = subprocess.run, programs.require
+
+
+def _caller():
+    return sys._getframe(2).f_globals.get("__name__", "")
+
+
+def _run_with_linux_git(command, **options):
+    if _caller().startswith("tests.") and command[0] == "git":
+        return linux_git.run(command, **options)
+    if _caller().startswith("tests.") and options.get("text"):
+        options.setdefault("encoding", "utf-8")
+    return _run(command, **options)
+
+
+def _require_but_for_git(program):
+    """A test that asks for git by name needs gitmem to find it, and so is skipped."""
+    return program if _caller() == programs.__name__ else _require(program)
 
 
 def _as_on_linux(method, **defaults):
     """Tests save and read text as UTF-8 with LF. A call from gitmem gets Windows' own defaults."""
 
     def wrapper(*args, **options):
-        if sys._getframe(1).f_globals.get("__name__", "").startswith("tests.") and len(args) < 3:
+        if _caller().startswith("tests.") and len(args) < 3:
             options = defaults | options
         return method(*args, **options)
 
@@ -31,6 +48,10 @@ def _skip(reason):
     return lambda *args, **options: pytest.skip(reason)
 
 
+subprocess.run = _run_with_linux_git
+programs.require = _require_but_for_git
+faults.start_child = spawning.start_child
+remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")
 Path.write_text = _as_on_linux(Path.write_text, encoding="utf-8", newline="")
 Path.read_text = _as_on_linux(Path.read_text, encoding="utf-8")
 Path.symlink_to = _skip("Wine makes no symbolic links")
