@@ -6,7 +6,6 @@ import heapq
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -191,7 +190,7 @@ class _Log:
         origins = self._origins(path, {belief.words for belief in beliefs})
         for belief in beliefs:
             if origin := origins.get(belief.words):
-                yield _Found(row, belief, self._feedback_behind(belief, origin) or origin)
+                yield _Found(row, belief, self._behind(row, belief, origin))
 
     def _origins(self, path: str, words: set[str]) -> dict[str, Revision]:
         """For each of these, the commit since which the page has said it without a break."""
@@ -205,13 +204,22 @@ class _Log:
             origins |= dict.fromkeys(words, revision)
         return origins
 
-    def _feedback_behind(self, belief: Belief, origin: Revision) -> Revision | None:
-        """A job words a lesson, but its source is whoever first gave that feedback."""
-        if not belief.lesson or origin.action != "lessons-fold":
-            return None
-        paths = filter(None, (self._signals.get(unit.id) for unit in belief.lesson.units))
-        writes = (one for path in paths for one in self._history.revisions(self._head, path))
-        return max(writes, key=_age, default=None)
+    def _behind(self, row: int, belief: Belief, origin: Revision) -> Revision:
+        """A job writes a lesson or a filed note, but its words are those of a signal or a note."""
+        if belief.lesson and origin.action == "lessons-fold":
+            sources = [self._signals.get(unit.id) for unit in belief.lesson.units]
+        else:
+            sources = [self._notes.get(int(self._corpus.view.column("finding")[row]))]
+        versions = (self._history.revisions(self._head, path) for path in sources if path)
+        return max(itertools.chain([origin], *versions), key=_age)
+
+    @cached_property
+    def _notes(self) -> dict[int, str]:
+        """The archived notes, by the code that each shares with the page that it was filed as."""
+        corpus = self._corpus
+        findings = corpus.view.column("finding")
+        rows = np.flatnonzero(corpus.under(self._store.full(layout.ARCHIVE)) & (findings != 0))
+        return {int(findings[row]): corpus.view.path(row) for row in rows.tolist()}
 
     @cached_property
     def _signals(self) -> dict[str, str]:
@@ -220,8 +228,7 @@ class _Log:
 
 
 def _age(revision: Revision) -> tuple[float, int]:
-    time: datetime = revision.time
-    return -time.timestamp(), -revision.depth
+    return -revision.time.timestamp(), -revision.depth
 
 
 def _item(corpus: Corpus, found: _Found) -> LearnedItem:
