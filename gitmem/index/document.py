@@ -107,7 +107,7 @@ def describe(page: Page, version: str, size: int, language: str = "") -> Documen
     """`language` is that of a page which states none. If it is empty, the page's is detected."""
     # Links count in comments too, as a move has to find them there.
     linked = links.distinct(page)
-    if "%%" in page.body:
+    if "%" in page.body and "%%" in page.body:
         page = parse_page(page.path, shown(page.path, page.text.encode(page.text.content)))
     content = page.text.content
     quotes = quotes_in(page.path, content)
@@ -174,7 +174,8 @@ def _field_texts(page: Page, outline: list[Heading]) -> list[str]:
     for key, value in page.meta.items():
         if key not in _NOT_WORDS:
             other += (text for _, text in _scalars(key, value))
-    titles = "\n".join(heading.text for heading in outline if heading.text != page.title)
+    title = page.title
+    titles = "\n".join([heading.text for heading in outline if heading.text != title])
     return [
         "\n".join([page.title, *page.values("aliases")]),
         "\n".join(filter(None, about)),
@@ -240,20 +241,20 @@ def _columns(page: Page, record: PageRecord) -> tuple[float, ...]:
     if is_under(path, layout.SWEPT) and status != "retracted":
         status = "expired"
     archived = is_under(path, layout.ARCHIVE)
-    flags = {
-        Flag.RECALLED: layout.is_recalled(path),
-        Flag.INVALID: page.problems,
-        Flag.SUPERSEDES: record.supersedes,
-        Flag.ARCHIVED: archived,
-        Flag.QUOTES: record.quotes,
-        Flag.PROCEDURAL: record.memory_type == "procedural",
-        Flag.CONFLICT: conflict_original(path),
-    }
+    flags = (
+        (Flag.RECALLED, layout.is_recalled(path)),
+        (Flag.INVALID, page.problems),
+        (Flag.SUPERSEDES, record.supersedes),
+        (Flag.ARCHIVED, archived),
+        (Flag.QUOTES, record.quotes),
+        (Flag.PROCEDURAL, record.memory_type == "procedural"),
+        (Flag.CONFLICT, conflict_original(path)),
+    )
     importance, confidence = page.fraction("importance"), page.fraction("confidence")
     # Only consolidation and operators write these folders, so no agent can speak for a finding.
     filed = archived or is_under(path, layout.KNOWLEDGE)
     return (
-        sum(flag.value for flag, holds in flags.items() if holds),
+        sum([flag for flag, holds in flags if holds]),
         fields.STATUSES.index(status) if status in fields.STATUSES else 0,
         layout.trust_rank(layout.trust_of(page)),
         math.nan if importance is None else importance,

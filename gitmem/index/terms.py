@@ -33,6 +33,7 @@ _COMPOUND = re.compile(
     rf"((?<![^/ ])(?:--?|[.$#@]|_++))?"
     rf"({_LETTER}++(?:(?:[-./@&]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?)"
 )
+_SIMPLE_COMPOUND = re.compile(r"/?([A-Za-z0-9]++(?:[-./_][A-Za-z0-9]++)++)[./]?")
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")
@@ -63,11 +64,12 @@ _stemmers = _Stemmers()
 
 def chunks_of(text: str) -> list[bytes]:
     """The pieces between spaces and most punctuation. They repeat, so their terms are cached."""
-    return chunks_in(text.encode(errors="replace"))
+    return spaced(text.encode(errors="replace")).split()
 
 
-def chunks_in(data: bytes) -> list[bytes]:
-    return _THOUSANDS_COMMA.sub(b"_", data).translate(_TO_SPACES).split()
+def spaced(data: bytes) -> bytes:
+    """A text with nothing but spaces between its chunks."""
+    return _THOUSANDS_COMMA.sub(b"_", data).translate(_TO_SPACES)
 
 
 def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
@@ -95,6 +97,12 @@ def terms_and_runs(chunk: bytes, *, query: bool = False) -> tuple[list[str], lis
         return list(_word_terms(bare.decode(), query)), []
     text = chunk.decode()
     terms: list[str] = []
+    if simple := _SIMPLE_COMPOUND.fullmatch(text):
+        # The commonest kind by far, for which the steps below come to this.
+        terms += _wholes(simple[1].lower(), query)
+        for word in _WORD.findall(text):
+            terms += _word_terms(word, query)
+        return terms, []
     pieces = [text]
     if not text.isascii():
         pieces = re.split(_UNSPACED_RUN, plain(_THOUSANDS_MARK.sub("_", text)))
@@ -172,16 +180,21 @@ def key_term(key: str) -> str:
 def _word_terms(word: str, query: bool) -> tuple[str, ...]:
     has_humps = not word[1:].islower() and not word.isdigit()
     parts = _HUMP.split(word) if has_humps else []
-    terms = []
-    for part in (word, *parts) if len(parts) > 1 else (word,):
-        folded = part.casefold()[:LONGEST]
-        root = stem(folded)
-        terms += [root] if root == folded else [root, WRITTEN + folded]
+    terms = list(_stem_and_written(word))
+    for part in parts if len(parts) > 1 else ():
+        terms += _stem_and_written(part)
     if not word.isalpha() and (len(word) >= 32 or not word.isdigit()):
         terms += [term for term in _shorter_names(word.casefold(), query) if term not in terms]
     if not word.isascii() and not query:
         terms += particles.without_prefixes(word)
     return tuple(terms)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _stem_and_written(word: str) -> tuple[str, ...]:
+    folded = word.casefold()[:LONGEST]
+    root = stem(folded)
+    return (root,) if root == folded else (root, WRITTEN + folded)
 
 
 def _shorter_names(word: str, query: bool) -> list[str]:
@@ -201,10 +214,11 @@ def _shorter_names(word: str, query: bool) -> list[str]:
 def _wholes(compound: str, query: bool) -> list[str]:
     """An identifier whole, the ends of a file's path, and a version or ticket number inside it."""
     found = [compound]
-    names = compound.rsplit("/", 3)
-    if len(names) > 1 and "." in names[-1]:
-        found += ["/".join(names[at:]) for at in range(1, len(names))]
-    if not query and len(names) == 1 and (closed := closed_up(compound)):
+    if "/" in compound:
+        names = compound.rsplit("/", 3)
+        if "." in names[-1]:
+            found += ["/".join(names[at:]) for at in range(1, len(names))]
+    elif not query and (closed := closed_up(compound)):
         found.append(closed)
     # Looking for a digit is far quicker than looking for what it may be part of.
     for numbered in _NUMBERED.findall(compound[: 4 * LONGEST]) if _DIGITS.search(compound) else ():
@@ -213,4 +227,6 @@ def _wholes(compound: str, query: bool) -> list[str]:
             numbers = numbered.split(".", 4)
             found.append(closed_up(numbered) or numbered)
             found += [".".join(numbers[:end]) for end in range(2, len(numbers))]
+    if len(found) == 1:
+        return found if len(compound) <= LONGEST else []
     return [whole for whole in dict.fromkeys(found) if len(whole) <= LONGEST]

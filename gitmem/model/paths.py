@@ -15,6 +15,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 # HFS+ ignores these characters in names, so `.g\u200cit` is `.git` there.
 _IGNORABLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _DOT_GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
+# Too short and too plain to be unsafe in any way, as most paths are.
+_PLAIN_PATH = re.compile(rf"(?=.{{1,{NAME_BYTES}}}\Z)\w[\w .-]*+(?:/\w[\w .-]*+)*+", re.ASCII)
 _CONFLICT = re.compile(r"\.conflict-[0-9a-f]{7,40}(?=(\.[^./]*)?$)")
 
 
@@ -82,6 +84,8 @@ def printable(path: str) -> str:
 
 def unsafe_reason(path: str) -> str | None:
     """Why no tree may hold this path, or `None` if it may."""
+    if _PLAIN_PATH.fullmatch(path):
+        return None
     if _SURROGATE.search(path):
         return "its name is not valid UTF-8"
     if _CONTROL.search(path):
