@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 LONG = bool(os.environ.get("GITMEM_TEST_LONG"))
+_NEEDED = ("PATH", "PYTHONPATH", "SYSTEMROOT", "TMPDIR")
 
 
 def require(program):
@@ -28,6 +29,17 @@ def git(folder, *args, **options):
     done = run_git(folder, *args, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()
+
+
+def leave_home(folder):
+    """For a program run outside pytest: an empty home folder, and no variable of its user's."""
+    folder.mkdir(exist_ok=True)
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
+    kept = {name: os.environ[name] for name in _NEEDED if name in os.environ}
+    os.environ.clear()
+    os.environ.update(kept, HOME=str(folder), USERPROFILE=str(folder), GIT_CONFIG_NOSYSTEM="1")
 
 
 def assert_clean(folder):

@@ -29,7 +29,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlencode
 
-from tests.programs import git, run_git
+from tests.programs import git, leave_home, run_git
 from tests.serving import ok, served_by_python
 
 WRITE_SHARE = 0.2
@@ -212,10 +212,7 @@ def main():
     parser.add_argument("--peer", metavar="PYTHON")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ |= {"PATH": path, "HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
-        Path(home, ".gitconfig").write_text("[user]\nname = Load\nemail = load@example.invalid\n")
+        leave_home(Path(home))
         ours, is_sound = measure(sys.executable, options)
         if options.peer:
             theirs, _ = measure(os.path.abspath(options.peer), options)

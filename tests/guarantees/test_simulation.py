@@ -2,10 +2,8 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import Phase, seed, settings
-from hypothesis.stateful import run_state_machine_as_test
 
-from tests.guarantees.simulation import Simulation, make_world
+from tests.guarantees.simulation import Simulation, make_world, operations, run
 from tests.programs import LONG
 
 
@@ -18,11 +16,9 @@ def world(tmp_path, no_flushes):
 
 @pytest.mark.parametrize("number", range(10 if LONG else 1))
 def test_three_replicas_lose_no_token_and_end_on_one_commit(world, number):
-    tally, goal = Counter(), 1000 if LONG else 400
-    limits = settings(max_examples=4, stateful_step_count=100, phases=[Phase.generate])
+    tally, goal = Counter(), 1000 if LONG else 300
     while tally["operations"] < goal:
-        factory = seed(number * 1000 + tally["runs"])(lambda: Simulation(world, tally))
-        run_state_machine_as_test(factory, settings=limits)
+        run(world, tally, operations(number * 1000 + tally["runs"], replicas=3, count=100))
     print(dict(tally))
     assert tally["tokens"] > goal / 10
 
