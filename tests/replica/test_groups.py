@@ -265,3 +265,15 @@ def test_a_write_in_a_group_outwaits_its_timeout_rather_than_seem_to_fail(kb):
     replica.write(lead, "operator")
     follower.join()
     assert ("slow.md" in committed(kb)) == (codes(replies) == [None])
+
+
+def test_a_plan_finds_the_earlier_commits_of_its_group_in_history(kb):
+    history = store(kb).working_copy.history
+
+    def plan(tree):
+        last = history.last(kb.head, "a.md")
+        return ChangeSet("edit", "Second", {"b.md": last.commit.encode()})
+
+    second = partial(store(kb).replica.write, plan, "operator")
+    first, _ = together(kb, [partial(kb.memoize, "a", "Text."), second])
+    assert on_disk(kb, "b.md") == first.commit
