@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import subprocess
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +35,25 @@ class _Answer:
     files: dict[str, bytes | None]
 
 
+class _Look(threading.local):
+    """What one thread has read inside `one_look`, by git folder."""
+
+    pairs: dict[Path, list[Pair]] | None = None
+
+
 _answers: dict[Path, _Answer] = {}
+_look = _Look()
+
+
+@contextlib.contextmanager
+def one_look() -> Iterator[None]:
+    """Read git's settings once for all that this thread does inside, which must not change them."""
+    outer = _look.pairs
+    _look.pairs = {}
+    try:
+        yield
+    finally:
+        _look.pairs = outer
 
 
 def common_dir(git_dir: Path) -> Path:
@@ -58,8 +77,11 @@ class GitConfig:
 
     def __init__(self, git_dir: Path) -> None:
         git_dir = git_dir.absolute()
-        asked = _ask_git(git_dir)
-        self.pairs = _read_without_git(git_dir) if asked is None else asked
+        known = {} if _look.pairs is None else _look.pairs
+        if git_dir not in known:
+            asked = _ask_git(git_dir)
+            known[git_dir] = _read_without_git(git_dir) if asked is None else asked
+        self.pairs = known[git_dir]
         """Weakest first."""
 
     def values(self, *key: str) -> list[str]:

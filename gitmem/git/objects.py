@@ -23,7 +23,8 @@ from gitmem.model.limits import MIB
 COMMIT, TREE, BLOB, TAG = 1, 2, 3, 4
 _NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob", TAG: b"tag"}
 _KINDS = {name: kind for kind, name in _NAMES.items()}
-_PACK_FROM = 100
+_PACK_FROM = 20
+"""A pack takes three flushes in all, and a loose object two of its own."""
 _FIRST_SPILL, _LARGEST_SPILL = 32 * MIB, 256 * MIB
 """A large change is written in packs of growing size, since each pack slows every read."""
 _FAST = 1

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from gitmem.git import gitconfig
 from gitmem.model.changes import Entry
 from gitmem.model.paths import ancestors, fold, is_page
 from gitmem.replica import committing, messages
@@ -45,6 +46,7 @@ class Group:
     def __len__(self) -> int:
         return len(self._results)
 
+    @gitconfig.one_look()
     def gather(self, first: Write[Any], followers: Iterable[Write[Any]]) -> None:
         """Make the first write's commit or raise its error; then those of others that can join."""
         self._add(first)

@@ -35,7 +35,7 @@ from tests.serving import ok, served_by_python
 WRITE_SHARE = 0.2
 LOG_SECONDS = 60
 """The shared page is a new one this often, as one that only grew would slow a long run down."""
-SAMPLE_SECONDS = 5
+SAMPLE_SECONDS = 30
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Tally:
     landed: list = field(default_factory=list)
     """For each push and sync: its kind, and whether it landed before the clients stopped."""
     memory: list = field(default_factory=list)
-    """The server's resident bytes, every few seconds."""
+    """The server's resident bytes, twice a minute."""
 
 
 class Load:
