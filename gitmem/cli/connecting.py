@@ -166,6 +166,8 @@ def _print_set_up(done: SetUp) -> None:
     say(verb, style(done.base, bold=True), "as your default base")
     if done.remote:
         say(f"  It syncs with {done.remote}")
+    if done.member:
+        say(f"  You are the member {done.member}: what you may not write becomes a proposal")
     say("  Your agents act as", style(f"agent:{done.agent}", bold=True))
     for result in done.clients:
         _print_client(

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem import clock
 from gitmem.cli.daemon import interval_option, log_to_stderr, stop_on_signals
 from gitmem.cli.frame import TEXT, Run, command, group
-from gitmem.cli.output import hint, print_table, say, style
+from gitmem.cli.output import hint, local_time, print_table, say, style
+from gitmem.model.dates import iso
 
 if TYPE_CHECKING:
     from gitmem.features.tokens import NewToken, TokenList
@@ -136,8 +138,15 @@ def _print_tokens(found: TokenList) -> None:
             each.actor,
             each.created[:10],
             f"used {each.last_used[:10]}" if each.last_used else "no use recorded",
-            f"until {each.expires[:10]}" if each.expires else "",
+            _until(each.expires),
             " ".join(each.users),
         )
         for each in found.tokens
     )
+
+
+def _until(expires: str | None) -> str:
+    if not expires:
+        return ""
+    verb = "expired" if expires <= iso(clock.now()) else "expires"
+    return f"{verb} {local_time(expires)}"

@@ -28,7 +28,9 @@ _TEMPLATES = re.compile(r".*?templates?(?=/)", re.IGNORECASE)
 
 @command("init", "gitmem init my-kb --from sample-kb\ngitmem init ~/Obsidian/Vault")
 @click.argument("folder", metavar="[DIR]", type=click.Path(), required=False)
-@click.option("--from", "origin", type=click.Path(), help="Copy this folder's pages in.")
+@click.option(
+    "--from", "origin", type=click.Path(), help="Copy this folder's pages in, or restore a backup."
+)
 @click.option("--yes", "-y", is_flag=True, help="Adopt even a repository of source code.")
 def init(run: Run, folder: str | None, origin: str | None, yes: bool) -> None:
     """Make a base, or adopt a folder without changing a page."""

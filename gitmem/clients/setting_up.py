@@ -62,6 +62,8 @@ class SetUp:
     dry_run: bool
     next_steps: list[str] = field(default_factory=list)
     sync_error: dict[str, Any] | None = None
+    member: str = ""
+    """Whose replica it is, if the hub took its token for a member's."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ def set_up(request: Request, progress: Progress) -> SetUp:
         dry_run=request.dry_run,
         next_steps=[client.step_for_a_user for client in changed if client.step_for_a_user],
         sync_error=base.sync_error,
+        member=base.member,
     )
 
 
@@ -124,6 +127,7 @@ class _Base:
     changed: bool
     capture: CaptureSettings
     sync_error: dict[str, Any] | None = None
+    member: str = ""
 
 
 def _action_for(root: Path, request: Request) -> Action:
@@ -169,7 +173,7 @@ def _made(root: Path, action: Action, request: Request, progress: Progress) -> _
             kb.config("agent", agent, local=True)
         changed = action != "opened" or is_joining or is_new_agent
         capture = Internal(kb).settings.of(CaptureSettings)
-        return _Base(agent, kb.remote().url, changed, capture, sync_error)
+        return _Base(agent, kb.remote().url, changed, capture, sync_error, Internal(kb).member)
 
 
 def _open(root: Path, action: Action, request: Request, progress: Progress) -> KnowledgeBase:

@@ -9,7 +9,7 @@ from gitmem.core.callers import Caller, Role
 from gitmem.core.source_map import PUBLIC, SHARED, SourceMap, split
 from gitmem.errors import Code, GitmemError
 from gitmem.model import layout
-from gitmem.model.paths import fold, is_page, is_under, join, printable
+from gitmem.model.paths import fold, is_page, is_under, join, name_of, printable
 
 # Each of these goes into every prompt, or decides who may do what.
 _GOVERNING = (layout.PINNED, layout.ROOT_MEMORY, layout.BEHAVIOR, layout.POLICIES)
@@ -85,7 +85,7 @@ class Access:
         elif prefix and self.caller.is_agent and not self.caller.in_private:
             why = "an agent only reads the records of conversations"
             hint = "the user can change or delete them"
-        elif not self.caller.is_operator and not is_page(path) and _steers_git(inner):
+        elif not self.caller.is_operator and not is_page(path) and _is_setting(inner):
             why = "only an operator changes settings"
             hint = "ask an operator"
         else:
@@ -152,5 +152,7 @@ class Access:
         return source
 
 
-def _steers_git(path: str) -> bool:
-    return fold(path) == layout.CONFIG or fold(path).rpartition("/")[2].startswith(".git")
+def _is_setting(path: str) -> bool:
+    """Git's too. At the root, `.mailmap` renames authors, and `.github/` and its like are run."""
+    is_gits = fold(name_of(path)).startswith(".git")
+    return is_gits or fold(path) == layout.CONFIG or path.startswith(".")

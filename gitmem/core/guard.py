@@ -17,6 +17,7 @@ from gitmem.core.source_map import split
 from gitmem.errors import Code, GitmemError
 from gitmem.model import forgotten, frontmatter, layout, rules
 from gitmem.model.changes import ChangeSet, Tree, blob_id
+from gitmem.model.draft import page_at
 from gitmem.model.limits import MESSAGE_BYTES, human_size
 from gitmem.model.links import target_of
 from gitmem.model.page import Page, parse_page
@@ -83,6 +84,14 @@ class Guard:
             return self._proposed(change, before)
         return change
 
+    def retired_by(self, files: Files) -> Files:
+        """The pages that these claim to supersede and the caller may not, each marked so."""
+        retired: Files = {}
+        for path, data in files.items():
+            if data is not None and is_page(path):
+                retired |= self._retired(parse_page(path, data), page_at(self.tree, path))
+        return retired
+
     def _checked_pages(self, change: ChangeSet, files: Files, before: Files) -> tuple[Files, Files]:
         """The files as they may be stored, and the superseded pages that an owner must retire."""
         origins = {new: old for old, new in change.moves.items()}
@@ -122,6 +131,8 @@ class Guard:
             is_own_file = path == proposal_files.path_of(proposed.id)
             if not is_own_file and not is_under(path, proposal_files.GRANTS):
                 self.access.require_writable(join(self.prefix, path))
+        if not self.prefix and not self.access.caller.is_operator:
+            _keep_journal(change.files, {path: self.tree.read(path) for path in change.files})
 
     def _adds_own_signal(self, action: str, path: str) -> bool:
         return (

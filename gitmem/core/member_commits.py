@@ -20,14 +20,16 @@ from gitmem.core.source_map import SourceMap
 from gitmem.core.store import Store
 from gitmem.errors import Code, GitmemError
 from gitmem.git import commits
+from gitmem.git.ambiguity import committer, is_unambiguous
 from gitmem.git.ancestry import diverge
 from gitmem.git.commits import Commit
 from gitmem.git.remote.reachable import Graph
 from gitmem.git.repository import Repository
 from gitmem.model import layout
-from gitmem.model.changes import ChangeSet, Entry
+from gitmem.model.changes import ChangeSet, Entry, Tree
+from gitmem.model.draft import page_at
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import conflict_original, is_under, printable
+from gitmem.model.paths import conflict_original, is_page, is_under, printable
 from gitmem.recall.corpus import Corpus, RepoView
 from gitmem.sync.merging import merge_commit, settings_at
 
@@ -38,6 +40,10 @@ _ANY_THREAD = "*"
 """A commit does not name its thread, so a grant to its writer in any thread counts."""
 _AS_WRITTEN = "restore"
 """An action under which the guard lets a faulty page be, as a person's hand edit may have one."""
+_BY_HAND = ("edit", "commit", "merge", "squash")
+"""The actions of commits that an editor or plain git has made."""
+_NO_ONE = "gitmem"
+"""The author of gitmem's own merges."""
 
 
 @dataclass(frozen=True)
@@ -66,13 +72,15 @@ class MemberRights:
         self.person = Caller(Role.MEMBER, name)
         self._agent = Caller(Role.AGENT, agent_id_of(name), thread=_ANY_THREAD)
         self._actors = (self.person.actor, self._agent.actor)
+        self._source_map = SourceMap.of(self.settings)
+        self._own_changes: dict[str, tuple[str | None, Entries]] = {}
 
     def objections(self, head: str) -> Iterator[str]:
         """Why the hub's branch may not move to `head`, in sentences. None if it may."""
         for commit in self.unpushed(head):
             if objection := self.objection_to_commit(commit):
                 yield f"in commit {commit.id[:8]}, {objection}"
-        if objection := self.objection(self.person, "", self._hub, self.moved_by_merges(head)):
+        if objection := self.objection(self._hub, self.moved_by_merges(head)):
             yield f"after a merge, {objection}"
 
     def unpushed(self, head: str) -> list[Commit]:
@@ -82,12 +90,18 @@ class MemberRights:
         return [ahead[name] for name in ordered]
 
     def objection_to_commit(self, commit: Commit) -> str:
+        if not is_unambiguous(self._repository, commit.id):
+            return "an object is malformed (`git fsck` says how)"
         base, entries = self.own_changes(commit)
         is_gitmems_merge = len(commit.parents) > 1 and not entries and _is_by_no_one(commit)
-        if not is_gitmems_merge and not self._is_signed_as_theirs(commit):
+        is_theirs = is_gitmems_merge or self._is_authored_by_them(commit)
+        if not is_theirs or not self.is_committed_by_them(commit.id):
             name = self.person.name
-            return f"the author is not {name} (`git config user.name '{name}'` sets that)"
-        return self.objection(self.writer_of(commit), commit.action, base, entries)
+            return f"a name other than {name} is given (`git config user.name '{name}'` sets it)"
+        return self.objection(base, entries, commit)
+
+    def is_committed_by_them(self, commit: str) -> bool:
+        return committer(self._repository, commit) in (self.person.name, _NO_ONE)
 
     def writer_of(self, commit: Commit) -> Caller:
         """The member's agent if the commit says so, else the member."""
@@ -95,8 +109,11 @@ class MemberRights:
 
     def own_changes(self, commit: Commit) -> tuple[str | None, Entries]:
         """What a commit starts from, and what it changes. A merge starts from gitmem's own."""
-        base = self.merged(commit.parents, may_sign=False)
-        return base, {path: new for path, _, new in self._repository.diff(base, commit.id)}
+        if commit.id not in self._own_changes:
+            base = self.merged(commit.parents, may_sign=False)
+            changes = self._repository.diff(base, commit.id)
+            self._own_changes[commit.id] = base, {path: new for path, _, new in changes}
+        return self._own_changes[commit.id]
 
     def merged(self, parents: Sequence[str], *, may_sign: bool) -> str | None:
         if not parents:
@@ -117,43 +134,55 @@ class MemberRights:
             if path not in written and conflict_original(path) not in written
         }
 
-    def objection(self, writer: Caller, action: str, base: str | None, entries: Entries) -> str:
-        """Why `writer` may not make this change to `base` unasked; empty if they may."""
+    def objection(self, base: str | None, entries: Entries, commit: Commit | None = None) -> str:
+        """Why this change to `base` may not be made unasked, as part of `commit`; or nothing."""
         try:
-            self._require_direct(writer, action, base, self._news(entries))
+            self._require_direct(base, self._news(entries), commit)
         except GitmemError as error:
             return error.message.removesuffix("; nothing was written")
         return ""
+
+    def retired_by(self, writer: Caller, base: str | None, files: Files) -> Files:
+        """What a proposal of these files must also hold, so that the right owner decides on it."""
+        return self._guard(writer, base).retired_by(files)
 
     def _news(self, entries: Entries) -> Entries:
         """Anyone may leave a file as the hub has it."""
         at_hub = partial(self._repository.entry, self._hub)
         return {path: entry for path, entry in entries.items() if entry != at_hub(path)}
 
-    def _is_signed_as_theirs(self, commit: Commit) -> bool:
+    def _is_authored_by_them(self, commit: Commit) -> bool:
         people = {commit.author, *commit.trailers(commits.PERSON)}
         actors = set(commit.trailers(commits.ACTOR))
         return people == {self.person.name} and actors <= set(self._actors)
 
-    def _require_direct(
-        self, writer: Caller, action: str, base: str | None, entries: Entries
-    ) -> None:
+    def _guard(self, writer: Caller, base: str | None) -> Guard:
+        access = Access(writer, self._source_map, (self._agent.name,))
         tree = CommitTree(self._repository, base)
-        access = Access(writer, SourceMap.of(self.settings), (self._agent.name,))
-        guard = Guard(access, self.settings, "", tree, self._granted, self._claimed)
-        files = self._without_new_proposals(self._contents(entries, tree, access), tree)
+        return Guard(access, self.settings, "", tree, self._granted, self._claimed)
+
+    def _require_direct(self, base: str | None, entries: Entries, commit: Commit | None) -> None:
+        writer = self.writer_of(commit) if commit else self.person
+        guard = self._guard(writer, base)
+        files = self._contents(entries, guard.tree, guard.access)
+        files = {p: data for p, data in files.items() if not self._is_own_proposal(base, p, data)}
         if any(layout.is_in(path, layout.PROPOSALS) for path in files):
-            guard.check(self._as_settlement(files, tree, access), confirmed=False)
+            guard.check(self._as_settlement(files, guard.tree, guard.access), confirmed=False)
             return
-        if not writer.is_agent or action in (APPROVE, REJECT):
-            action = _AS_WRITTEN
-        verdict = guard.check(ChangeSet(action, "", files), confirmed=False)
+        action = _AS_WRITTEN
+        if commit and writer.is_agent and commit.action not in (APPROVE, REJECT):
+            action = commit.action
+        stated = commit.moves.items() if commit else ()
+        moves = {old: new for old, new in stated if files.get(old, b"") is None and new in files}
+        verdict = guard.check(ChangeSet(action, "", files, moves), confirmed=False)
         if isinstance(verdict, ProposedChange):
             raise _forbidden(f"{_named(verdict.change.files)} needs its owner's approval")
         if capped := [path for path, data in verdict.files.items() if data != files[path]]:
             raise _forbidden(f"{_named(capped)} claims more trust than an agent has, or its name")
+        if commit and commit.action in _BY_HAND:
+            _require_no_more_trust(files, guard.tree, guard.access)
 
-    def _contents(self, entries: Entries, tree: CommitTree, access: Access) -> Files:
+    def _contents(self, entries: Entries, tree: Tree, access: Access) -> Files:
         """The guard sees only bytes, so a link or a new mode is judged here."""
         files: Files = {}
         for path, entry in entries.items():
@@ -165,18 +194,20 @@ class MemberRights:
                 raise _forbidden(f"{_named([path])} needs its owner's approval")
         return files
 
-    def _without_new_proposals(self, files: Files, tree: CommitTree) -> Files:
-        """The member and their agent may propose anything, in their own names."""
+    def _is_own_proposal(self, base: str | None, path: str, data: bytes | None) -> bool:
+        """The member and their agent may propose any change to the shared repository."""
+        if data is None or not is_under(path, layout.PROPOSALS):
+            return False
+        proposed = proposal_files.parse(path, data)
+        if not proposed or proposed.writer not in self._actors:
+            return False
+        files = dict(proposed.change.files)
+        if self._repository.entry(base, path) or any(map(layout.is_nested_source, files)):
+            return False
+        writer = self._agent if proposed.writer == self._agent.actor else self.person
+        return self.retired_by(writer, base, files).keys() <= files.keys()
 
-        def is_own_proposal(path: str, data: bytes | None) -> bool:
-            if data is None or not is_under(path, layout.PROPOSALS) or tree.read(path) is not None:
-                return False
-            proposed = proposal_files.parse(path, data)
-            return proposed is not None and proposed.writer in self._actors
-
-        return {path: data for path, data in files.items() if not is_own_proposal(path, data)}
-
-    def _as_settlement(self, files: Files, tree: CommitTree, access: Access) -> ChangeSet:
+    def _as_settlement(self, files: Files, tree: Tree, access: Access) -> ChangeSet:
         """The guard takes it on trust that an approval holds nothing but what was proposed."""
         deleted = (path for path, data in files.items() if data is None)
         found = (proposal_files.parse(path, tree.read(path) or b"") for path in deleted)
@@ -215,15 +246,27 @@ class MemberRights:
     def _corpus(self) -> Corpus:
         """The hub's pages alone, so that it and the replica come to one verdict."""
         store = self._store
-        access = Access(self.person, SourceMap.of(self.settings), (self._agent.name,))
+        access = self._guard(self.person, self._hub).access
         committed = partial(store.committed, self._hub)
         depth = partial(store.depth, self._hub)
         view = RepoView(store.index.view(self._hub), "", access, committed, depth)
         return Corpus([view], self._now, self.settings)
 
 
+def _require_no_more_trust(files: Files, tree: Tree, access: Access) -> None:
+    """Vouching for a page takes `pin`, or its source's owner: any program can edit a file."""
+    for path, data in files.items():
+        old = page_at(tree, path) if is_page(path) else None
+        if old is None or data is None or access.owns(path):
+            continue
+        before, after = map(layout.trust_of, (old, parse_page(path, data)))
+        if layout.trust_rank(after) > layout.trust_rank(before):
+            raise _forbidden(f"{_named([path])} would have its trust raised from {before}")
+
+
 def _is_by_no_one(commit: Commit) -> bool:
-    return commit.author == commit.actor == "gitmem" and not commit.person
+    names = {commit.author, *commit.trailers(commits.ACTOR)}
+    return names == {commit.actor} == {_NO_ONE} and not commit.person
 
 
 def _named(paths: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ commits that the hub would refuse are made again, and what they may not hold bec
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from gitmem.checks.admission import refusals
 from gitmem.core import proposal_files
@@ -14,13 +15,14 @@ from gitmem.core.callers import Caller
 from gitmem.core.member_commits import Entries, MemberRights
 from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.store import Store
+from gitmem.errors import GitmemError
 from gitmem.git import commits
 from gitmem.git.ancestry import is_ancestor
 from gitmem.git.commits import Author, Commit
+from gitmem.merge.files import merge_file
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Entry
 from gitmem.model.dates import iso
-from gitmem.model.paths import printable
 from gitmem.replica import messages
 from gitmem.replica.messages import Writer
 
@@ -52,6 +54,7 @@ class _Withheld:
     commit: Commit
     old: Entry | None
     new: Entry | None
+    why: str
 
 
 class _Refit:
@@ -77,6 +80,8 @@ class _Refit:
         """The commit on its new parents, in the member's name, with only what they may write."""
         writer = self._rights.writer_of(commit)
         base = self._rights.merged(parents, may_sign=True)
+        if base and len(parents) > 1 and not self._rights.is_committed_by_them(base):
+            base = self._rights.merged(parents, may_sign=False)
         entries = dict(self._rights.own_changes(commit)[1])
         if base is None:
             entries.pop(layout.CONFIG, None)  # A base that joins the hub takes the hub's settings.
@@ -85,8 +90,8 @@ class _Refit:
         entries = {p: new for p, new in entries.items() if new != self._repository.entry(base, p)}
         kept: dict[str, Entry | None] = {}
         for part in self._parts(commit, base, entries):
-            if self._rights.objection(writer, commit.action, base, part):
-                self._withhold(commit, base, part)
+            if why := self._rights.objection(base, part, commit):
+                self._withhold(commit, base, part, why)
             else:
                 kept |= part
         if base and not kept and not commit.trailers(commits.CONFIRMS):
@@ -110,57 +115,74 @@ class _Refit:
         """A merge can carry the member's edit to where its page has moved, out of their reach."""
         rights = self._rights
         moved = rights.moved_by_merges(tip)
-        if not rights.objection(rights.person, "", self._hub, moved):
+        if not (why := rights.objection(self._hub, moved)):
             return tip
-        self._withhold(self._repository.commit(tip), self._hub, moved)
+        self._withhold(self._repository.commit(tip), self._hub, moved, why)
         as_before = {path: self._repository.entry(self._hub, path) for path in moved}
         return self._commit(tip, as_before, rights.person, "propose", "Take back what must wait")
 
-    def _withhold(self, commit: Commit, base: str | None, entries: Entries) -> None:
+    def _withhold(self, commit: Commit, base: str | None, entries: Entries, why: str) -> None:
         for path, new in entries.items():
-            self._withheld[path] = _Withheld(commit, self._repository.entry(base, path), new)
+            self._withheld[path] = _Withheld(commit, self._repository.entry(base, path), new, why)
 
     def _with_proposals(self, tip: str, head: str) -> tuple[str, list[str]]:
-        """One proposal for each commit's share. What none can hold stays under a ref."""
-        shares: dict[Commit, dict[str, _Withheld]] = {}
+        """One proposal for each part of a commit. What none can hold stays under a ref."""
+        shares: dict[tuple[Commit, str], dict[str, _Withheld]] = {}
         for path, withheld in sorted(self._withheld.items()):
-            shares.setdefault(withheld.commit, {})[path] = withheld
+            shares.setdefault((withheld.commit, withheld.why), {})[path] = withheld
         notices = []
-        for commit, share in shares.items():
-            named = ", ".join(map(printable, share))
-            if proposal := self._proposal(commit, share):
+        for (commit, why), share in shares.items():
+            if proposal := self._proposal(tip, commit, share):
                 tip = self._filed(tip, proposal, self._rights.writer_of(commit))
-                notices.append(f"{named}: not yet stored; it waits as the proposal {proposal.id}")
+                notices.append(f"{why}; the change waits as the proposal {proposal.id}")
             else:
                 self._repository.objects.flush()
                 self._store.replica.set_ref(_SET_ASIDE + head[:12], head)
-                notices.append(
-                    f"{named}: a member can neither write nor propose this, so it was undone; "
-                    f"`git show {commit.id[:12]}` has it"
-                )
+                where = f"`git show {commit.id[:12]}` has it"
+                notices.append(f"{why}; no proposal can hold the change, so it was undone: {where}")
         return tip, notices
 
-    def _proposal(self, commit: Commit, share: dict[str, _Withheld]) -> ProposedChange | None:
+    def _proposal(
+        self, tip: str, commit: Commit, share: dict[str, _Withheld]
+    ) -> ProposedChange | None:
         files: dict[str, bytes | None] = {}
         bases = {}
         for path, withheld in share.items():
-            new = withheld.new
-            if new and not new.is_file:
-                return None
             # A refused approval leaves its proposal waiting, and needs no second one.
-            if layout.is_in(path, layout.PROPOSALS):
+            if layout.is_in(path, layout.PROPOSALS) or layout.is_nested_source(path):
                 return None
-            files[path] = self._repository.blob(new.blob) if new else None
-            bases[path] = withheld.old.blob if withheld.old else ""
+            if withheld.new and not withheld.new.is_file:
+                return None
+            bases[path], files[path] = self._caught_up(tip, path, withheld)
+        writer = self._rights.writer_of(commit)
+        try:
+            retired = self._rights.retired_by(writer, tip, files)
+        except GitmemError:
+            return None
+        for path in retired.keys() - files.keys():
+            files[path] = retired[path]
+            bases[path] = _version(self._repository.entry(tip, path))
         moves = {old: new for old, new in commit.moves.items() if old in files and new in files}
         change = ChangeSet(commit.action, commit.message, files, moves)
-        actor = self._rights.writer_of(commit).actor
-        proposed = ProposedChange(actor, "", change, bases, iso(commit.time))
+        proposed = ProposedChange(writer.actor, "", change, bases, iso(commit.time))
         file = proposal_files.path_of(proposed.id)
         data = proposal_files.render(proposed)
-        if refusals(file, data, self._rights.settings) or not proposal_files.parse(file, data):
+        stored = [(file, data), *((path, new) for path, new in files.items() if new is not None)]
+        if any(refusals(path, new, self._rights.settings) for path, new in stored):
             return None
-        return proposed
+        return proposed if proposal_files.parse(file, data) else None
+
+    def _caught_up(self, tip: str, path: str, withheld: _Withheld) -> tuple[str, bytes | None]:
+        """The version that the change applies to, and its result: with others' edits since, if
+        they merge, as a proposal for an older version could only be rejected."""
+        blob = self._repository.blob
+        old, now = withheld.old, self._repository.entry(tip, path)
+        new = blob(withheld.new.blob) if withheld.new else None
+        if old and now and now.is_file and new is not None:
+            merged = merge_file(path, blob(old.blob), new, blob(now.blob))
+            if merged is not None:
+                return now.blob, merged
+        return _version(old), new
 
     def _filed(self, tip: str, proposed: ProposedChange, writer: Caller) -> str:
         file = proposal_files.path_of(proposed.id)
@@ -191,4 +213,11 @@ class _Refit:
                 trailers = []
         tree = self._repository.edit(parent, entries)
         parents = [parent] if parent else []
-        return self._repository.add_commit(tree, parents, author, message, trailers)
+        add = partial(self._repository.add_commit, tree, parents, author, message, trailers)
+        signed = add()
+        # A signed commit names the key's owner, whom the hub may not know by that name.
+        return signed if self._rights.is_committed_by_them(signed) else add(may_sign=False)
+
+
+def _version(entry: Entry | None) -> str:
+    return entry.blob if entry else ""

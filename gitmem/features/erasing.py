@@ -93,11 +93,16 @@ def erase(
                 session.base.changed(store)
             searches.append(_Search(store, named, redactor, progress))
         found = [search for search in searches if search.occurrences]
+        unsearched = []
+        if session.member and text is not None:
+            if not found:
+                _require_own(session, "")
+            unsearched = ["Shared pages were not searched: only an operator erases from those."]
         preview = Erased(
             changed=False,
             occurrences=[occurrence for search in found for occurrence in search.occurrences],
             spellings=sorted({word for each in found for word in each.spellings})[:_MOST_SPELLINGS],
-            notices=[notice for search in searches for notice in search.notices()],
+            notices=[notice for search in searches for notice in search.notices()] + unsearched,
         )
         if dry_run:
             return preview

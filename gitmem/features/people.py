@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem import disk, system
 from gitmem.config.core import AccessSettings
 from gitmem.core import proposal_files
 from gitmem.core.callers import agent_id_of, checked_name
@@ -18,6 +21,9 @@ from gitmem.features.tokens import ANY_USER, Token, Tokens, withdraw_access
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Tree
 from gitmem.model.draft import pages_in
+
+_DAEMON_SECONDS = 1
+"""A daemon that is just then updating a source's caches makes their folder again."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,9 @@ class People(Feature):
         """
         session = self._session
         session.require_operator("remove a person")
+        if session.member:
+            message = "this is a member's replica, and only an operator may remove a person"
+            raise GitmemError(Code.FORBIDDEN, message, "run this where the server runs")
         name = checked_name(name.removeprefix("human:"), "the person's name")
         heir = checked_name(to.removeprefix("human:"), "the new owner") if to else ""
         person = next((each for each in self.ls().people if each.name == name), None)
@@ -131,12 +140,7 @@ class People(Feature):
         return departure
 
     def _described(self, name: str, tokens: list[Token]) -> Person:
-        own_agent = f"agent:{agent_id_of(name)}"
-        theirs = [
-            token
-            for token in tokens
-            if token.person == name or (not token.person and token.actor == own_agent)
-        ]
+        theirs = [token for token in tokens if _is_of(name, token)]
         is_operator = name in self._operators() or any(t.role == "operator" for t in theirs)
         agents = {token.actor.partition(":")[2] for token in theirs if token.role == "agent"}
         private = {name, agent_id_of(name)} & set(self._private_stores())
@@ -199,11 +203,43 @@ class People(Feature):
             set_shared(session, ["operators"], staying or None, message)
 
     def _remove_private(self, store: Store, folder: Path | None) -> None:
-        """An export is the folder as it is: plain files, with their history in git."""
+        base = self._session.base
         root = store.working_copy.root
-        store.close()
         if folder:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            shutil.move(root, folder / store.prefix.removeprefix("@"))
-        else:
-            shutil.rmtree(root)
+            _export(store, folder / store.prefix.removeprefix("@"))
+        store.close()
+        # In one step, so that no process and no crash meets half a repository.
+        removed = base.shared.working_copy.local / "removed"
+        removed.mkdir(mode=0o700, exist_ok=True)
+        system.rename(root, removed / disk.unique_name())
+        if base.daemon_lock.daemon():
+            time.sleep(_DAEMON_SECONDS)
+            system.remove_folder(root, ignore_errors=True)
+        system.remove_folder(removed)
+
+
+def _export(store: Store, target: Path) -> None:
+    """The folder as it is: plain files, with their history in git. Whole, or not at all."""
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    working_copy = store.working_copy
+    own_state = (working_copy.cache, working_copy.local)
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(folder, name) in own_state]
+
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as scratch:
+        draft = Path(scratch, target.name)
+        with store.replica.locked():
+            shutil.copytree(working_copy.root, draft, symlinks=True, ignore=left_out)
+        for path in (draft, *draft.rglob("*")):
+            if not path.is_symlink():
+                disk.flush_path(path)
+        system.rename(draft, target)
+    disk.flush_path(target.parent)
+
+
+def _is_of(name: str, token: Token) -> bool:
+    """An agent's token that names no person is known by the agent's id, or by its one user."""
+    if token.person:
+        return token.person == name
+    return token.actor == f"agent:{agent_id_of(name)}" or token.users == [name]

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from gitmem.config.core import GrantSettings
 from gitmem.core import proposal_files
+from gitmem.core.callers import agent_id_of
 from gitmem.core.guard import APPROVE, REJECT
 from gitmem.core.proposal_files import ProposedChange
 from gitmem.core.session import Feature, Session, Written
@@ -93,11 +94,15 @@ class Proposals(Feature):
             for home in homes
             for proposed in proposal_files.waiting(session.tree(home))
         )
-        actor = session.caller.actor
-        return [item for item in found if item[1].writer == actor or self._decides(*item)]
+        own = {session.writer.actor}
+        if session.member and session.caller.is_operator:
+            own.add(f"agent:{agent_id_of(session.member)}")
+        return [item for item in found if item[1].writer in own or self._decides(*item)]
 
     def _decides(self, home: str, proposed: ProposedChange) -> bool:
-        return self._session.access.decides(home, proposed.change.files)
+        session = self._session
+        access = session.write_access(home) if session.caller.is_operator else session.access
+        return access.decides(home, proposed.change.files)
 
     def _find(self, id: str) -> tuple[str, ProposedChange]:
         start = id.strip().rpartition("/")[2].removesuffix(".md")

@@ -132,6 +132,10 @@ def exchange(session: Session, store: Store, decision: Decision | None = None) -
 
     if not store.syncer.upstream.url:
         return Exchange()
+    if decision == "republish" and store.working_copy.member:
+        message = "this is a member's replica, and only an operator may replace the hub's history"
+        hint = "ask an operator to republish from theirs, or run `gitmem sync --adopt`"
+        raise GitmemError(Code.FORBIDDEN, message, hint)
     before = store.head()
     try:
         return store.syncer.sync(decision, partial(_fit_to_rights, store))

@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.errors import Code, GitmemError
 from gitmem.git.refs import HEADS
 from gitmem.git.remote.incoming import take_pack
@@ -36,7 +36,7 @@ def write_bundle(repository: Repository, branch: str, head: str, file: Path) -> 
         disk.flush_path(draft)
         unbundle(draft, Path(scratch))
         os.chmod(draft, 0o600)
-        os.replace(draft, file)
+        system.rename(draft, file)
     disk.flush_path(file.parent)
 
 

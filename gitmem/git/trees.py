@@ -95,8 +95,8 @@ class Trees:
                 raise ValueError(f"{decode_path(name)} would be both a file and a folder")
             if entry := (Entry(folder, FOLDER) if folder else file):
                 added.append(b"%o %s\0%s" % (entry.mode, name, bytes.fromhex(entry.blob)))
-        for record in sorted(added, key=_order):
-            records.insert(bisect_left(records, _order(record), key=_order), record)
+        for record in sorted(added, key=order_of):
+            records.insert(bisect_left(records, order_of(record), key=order_of), record)
         if not records:
             return None
         edited = self._objects.add(TREE, b"".join(records))
@@ -128,7 +128,7 @@ def _parse(record: bytes) -> tuple[str, Entry]:
     return decode_path(name), Entry(record[-20:].hex(), int(mode, 8))
 
 
-def _order(record: bytes) -> bytes:
+def order_of(record: bytes) -> bytes:
     """Git sorts a folder as if its name ended in a slash."""
     mode, _, name = record[:-21].partition(b" ")
     return name + b"/" if mode.lstrip(b"0") == b"40000" else name
@@ -136,8 +136,8 @@ def _order(record: bytes) -> bytes:
 
 def _position(records: list[bytes], name: bytes) -> int | None:
     for key in (name, name + b"/"):
-        at = bisect_left(records, key, key=_order)
-        if at < len(records) and _order(records[at]) == key:
+        at = bisect_left(records, key, key=order_of)
+        if at < len(records) and order_of(records[at]) == key:
             return at
     return None
 

@@ -35,7 +35,10 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(("paths", "records", "words", "stems", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
-_ENCODER, _DECODER = json.JSONEncoder(separators=(",", ":"), check_circular=False), json.JSONDecoder()
+_ENCODER, _DECODER = (
+    json.JSONEncoder(separators=(",", ":"), check_circular=False),
+    json.JSONDecoder(),
+)
 
 
 class Segment:
