@@ -5,16 +5,16 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-import sys
 from typing import Any
 
 import click
 
+from gitmem import origin
 from gitmem.cli.frame import TEXT, Run, command
+from gitmem.cli.relay import base_above
 from gitmem.clients import hook_json
 from gitmem.clients.hook_call import HookCall
 from gitmem.config.default_base import default_base
-from gitmem.daemon import hook_socket
 from gitmem.errors import GitmemError
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
@@ -43,6 +43,7 @@ project_option = click.option(
 def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
     """Serve MCP on stdin and stdout, and sync while no daemon does."""
     from gitmem.cli.daemon import log_to_stderr, stop_on_signals
+    from gitmem.cli.relayed import Commands
     from gitmem.config.people import PersonSettings
     from gitmem.daemon.daemon import Daemon
     from gitmem.internal import Internal
@@ -59,7 +60,7 @@ def mcp(run: Run, agent: str | None, project: str | None, tools: str) -> None:
 
         log_to_stderr()
         stop = stop_on_signals()
-        with Daemon(operator, "mcp", standby=True).running():
+        with Daemon(operator, "mcp", standby=True, serve=Commands(operator)).running():
             serve(kb, stop, asks_client=asks_client, tools=tools)
 
 
@@ -82,9 +83,9 @@ def hook(
     options = {"-C": run.folder, "--as": run.actor, "--user": run.user, "--thread": run.thread}
     options |= {"--agent": agent, "--project": project, "--client": client}
     call = HookCall(known, options, _hook_input())
-    event = call.event()
+    event = call.event(run.id)
     if event is None or (event.kind == events.PROMPT and not event.prompt.strip()):
-        sys.stdout.write(call.output(Answer()))
+        origin.stdout().write(call.output(Answer()))
         return
     event = dataclasses.replace(
         event,
@@ -101,27 +102,23 @@ def hook(
         # A client hides a hook's stderr, so the user would never learn that memory is off.
         if event.kind in (events.START, events.RESTART) and not event.subagent:
             line = " ".join(f"gitmem: memory is off, as {error.message}; {error.hint}".split())
-        sys.stdout.write(call.output(Answer(message=line.rstrip(";"))))
+        origin.stdout().write(call.output(Answer(message=line.rstrip(";"))))
         raise
-    sys.stdout.write(call.output(answer))
+    origin.stdout().write(call.output(answer))
 
 
 def _answer(run: Run, event: Event) -> Answer:
-    """From the base's daemon if there is one, which is quicker."""
-    start = run.folder or os.environ.get("GITMEM_DIR")
-    start = start or hook_socket.base_above(event.folder) or hook_socket.base_above(os.getcwd())
+    start = run.folder or origin.variable("GITMEM_DIR")
+    start = start or base_above(event.folder) or base_above(os.path.abspath(origin.path()))
     start = start or str(default_base() or ".")
     if event.kind in _ONLY_CAPTURED and (root := _spooled_in(start, event)):
         from gitmem.features.cited.watch_list import may_concern_a_page
 
         if event.kind != events.TOOL or not may_concern_a_page(root, event):
             return Answer()
-    if answer := hook_socket.ask(start, event):
-        return answer
     from gitmem.internal import Internal
-    from gitmem.knowledge_base import KnowledgeBase
 
-    with KnowledgeBase.open(start) as kb:
+    with run.open(start) as kb:
         return Internal(kb).answer(event)
 
 
@@ -132,7 +129,7 @@ def _spooled_in(start: str, event: Event) -> str | None:
     from gitmem import clock
     from gitmem.features.capture.spool import Spool
 
-    root = hook_socket.base_above(os.path.realpath(os.path.expanduser(start)))
+    root = base_above(os.path.realpath(origin.path(os.path.expanduser(start))))
     if root is None or not (local := Path(root, ".git", "gitmem-local")).is_dir():
         return None
     Spool(local).add(event, clock.now())
@@ -148,6 +145,6 @@ def actor_of(run: Run, agent: str | None) -> str:
 
 def _hook_input() -> dict[str, Any]:
     with contextlib.suppress(OSError, ValueError):
-        if sys.stdin and not sys.stdin.isatty():
-            return hook_json.read_fields(sys.stdin.buffer)
+        if origin.stdin() and not origin.stdin().isatty():
+            return hook_json.read_fields(origin.stdin().buffer)
     return {}

@@ -24,10 +24,11 @@ interval_option = click.option(
 @interval_option
 def watch(run: Run, interval: float | None) -> None:
     """Commit hand edits, index, sync and run jobs, until stopped."""
+    from gitmem.cli.relayed import Commands
     from gitmem.daemon.daemon import Daemon
 
     stop, log = stop_on_signals(), log_to_stderr()
-    with Daemon(run.kb, interval=interval).running():
+    with Daemon(run.kb, interval=interval, serve=Commands(run.kb)).running():
         log.info("watching %s (pid %d)", run.kb.root, os.getpid())
         stop.wait()
     run.show({"stopped": True, "head": run.kb.head}, lambda _: log.info("stopped"))

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
 import click
 
+from gitmem import origin
 from gitmem.cli import output
 from gitmem.model.projects import AUTO
 
@@ -33,24 +34,32 @@ class Run:
     user: str | None = None
     thread: str | None = None
     json: bool = False
+    id: str = ""
+    """The same in the daemon and here, if both come to run the command."""
+    shows_unasked_work: ClassVar[bool] = True
 
     @cached_property
     def kb(self) -> KnowledgeBase:
         """The base, opened on first use and closed when the command ends."""
         from gitmem.cli.progress import showing_unasked_work
-        from gitmem.knowledge_base import KnowledgeBase
 
         root = click.get_current_context().find_root()
-        if not self.json:
+        if self.shows_unasked_work and not self.json:
             root.with_resource(showing_unasked_work())
-        kb = KnowledgeBase.open(self.folder, actor=self.actor, user=self.user, thread=self.thread)
+        kb = self.open(self.folder, actor=self.actor, user=self.user, thread=self.thread)
         return root.with_resource(kb)
+
+    def open(self, start: str | None, **caller: Any) -> KnowledgeBase:
+        """The base at or above a folder, which the caller closes."""
+        from gitmem.knowledge_base import KnowledgeBase
+
+        return KnowledgeBase.open(start, **caller)
 
     def project_here(self, given: str | None) -> str | None:
         """What a `--project` option means: by default, the project of the current folder."""
         if given is not None and given != AUTO:
             return given
-        return self.kb.project_of(".")
+        return self.kb.project_of(origin.path())
 
     def show(self, result: T, for_people: Callable[[T], None]) -> None:
         """Print a dataclass or a dict as one JSON object, or let `for_people` print it."""

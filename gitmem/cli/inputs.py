@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from gitmem import origin
 from gitmem.cli.frame import TEXT
 from gitmem.errors import Code, GitmemError
 from gitmem.model.limits import PAGE_BYTES
@@ -32,8 +33,8 @@ def given_bytes(text: str | None, file: str | None = None) -> bytes:
     if file not in (None, "-"):
         with open(file or "", "rb") as opened:
             return opened.read(PAGE_BYTES + 1)
-    if file == "-" or not sys.stdin.isatty():
-        return _required(sys.stdin.buffer.read(PAGE_BYTES + 1))
+    if file == "-" or not origin.stdin().isatty():
+        return _required(origin.stdin().buffer.read(PAGE_BYTES + 1))
     return _required(_from_editor("").encode())
 
 

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shlex
-import sys
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from datetime import datetime
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem import origin
 from gitmem.errors import GitmemError
 from gitmem.plain import plain
 
@@ -37,27 +37,29 @@ class Styled(str):
 
 
 def style(text: object, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    if os.environ.get("NO_COLOR"):
+    if origin.variable("NO_COLOR"):
         return Styled(_safe(text))
     return Styled(click.style(_safe(text), fg=colour, bold=bold or None, dim=dim or None))
 
 
 def say(*pieces: object, err: bool = False, sep: str = " ") -> None:
     """Print a line of plain pieces, and of pieces from `style`."""
-    click.echo(_as_utf8(sep.join(map(_safe, pieces))), err=err)
+    _echo(_as_utf8(sep.join(map(_safe, pieces))), err=err)
 
 
 def print_json(result: Any) -> None:
-    text = json.dumps(plain(result), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(_as_utf8(text))
+    text = json.dumps(
+        plain(result), ensure_ascii=False, indent=2 if origin.stdout().isatty() else None
+    )
+    _echo(_as_utf8(text))
 
 
 def print_text(text: str) -> None:
     """A page or a context: exactly as it is into a pipe, and defused on a terminal."""
-    if sys.stdout.isatty():
+    if origin.stdout().isatty():
         say(text.replace("\r\n", "\n").removesuffix("\n"))
     else:
-        sys.stdout.write(text)
+        origin.stdout().write(text)
 
 
 def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
@@ -68,12 +70,12 @@ def print_table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     ]
     for row in cells:
         pads = (" " * (w - len(click.unstyle(cell))) for cell, w in zip(row, widths, strict=True))
-        click.echo(indent + "  ".join(map(str.__add__, row, pads)).rstrip())
+        _echo(indent + "  ".join(map(str.__add__, row, pads)).rstrip())
 
 
 def print_diff(diff: str) -> None:
-    if not sys.stdout.isatty():
-        sys.stdout.write(diff)
+    if not origin.stdout().isatty():
+        origin.stdout().write(diff)
         return
     for line in diff.removesuffix("\n").split("\n"):
         is_header = line.startswith(("--- a/", "+++ b/"))
@@ -163,6 +165,13 @@ def fail(error: GitmemError, *, as_json: bool) -> None:
     say(style("error:", "red", bold=True), error.message, err=True)
     if error.hint:
         hint(error.hint)
+
+
+def _echo(line: str, *, err: bool = False) -> None:
+    if origin.relayed.get():
+        click.echo(line, origin.stderr() if err else origin.stdout())
+    else:
+        click.echo(line, err=err)  # It knows a Windows console.
 
 
 def _as_utf8(text: str) -> str:

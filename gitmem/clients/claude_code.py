@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from gitmem import origin
 from gitmem.clients.client import Client, Hook, Places, folder_from
 
 _TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
@@ -50,7 +50,8 @@ class ClaudeCode(Client):
 
     def project_folder(self, fields: Mapping[str, Any]) -> Path:
         # `cwd` follows the agent's shell.
-        return Path(os.environ.get("CLAUDE_PROJECT_DIR") or super().project_folder(fields))
+        named = origin.variable("CLAUDE_PROJECT_DIR")
+        return Path(origin.path(named or super().project_folder(fields)))
 
     def obstacles(
         self, places: Places, settings: Mapping[Path, Mapping[str, Any]]

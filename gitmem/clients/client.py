@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gitmem import origin
 from gitmem.clients import hook_json
 from gitmem.clients.launch import Shell, shell_line
 from gitmem.model.events import Answer
@@ -114,7 +115,7 @@ class Client:
 
     def project_folder(self, fields: Mapping[str, Any]) -> Path:
         """The folder whose settings it has read, given a hook's translated input."""
-        return Path(str(fields.get("cwd") or ".")).absolute()
+        return Path(origin.path(str(fields.get("cwd") or "."))).absolute()
 
     def translated(self, fields: dict[str, Any]) -> dict[str, Any]:
         """A hook's input, under Claude Code's names."""
@@ -137,7 +138,7 @@ class Client:
 
 
 def folder_from(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
+    return Path(origin.path(Path(origin.variable(variable) or default).expanduser())).absolute()
 
 
 def value_at(data: Any, *keys: str) -> Any:

@@ -25,12 +25,12 @@ class HookCall:
         self._client = CLIENTS.get(self._options.get("--client", ""), usual)
         self._fields = self._client.translated(given)
 
-    def event(self) -> Event | None:
+    def event(self, event_id: str) -> Event | None:
         """`None` if it is for another of gitmem's hooks to answer."""
         part = part_of(self._client, self._hook, self._options, self._fields)
         if part is Part.NONE:
             return None
-        event = hook_json.event_of(self._hook, self._fields)
+        event = hook_json.event_of(self._hook, self._fields, event_id)
         takes_text = event.kind != events.PROMPT or self._client.takes_text_with_prompts
         return dataclasses.replace(
             event, client=self._options.get("--client", ""), recalls=takes_text and part is Part.ALL

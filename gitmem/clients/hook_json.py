@@ -12,6 +12,7 @@ import os
 import re
 from typing import Any, BinaryIO
 
+from gitmem import origin
 from gitmem.clients.tool_calls import error_of, files_read
 from gitmem.model import events
 from gitmem.model.events import Answer, Event
@@ -63,15 +64,17 @@ def read_fields(stream: BinaryIO) -> dict[str, Any]:
     return {}
 
 
-def event_of(hook: str, fields: dict[str, Any]) -> Event:
+def event_of(hook: str, fields: dict[str, Any], event_id: str = "") -> Event:
     """The event that a hook's input tells of. Who acts in it is for the command line to add."""
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
     kind = KINDS[hook]
+    event_id = event_id or events.new_id()
+    folder = origin.path(texts.get("cwd") or client_folder() or ".")
     if kind == events.START and texts.get("source") in _FORGETTING:
         kind = events.RESTART
     subagent = texts.get("agent_id", "")
     if hook == "SubagentStart" and not subagent:
-        subagent = events.new_id()
+        subagent = event_id
     prompt = texts.get("prompt", "") if kind == events.PROMPT else ""
     return Event(
         kind,
@@ -82,7 +85,8 @@ def event_of(hook: str, fields: dict[str, Any]) -> Event:
         edited=[] if hook == "PostToolUseFailure" else _edited(fields)[:_MOST_FILES],
         read=[file[:_LONGEST_FOLDER] for file in files_read(fields)[:_MOST_FILES]],
         error=error_of(hook, fields),
-        folder=os.path.abspath(texts.get("cwd") or client_folder() or ".")[:_LONGEST_FOLDER],
+        folder=os.path.abspath(folder)[:_LONGEST_FOLDER],
+        id=event_id,
     )
 
 
@@ -98,7 +102,7 @@ def output_of(hook: str, answer: Answer) -> str:
 
 def client_folder() -> str | None:
     """The project's folder, if the client that started this process says which it is."""
-    return os.environ.get("CLAUDE_PROJECT_DIR") or None
+    return origin.variable("CLAUDE_PROJECT_DIR") or None
 
 
 def _edited(fields: dict[str, Any]) -> list[str]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+from gitmem import origin
 from gitmem.errors import Code, GitmemError
 from gitmem.model.paths import decode_path, printable
 from gitmem.model.projects import AUTO
@@ -33,7 +34,7 @@ class Launch:
     def base(self) -> str:
         """The folder that it names, with links followed; empty if it names none."""
         named = self.options.get("-C")
-        return os.path.realpath(os.path.expanduser(named)) if named else ""
+        return os.path.realpath(origin.path(os.path.expanduser(named))) if named else ""
 
     @property
     def is_from_setup(self) -> bool:
@@ -47,7 +48,9 @@ class Launch:
         """Not so for a teammate's paths in a committed file, or after gitmem has been moved."""
         import shutil
 
-        return bool(shutil.which(self.words[0])) and os.path.isdir(self.base or ".")
+        program = origin.path(self.words[0]) if os.path.dirname(self.words[0]) else self.words[0]
+        is_found = bool(shutil.which(program, path=origin.variable("PATH") or os.defpath))
+        return is_found and os.path.isdir(self.base or origin.path())
 
 
 def command_line(root: Path, arguments: Sequence[str]) -> list[str]:

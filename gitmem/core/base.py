@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gitmem import disk
+from gitmem import disk, origin
 from gitmem.clock import Clock
 from gitmem.config.default_base import default_base
 from gitmem.config.settings import Settings, is_usable, parse_settings, require_known_format
@@ -30,8 +30,8 @@ def find_root(start: str | os.PathLike[str] | None) -> Path:
 
     If no folder is named and the current one is in no base, it is the user's default base.
     """
-    named = start or os.environ.get("GITMEM_DIR")
-    folder = Path(named or ".").expanduser().resolve()
+    named = start or origin.variable("GITMEM_DIR")
+    folder = Path(origin.path(Path(named or ".").expanduser())).resolve()
     if not folder.is_dir():
         raise _not_a_base(folder, "it is not a folder")
     for place in (folder, *folder.parents):

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitmem import disk
+from gitmem import disk, origin
 from gitmem.git.project import project_of
 from gitmem.git.project_files import ProjectFiles
 from gitmem.model import citations, frontmatter, layout, projects
@@ -43,7 +43,7 @@ def files_of(session: Session, project: str) -> ProjectFiles | None:
     note = session.base.shared.working_copy.cache / "projects" / short_hash(fold(project), size=16)
     with contextlib.suppress(OSError, ValueError):
         last = os.fsdecode(disk.read(note) or b"")
-        for folder in filter(None, [session.folder or os.curdir, last]):
+        for folder in filter(None, [session.folder or origin.path(), last]):
             is_there = os.path.isdir(folder)
             if is_there and projects.is_of(project, project_of(folder, session.base.root)):
                 files = ProjectFiles.around(Path(folder))

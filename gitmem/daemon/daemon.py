@@ -1,10 +1,11 @@
-"""The daemon: commits hand edits, keeps the index current, syncs, runs jobs and answers hooks."""
+"""The daemon: commits hand edits, keeps the index current, syncs, runs jobs and serves commands."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gitmem.daemon.callers import Serve
 from gitmem.daemon.loop import Loop
 from gitmem.daemon.workers import Workers
 from gitmem.internal import Internal
@@ -16,7 +17,10 @@ _HANDOVER_SECONDS = 70.0
 
 
 class Daemon:
-    """With `standby`, it takes no claim on the base, and works only while no other daemon does."""
+    """With `standby`, it takes no claim on the base, and works only while no other daemon does.
+
+    `serve` is given each connection from a hook or another command on this machine.
+    """
 
     def __init__(
         self,
@@ -25,12 +29,14 @@ class Daemon:
         *,
         interval: float | None = None,
         standby: bool = False,
+        serve: Serve = lambda connection: None,
     ) -> None:
         self._kb = kb
         self._base = Internal(kb).base_for_daemon()
         self._command = command
         self._interval = interval
         self._standby = standby
+        self._serve = serve
         self._workers: Workers | None = None
         # Of several standbys, the one that holds this does the work.
         self._turn = Lock(self._base.shared.working_copy.local / "standby.lock")
@@ -72,7 +78,7 @@ class Daemon:
         return _STANDBY_SECONDS
 
     def _start_work(self) -> None:
-        self._workers = Workers(self._kb, self._interval)
+        self._workers = Workers(self._kb, self._interval, self._serve)
         self._workers.start()
 
     def _stop_work(self) -> None:

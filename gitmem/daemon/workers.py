@@ -9,8 +9,9 @@ import time
 
 from gitmem.config.core import SyncSettings
 from gitmem.config.memory import JobSettings
+from gitmem.daemon.callers import Callers, Serve
 from gitmem.daemon.edits import Edits
-from gitmem.daemon.hook_server import HookServer
+from gitmem.daemon.listener import Listener
 from gitmem.daemon.loop import Loop, log
 from gitmem.daemon.sync_loop import SyncLoop
 from gitmem.features import mounts
@@ -27,7 +28,7 @@ _STOP_SECONDS = 3.0
 
 
 class Workers:
-    def __init__(self, kb: KnowledgeBase, interval: float | None) -> None:
+    def __init__(self, kb: KnowledgeBase, interval: float | None, serve: Serve) -> None:
         self._kb = kb
         self._base = Internal(kb).base_for_daemon()
         self._is_warm = False
@@ -38,9 +39,10 @@ class Workers:
         self._mounts = Loop("mounts", self._refresh_mounts)
         self._records = Loop("records", self._store_due, last=Internal(kb).store_conversations)
         self._distilling = Loop("distilling", self._distil)
+        self._callers = Callers(serve)
         self._followers = (self.sync_loop.loop, self._caches, self._jobs)
         self._others = (
-            HookServer(kb).loop,
+            Listener(kb.root, self._callers.serve).loop,
             *self._followers,
             self._mounts,
             self._records,
@@ -54,6 +56,7 @@ class Workers:
 
     def stop(self) -> None:
         """Commit what was saved, and push it if the remote is quick."""
+        self._callers.close(_LAST_COMMIT_SECONDS)
         self._base.listeners.remove(self._edits.wake)
         self._edits.stop()
         self._edits.join(_LAST_COMMIT_SECONDS)

@@ -13,6 +13,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from gitmem.daemon.callers import Serve
 from gitmem.daemon.daemon import Daemon
 from gitmem.errors import Code, GitmemError
 from gitmem.features.tokens import new_secret
@@ -50,6 +51,7 @@ def serving(
     auth: bool = True,
     sign_in: bool = True,
     interval: float | None = None,
+    serve: Serve = lambda connection: None,
 ) -> Iterator[Serving]:
     """Serve `kb` on other threads. On leaving, the requests under way are answered first."""
     family, address = _resolve(host, port)
@@ -60,7 +62,10 @@ def serving(
         )
         raise GitmemError(Code.INVALID_ARGUMENT, message, "leave out --no-auth, or --host")
     token = new_secret() if auth and sign_in else None
-    daemon, hosts = Daemon(kb, "serve", interval=interval), Hosts(host, is_local=is_local)
+    daemon, hosts = (
+        Daemon(kb, "serve", interval=interval, serve=serve),
+        Hosts(host, is_local=is_local),
+    )
     state = State(kb, Auth(kb, token, is_open=not auth), hosts, daemon.sync_soon, OPERATIONS)
     with daemon.running(), _listening(family, address) as listener:
         port = listener.getsockname()[1]

@@ -1,9 +1,13 @@
 """Daemons for tests: in this process, or as the real command."""
 
+import io
 import subprocess
 import time
 from contextlib import contextmanager
+from unittest import mock
 
+from gitmem.cli import relay
+from gitmem.cli.relayed import Commands
 from gitmem.daemon.daemon import Daemon
 from tests.bases import command_line, eventually, save
 
@@ -22,9 +26,28 @@ def caught_up(kb):
     eventually(lambda: committed(kb, "mark.txt") == mark)
 
 
+def relayed(*arguments, stdin=b"", run_id=""):
+    """The exit code, stdout and stderr that a daemon gives; `None` if none runs the command."""
+    with (
+        mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+        mock.patch.multiple(relay, _FIRST_SECONDS=30, _HOOK_SECONDS=30),
+        mock.patch.dict("os.environ", GITMEM_DEBUG=""),
+    ):
+        outcome = relay.relay(list(map(str, arguments)), run_id)
+    if outcome is None:
+        return None
+    code, printed = outcome
+    streams = (relay.STDOUT, relay.STDERR)
+    return code, *("".join(text for to, text in printed if to == stream) for stream in streams)
+
+
+def listening(kb):
+    eventually(lambda: relayed("-C", kb.root, "get", "gitmem.yaml"))
+
+
 @contextmanager
 def watching(kb, **options):
-    daemon = Daemon(kb, **options)
+    daemon = Daemon(kb, serve=Commands(kb), **options)
     with daemon.running():
         yield daemon
 

@@ -7,23 +7,20 @@ import stat
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 
 import pytest
 
 from gitmem import KnowledgeBase
-from gitmem.cli import entry
+from gitmem.cli import entry, relay
 from gitmem.clients import hook_json
-from gitmem.daemon import channel, hook_socket
-from gitmem.model import events
+from gitmem.daemon import channel
 from tests.bases import command_line, eventually, save
-from tests.daemon.daemons import watching
+from tests.daemon.daemons import relayed, watching
 from tests.mcp.clients import outside_fences
 from tests.programs import git
 
 PROMPT = "UserPromptSubmit"
 ASKED = json.dumps({"hook_event_name": PROMPT, "prompt": "what do zebras eat?"}).encode()
-QUESTION = events.Event(events.PROMPT, prompt="what do zebras eat?")
 
 
 def context_in(output, event=PROMPT):
@@ -32,8 +29,12 @@ def context_in(output, event=PROMPT):
     return specific["additionalContext"]
 
 
+def ask(root):
+    return relayed("-C", root, "hook", PROMPT, stdin=ASKED)
+
+
 def answering(kb):
-    return eventually(lambda: hook_socket.ask(str(kb.root), QUESTION))
+    return eventually(lambda: ask(kb.root))[1]
 
 
 @pytest.fixture
@@ -138,46 +139,60 @@ def test_the_output_fits_and_leaves_no_fence_open(kb, cli, filler):
 
 
 @pytest.mark.parametrize("standby", [False, True])
-def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(tmp_path, cli, standby):
+def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(
+    tmp_path, cli, monkeypatch, standby
+):
     with KnowledgeBase.init(tmp_path / ("long é " * 25)) as kb:
         kb.memoize("zebra.md", "Zebras eat grass.")
         alone = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED).out
+        monkeypatch.delenv("GITMEM_DEBUG")
         with watching(kb, standby=standby):
             answering(kb)
             line = [sys.executable, "-X", "importtime", "-m", "gitmem", "hook", PROMPT]
-            done = subprocess.run(line, cwd=kb.root, input=ASKED, capture_output=True)
+
+            def served():
+                # On a busy machine the hook may tire of waiting.
+                done = subprocess.run(line, cwd=kb.root, input=ASKED, capture_output=True)
+                return b"click" not in done.stderr and done
+
+            done = eventually(served)
             assert stat.S_IMODE(os.stat(channel.folder()).st_mode) == 0o700
         assert not os.path.exists(channel.address(kb.root))
     assert done.stdout.decode() == alone and "grass" in alone
     imported = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
-    assert "click" in imported and not imported & {
-        "numpy",
-        "dulwich",
-        "yaml",
-        "gitmem.knowledge_base",
-    }
+    ours = {"gitmem", "gitmem.cli", "gitmem.daemon", "gitmem.daemon.channel"}
+    ours |= {"gitmem.cli.entry", "gitmem.cli.relay"}
+    assert {name for name in imported if name.startswith("gitmem")} == ours
+    assert not imported & {"json", "typing", "socket", "dataclasses"}
 
 
 def test_the_hook_answers_itself_where_the_daemon_would_differ(zoo, cli, tmp_path, monkeypatch):
     with watching(zoo):
         answering(zoo)
         shutil.copytree(zoo.root, tmp_path / "copy", ignore=shutil.ignore_patterns("gitmem"))
-        assert hook_socket.ask(str(tmp_path / "copy"), QUESTION) is None
-        assert "not an actor" in cli("-C", zoo.root, "--as", "x", "hook", PROMPT, stdin=ASKED).err
+        assert ask(tmp_path / "copy") is None
+        code, _, said = relayed("-C", zoo.root, "--as", "x", "hook", PROMPT, stdin=ASKED)
+        assert code == 0 and "not an actor" in said
         monkeypatch.setenv("GITMEM_CONTEXT_RETRIEVAL", "false")
+        assert ask(zoo.root) is None
         assert "grass" not in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
 
 
-def test_a_hung_or_dead_daemon_is_done_without(zoo, cli, own_parent, monkeypatch):
-    monkeypatch.setattr(hook_socket, "_PATIENCE_SECONDS", 0.1)
+def test_a_hung_or_dead_daemon_is_done_without(zoo, capsys, own_parent, monkeypatch):
+    def told():
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(ASKED)))
+        assert entry.run(["-C", str(zoo.root), "hook", PROMPT], may_relay=True) == 0
+        return capsys.readouterr().out
+
+    monkeypatch.setattr(relay, "_FIRST_SECONDS", 0.1)
     os.mkdir(channel.folder(), 0o700)
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(channel.address(zoo.root))
         silent.listen()
-        assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
-    assert "grass" in cli("-C", zoo.root, "hook", PROMPT, stdin=ASKED).out
+        assert "grass" in told()
+    assert "grass" in told()
     with watching(zoo):
-        assert "grass" in answering(zoo).context
+        assert "grass" in answering(zoo)
 
 
 def test_the_socket_is_made_again_and_never_where_others_can_reach(
@@ -189,18 +204,18 @@ def test_the_socket_is_made_again_and_never_where_others_can_reach(
         shutil.rmtree(channel.folder())
         answering(zoo)
         os.chmod(channel.folder(), 0o777)
-        assert hook_socket.ask(str(zoo.root), QUESTION) is None
+        assert ask(zoo.root) is None
         os.unlink(channel.address(zoo.root))
         eventually(lambda: "not this user's alone" in caplog.text)
         assert os.listdir(channel.folder()) == []
 
 
-def conversation_in(cli, kb, folder, name):
+def conversation_in(run, kb, folder, name):
     """What each step of one conversation is told."""
 
     def step(hook, **fields):
         given = {"session_id": name, "cwd": str(folder), "prompt": "what do zebras eat?", **fields}
-        output = cli("-C", kb.root, "hook", hook, stdin=json.dumps(given).encode()).out
+        output = run("-C", kb.root, "hook", hook, stdin=json.dumps(given).encode())
         context = context_in(output, hook) if output else ""
         return [word for word in ("nine", "grass", "bark", "oats") if word in context]
 
@@ -225,11 +240,19 @@ def test_a_conversation_goes_the_same_with_and_without_a_daemon(zoo, cli, tmp_pa
     zoo.memoize("o.md", "Zebras eat oats.", meta={"project": "acme/mill"})
     start, pages = ["nine"], ["grass", "bark"]
     expected = [start, pages, [], start, [], start, pages, start, [], start + pages]
-    assert conversation_in(cli, zoo, tmp_path / "work", "alone") == expected
+
+    def alone(*line, stdin):
+        return cli(*line, stdin=stdin).out
+
+    def served(*line, stdin):
+        return relayed(*line, stdin=stdin)[1]
+
+    assert conversation_in(alone, zoo, tmp_path / "work", "alone") == expected
     with watching(zoo):
         answering(zoo)
-        assert conversation_in(cli, zoo, tmp_path / "work", "served") == expected
-        assert hook_socket.ask(str(zoo.root), replace(QUESTION, conversation="alone")).context == ""
+        assert conversation_in(served, zoo, tmp_path / "work", "served") == expected
+        again = json.dumps({"session_id": "alone", "prompt": "what do zebras eat?"}).encode()
+        assert served("-C", zoo.root, "hook", PROMPT, stdin=again) == ""
 
 
 def test_endless_input_is_read_only_so_far():

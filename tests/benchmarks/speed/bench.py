@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.benchmarks.speed.figures import running_daemons
 from tests.benchmarks.speed.pages import Prose, read_pages, write_pages
 
 GITMEM = Path(sys.executable).with_name("gitmem")
@@ -108,6 +109,7 @@ class Bench:
         """`gitmem watch`, once it has scanned the folder and committed a first edit."""
         command = [GITMEM, "-C", base, "watch"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            running_daemons.append(process.pid)
             try:
                 branch = base / ".git" / "refs" / "heads" / "main"
                 before = branch.read_text()
@@ -115,4 +117,5 @@ class Bench:
                 wait_until(lambda: branch.read_text() != before)
                 yield process
             finally:
+                running_daemons.remove(process.pid)
                 process.terminate()

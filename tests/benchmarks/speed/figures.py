@@ -35,10 +35,15 @@ class Line:
 HEADER = "| Work | gitmem | Beside | That takes | Ratio | Target |\n" + "| --- " * 6 + "|"
 
 
+running_daemons = []
+
+
 def cpu_clock():
-    """The CPU time of this process and its finished children."""
+    """The CPU time of this process, its finished children and the daemons that it has running."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    # As `clock_getcpuclockid` names another process's clock on Linux.
+    daemons = sum(time.clock_gettime(~pid << 3 | 2) for pid in running_daemons)
+    return time.process_time() + children.ru_utime + children.ru_stime + daemons
 
 
 class Stopwatch:

@@ -1,11 +1,13 @@
 """The rows on indexing and searching."""
 
 import importlib.util
+import itertools
 import json
 import sys
 from contextlib import closing
 
 from gitmem import KnowledgeBase
+from gitmem.clients.launch import command_line
 from tests.benchmarks.speed.bench import GITMEM, run
 from tests.benchmarks.speed.engines import Fts5, Tantivy, Whoosh
 from tests.benchmarks.speed.figures import Line
@@ -39,15 +41,60 @@ def cold(bench):
 
 
 def hook(bench):
+    """A prompt by the `gitmem` command; then a prompt and a tool call as `setup` installs them."""
     base = bench.vault()
+    installed = command_line(base, ["hook", "--client", "claude-code", "--capture"])
 
     def ask(prompt):
         text = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
-        assert "Relevant Memory" in run(GITMEM, "-C", base, "hook", "UserPromptSubmit", text=text)
+        return "Relevant Memory" in run(GITMEM, "-C", base, "hook", "UserPromptSubmit", text=text)
 
-    with bench.daemon(base):
-        ours, theirs = bench.race(20, bench.prose.question, ask, _import)
-    yield Line("`gitmem hook`, whole process, with a daemon", ours, _IMPORTING, theirs, 1)
+    def converse(prompt):
+        text = json.dumps({"session_id": prompt, "prompt": prompt, "cwd": str(base)})
+        return "Relevant Memory" in run(*installed, "UserPromptSubmit", text=text)
+
+    def use_tool(prompt):
+        call = {"session_id": prompt, "tool_name": "Read", "tool_input": {"file_path": "main.py"}}
+        return run(*installed, "PostToolUse", text=json.dumps(call)) == ""
+
+    works = {
+        "`gitmem hook`, whole process, with a daemon": ask,
+        "The installed hook, on a conversation's first prompt": converse,
+        "The installed hook, after a tool call": use_tool,
+    }
+    yield from _beside_imports(bench, works, 0.18)
+
+
+def commands(bench):
+    base, paths = bench.vault(), itertools.cycle(sorted(bench.pages)[::97])
+
+    def recall(prompt):
+        return "Relevant Memory" in run(GITMEM, "-C", base, "recall", prompt)
+
+    def get(_):
+        return run(GITMEM, "-C", base, "get", next(paths))
+
+    def remember(question):
+        finding = f"{bench.prose.name()} {bench.prose.name()}: {question.rstrip('?')}."
+        return run(GITMEM, "-C", base, "remember", finding).startswith("Remembered")
+
+    sides = {"search": searching(base), "recall": recall, "get": get, "remember": remember}
+    works = {f"`gitmem {name}`, whole process, with a daemon": work for name, work in sides.items()}
+    yield from _beside_imports(bench, works, 0.4)
+
+
+def _beside_imports(bench, works, most):
+    """Each has a race, and so questions, of its own. Recall has nothing for some, but not most."""
+    with bench.daemon(bench.vault()):
+        for name, work in works.items():
+            results = []
+            ours, theirs = bench.race(20, bench.prose.question, _kept(work, results), _import)
+            assert sum(map(bool, results)) * 2 >= len(results), name
+            yield Line(name, ours, _IMPORTING, theirs, most)
+
+
+def _kept(work, results):
+    return lambda question: results.append(work(question))
 
 
 def searcher(kb):
@@ -65,6 +112,7 @@ def finding(search):
 
     def checked(question):
         assert search(question), question
+        return True
 
     return checked
 
