@@ -176,8 +176,8 @@ class Syncer:
     def _rounds(
         self, remote: Remote, attempts: int, decision: Decision | None, before_push: BeforePush
     ) -> Exchange:
-        known = self.upstream.fetched()
-        if decision == "republish" and known and not self.upstream.merged():
+        known = None if self.upstream.merged() else self.upstream.fetched()
+        if decision == "republish" and known and not self.upstream.is_draft:
             # Plain git cloned this base. As with its lease, only what it has seen may be replaced.
             self.upstream.note_merged(known)
         pulled = 0

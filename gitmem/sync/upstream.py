@@ -76,11 +76,17 @@ class Upstream:
         """Whether a person named the remote's branch, with `--branch`."""
         return self._options.get(f"{self._section}.{_CHOSEN}") == "true"
 
+    @property
+    def is_draft(self) -> bool:
+        """Whether this is a side branch that has yet to be matched with one of the remote's."""
+        ours, theirs = self._replica.working_copy.branch, self.branch
+        is_settled = theirs and (theirs == ours or self.is_branch_chosen or self._has_synced())
+        return not is_settled and self._is_side_branch()
+
     def fetch(self, remote: Remote) -> Fetched:
         """Bring in the branch that this one syncs with. No ref moves."""
         ours, theirs = self._replica.working_copy.branch, self.branch
-        is_settled = theirs and (theirs == ours or self.is_branch_chosen or self._has_synced())
-        if is_settled or not self._is_side_branch():
+        if not self.is_draft:
             return remote.fetch(theirs and HEADS + theirs)
         if theirs is None and (fetched := remote.fetch(HEADS + ours)).head:
             return fetched
