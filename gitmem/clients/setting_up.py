@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import getpass
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from gitmem.clients.connecting import Connection, Edit
 from gitmem.clients.table import CLIENTS
 from gitmem.config.capture import CaptureSettings
 from gitmem.config.default_base import default_base, set_default_base
+from gitmem.core.base import find_root
 from gitmem.core.callers import agent_id_of, checked_name
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.git.gitconfig import GitConfig
@@ -79,6 +81,7 @@ def set_up(request: Request, progress: Progress) -> SetUp:
     """Safe to repeat. A client whose settings cannot be changed does not hold up the others."""
     root = Path(request.folder or default_base() or "~/memory").expanduser().resolve()
     action = _action_for(root, request)
+    steps = [] if request.folder or action == "opened" else _steps_to_the_base_here(root)
     if request.agent is not None:
         checked_name(request.agent, "the agent's id")
     if request.dry_run:
@@ -93,6 +96,7 @@ def set_up(request: Request, progress: Progress) -> SetUp:
     clients = [CLIENTS[name] for name in dict.fromkeys(request.clients or found)]
     results = [_attempt(c, lambda c: _connect(c, connection, request.dry_run)) for c in clients]
     changed = [CLIENTS[result.client] for result in results if result.changed]
+    steps += [client.step_for_a_user for client in changed if client.step_for_a_user]
     return SetUp(
         base=str(root),
         action=action,
@@ -102,7 +106,7 @@ def set_up(request: Request, progress: Progress) -> SetUp:
         capture=base.capture,
         changed=bool(changed) or is_new_default or base.changed,
         dry_run=request.dry_run,
-        next_steps=[client.step_for_a_user for client in changed if client.step_for_a_user],
+        next_steps=steps,
         sync_error=base.sync_error,
         member=base.member,
     )
@@ -128,6 +132,16 @@ class _Base:
     capture: CaptureSettings
     sync_error: dict[str, Any] | None = None
     member: str = ""
+
+
+def _steps_to_the_base_here(root: Path) -> list[str]:
+    """Someone who runs `setup` inside a base may not have meant to start a second."""
+    try:
+        here = find_root(".")
+    except GitmemError:
+        return []
+    command = f"gitmem setup {shlex.quote(str(here))}"
+    return [f"You are in another base. For your agents to use it and not {root}, run `{command}`."]
 
 
 def _action_for(root: Path, request: Request) -> Action:

@@ -117,6 +117,15 @@ def test_clients_own_variables_move_their_files(home, cli, monkeypatch):
     assert found == {".claude.json", "settings.json", "config.toml", "hooks.json", ".gemini"}
 
 
+def test_setup_inside_another_base_says_how_to_use_that_one(home, kb, cli, monkeypatch):
+    monkeypatch.chdir(kb.root)
+    (step,) = cli("setup", "--client", "claude-code", "--json").json["next_steps"]
+    assert "gitmem setup" in step and str(kb.root) in step
+    assert cli("setup", kb.root, "--json").json["base"] == str(kb.root)
+    (line,) = hook_lines(home / ".claude/settings.json", "SessionStart")
+    assert str(kb.root) in line
+
+
 def test_the_default_base_is_used_only_outside_any_other(home, kb, cli, monkeypatch):
     cli("setup", "notes")
     assert cli("memoize", "tea", "--text", "Oolong.").code == 0
