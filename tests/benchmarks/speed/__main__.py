@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.speed import growing, reading, rival, watching, writing
+from tests.benchmarks.speed import growing, million, reading, rival, watching, writing
 from tests.benchmarks.speed.bench import Bench, run
 from tests.benchmarks.speed.figures import HEADER, Stopwatch, cpu_clock
 
@@ -27,6 +27,7 @@ ROWS = {
         *(watching.save, writing.sync, growing.growth, writing.write_large, growing.wear),
         *(growing.history, growing.history_uncached, growing.check_chain),
         *(writing.large_page, writing.large_merge, rival.rival, watching.idle),
+        million.million,
     )
 }
 _IS_COMPILED = "import gitmem, os; print(os.path.exists(gitmem.__cached__))"
@@ -44,7 +45,7 @@ def main(arguments=None):
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.keep or Path(scratch)).resolve()
         bench = Bench(options.vault, work, watch, options.scale, options.basic_memory)
-        for name in options.rows or ROWS:
+        for name in options.rows or [name for name in ROWS if name != "million"]:
             for line in ROWS[name](bench):
                 print(line, flush=True)
 
@@ -53,7 +54,7 @@ def _options(arguments):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     add = parser.add_argument
     add("vault", type=Path, metavar="MDN")
-    add("rows", nargs="*", metavar="ROW", help=f"by default all: {', '.join(ROWS)}")
+    add("rows", nargs="*", metavar="ROW", help=f"by default all but million: {', '.join(ROWS)}")
     add("--keep", type=Path, help="keep the bases here, and reuse them with their build times")
     add("--basic-memory", type=os.path.abspath, metavar="PROGRAM", help="for the row `rival`")
     add("--scale", type=float, default=1.0, help="multiply all sizes and rounds by this")

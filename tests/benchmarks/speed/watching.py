@@ -48,7 +48,7 @@ def idle(bench):
         for (where, (_, most)), pid, start in zip(bases.items(), daemons, before, strict=True):
             share = 100 * (_cpu_seconds(pid) - start) / seconds
             yield Line(f"The idle daemon's CPU{where}", share, most=1, unit="% of a core")
-            yield Line(f"The idle daemon's memory{where}", _megabytes(pid), most=most, unit="MB")
+            yield Line(f"The idle daemon's memory{where}", megabytes(pid), most=most, unit="MB")
 
 
 def _cpu_seconds(pid):
@@ -56,5 +56,5 @@ def _cpu_seconds(pid):
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
-def _megabytes(pid):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+def megabytes(pid, field="VmRSS"):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024

@@ -18,12 +18,12 @@ data {size}
 
 
 def write(bench):
-    yield _write(bench, bench.vault(), "Memoize, then find it, warm", 1)
+    yield beside_git(bench, bench.vault(), "Memoize, then find it, warm", 1)
 
 
 def write_large(bench):
     work = f"Memoize, then find it, at {bench.count(100_000):,} pages"
-    yield _write(bench, bench.generated(100_000)[0], work, 0.5)
+    yield beside_git(bench, bench.generated(100_000)[0], work, 0.5)
 
 
 def sync(bench):
@@ -108,11 +108,11 @@ def memoizer(kb):
     return memoize
 
 
-def _write(bench, base, work, most):
+def beside_git(bench, base, work, most, rounds=50):
     twin = bench.twin(base)
     with KnowledgeBase.open(base) as kb:
         sides = memoizer(kb), lambda page: _commit(twin, *page)
-        ours, theirs = bench.race(50, lambda: new_page(bench), *sides, warm_up=4)
+        ours, theirs = bench.race(rounds, lambda: new_page(bench), *sides, warm_up=4)
     return Line(work, ours, "`git add`, `git commit`", theirs, most)
 
 
