@@ -98,13 +98,18 @@ def sync(
     notices: list[str] = []
     failures = []
     for store in session.base.writable_stores():
+        # Another person's source is synced too, but how that went is not this caller's to know.
+        is_reported = session.caller.is_operator or store in session.stores_with_pages()
         try:
             done = exchange(session, store, decision)
+        except GitmemError as error:
+            if is_reported:
+                failures.append(error)
+            continue
+        if is_reported:
             pulled += done.pulled
             pushed += done.pushed
             notices += done.notices
-        except GitmemError as error:
-            failures.append(error)
     failures += mounts.refresh_all(session.base)
     failures += [_as_error(problem) for problem in held if problem.code == MASS_DELETION]
     if failures:

@@ -65,6 +65,9 @@ def test_long_lists_come_a_part_at_a_time(tab, site):
     expect(rows).to_have_count(100)
     tab.press("Show more")
     expect(rows).to_have_count(130)
+    tab.go("sources")
+    tab.page.go_back()
+    expect(rows).to_have_count(130)
     site.kb.rm("many", recursive=True)
 
     tab.go("history")

@@ -247,6 +247,8 @@ def test_holds_status_time_and_sign_in_on_a_base_of_its_own(open_tab, machines, 
         kb.sync()
         settles_on("Synced")
         expect(tab.main).not_to_contain_text("offline")
+        kb.remote(unset=True)
+        settles_on("No remote")
         shutil.rmtree(wiki)
         tab.press("Sync now")
         settles_on(": kb-wiki")

@@ -60,6 +60,18 @@ export function workbench(path, page, { name = `edit:${path}`, confirm = false }
     fill(notice, staleNotice({ base: origin.base, page: now, area, adopt, overwrite }));
   };
 
+  /** A held file is merged as it is saved, and the next save must not undo what that brought. */
+  const goOnFrom = async (text, written) => {
+    const now = written.changed && (await stored(path).catch(() => null));
+    const isAsSent = !now || originOf(now).base === text;
+    if (isAsSent) origin = { base: text, version: written.version };
+    else if (area.value !== text) origin = { ...origin, base: text };
+    else {
+      origin = originOf(now);
+      area.value = origin.base;
+    }
+  };
+
   const save = async () => {
     const text = area.value;
     const headers = origin.version
@@ -68,7 +80,7 @@ export function workbench(path, page, { name = `edit:${path}`, confirm = false }
     const body = { text, confirm, message: why.value };
     try {
       const written = await request("PUT", `pages/${encodePath(path)}`, { body, headers });
-      origin = { base: text, version: written.version };
+      await goOnFrom(text, written);
       if (written.proposal) go(href("proposals"));
       keep();
       why.value = "";
