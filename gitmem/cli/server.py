@@ -40,12 +40,15 @@ def serve(
     """Run the daemon with the API, the dashboard, /mcp and /git."""
     kb, stop = run.kb, stop_on_signals()
 
+    from gitmem.cli.relayed import Commands
     from gitmem.server.running import serving
 
     log = log_to_stderr()
     logging.getLogger("uvicorn").handlers = log.handlers
     sign_in = not no_link and not _prints_to_journal()
-    with serving(kb, host, port, auth=not no_auth, sign_in=sign_in, interval=interval) as server:
+    with serving(
+        kb, host, port, auth=not no_auth, sign_in=sign_in, interval=interval, serve=Commands(kb)
+    ) as server:
         log.info("serving %s at %s (pid %d)", kb.root, server.url, os.getpid())
         facts = {"url": server.url, "port": server.port, "link": server.link, "token": server.token}
         run.show(facts, lambda _: _print_link(server, no_auth))

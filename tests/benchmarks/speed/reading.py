@@ -14,6 +14,7 @@ from tests.benchmarks.speed.figures import Line
 
 _ENGINES = [Fts5, Whoosh] + [Tantivy] * bool(importlib.util.find_spec("tantivy"))
 _IMPORTS = "import dulwich.repo, whoosh.index, numpy, yaml, click"
+_RECALLED = "memory:recall"
 _IMPORTING = "importing the libraries"
 
 
@@ -47,11 +48,11 @@ def hook(bench):
 
     def ask(prompt):
         text = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
-        return "Relevant Memory" in run(GITMEM, "-C", base, "hook", "UserPromptSubmit", text=text)
+        return _RECALLED in run(GITMEM, "-C", base, "hook", "UserPromptSubmit", text=text)
 
     def converse(prompt):
         text = json.dumps({"session_id": prompt, "prompt": prompt, "cwd": str(base)})
-        return "Relevant Memory" in run(*installed, "UserPromptSubmit", text=text)
+        return _RECALLED in run(*installed, "UserPromptSubmit", text=text)
 
     def use_tool(prompt):
         call = {"session_id": prompt, "tool_name": "Read", "tool_input": {"file_path": "main.py"}}
@@ -69,7 +70,7 @@ def commands(bench):
     base, paths = bench.vault(), itertools.cycle(sorted(bench.pages)[::97])
 
     def recall(prompt):
-        return "Relevant Memory" in run(GITMEM, "-C", base, "recall", prompt)
+        return _RECALLED in run(GITMEM, "-C", base, "recall", prompt)
 
     def get(_):
         return run(GITMEM, "-C", base, "get", next(paths))
