@@ -20,20 +20,20 @@ _EXAMPLE = "gitmem service --install\ngitmem service serve --port 7400 --format 
 @click.option(
     "--format",
     "system",
-    type=click.Choice(["systemd", "launchd"]),
-    default="launchd" if sys.platform == "darwin" else "systemd",
+    type=click.Choice(["systemd", "launchd", "task"]),
+    default={"darwin": "launchd", "win32": "task"}.get(sys.platform, "systemd"),
     help="By default, this machine's.",
 )
 @click.option("--install", is_flag=True, help="Write it where the system looks for it.")
 def service(run: Run, words: tuple[str, ...], system: str, install: bool) -> None:
-    """Print or install a systemd unit or launchd job for the daemon."""
-    from gitmem.integrations._service import launchd_job, systemd_unit
+    """Print or install a systemd unit, launchd job or Windows task for the daemon."""
+    from gitmem.integrations._service import FORMATS
 
     arguments = _daemon_command(words)
     Internal(run.kb).require_operator("set up a service")
-    made = (systemd_unit if system == "systemd" else launchd_job)(run.kb.root, arguments)
+    made = FORMATS[system](run.kb.root, arguments)
     if install:
-        disk.replace(Path(made.file), made.text.encode(), mode=0o644)
+        disk.replace(Path(made.file), made.content, mode=0o644)
 
     def for_people(_: object) -> None:
         if not install:

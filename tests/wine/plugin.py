@@ -44,6 +44,12 @@ def _as_on_linux(method, **defaults):
     return wrapper
 
 
+def _no_link(*args, **options):
+    if _caller().startswith("tests."):
+        pytest.skip("Wine makes no symbolic links")
+    raise OSError("Wine makes no symbolic links")
+
+
 def _skip(reason):
     return lambda *args, **options: pytest.skip(reason)
 
@@ -54,7 +60,7 @@ faults.start_child = spawning.start_child
 remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")
 Path.write_text = _as_on_linux(Path.write_text, encoding="utf-8", newline="")
 Path.read_text = _as_on_linux(Path.read_text, encoding="utf-8")
-Path.symlink_to = _skip("Wine makes no symbolic links")
+Path.symlink_to = _no_link
 os.mkfifo = _skip("Windows has no named pipes in folders")
 
 
