@@ -10,7 +10,9 @@ import threading
 
 import click
 
+from gitmem import system
 from gitmem.cli.frame import Run, command
+from gitmem.integrations import _supervisor
 
 interval_option = click.option(
     "--interval",
@@ -45,17 +47,16 @@ class _Stop(threading.Event):
         if timeout is not None:
             return super().wait(timeout)
         while not super().wait(0.5):
-            pass
+            if _supervisor.has_ended():
+                self.set()
         return True
 
 
 def stop_on_signals() -> threading.Event:
     stop = _Stop()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # `nohup` has SIGHUP ignored, and means it.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            # From a thread: a handler can interrupt the main one while it holds the event's lock.
-            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    for number in system.stop_signals():
+        # From a thread: a handler can interrupt the main one while it holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop
 
 

@@ -42,6 +42,8 @@ class _Look(threading.local):
 
 
 _answers: dict[Path, _Answer] = {}
+_paths_without_git: set[str | None] = set()
+"""Values of PATH. A write reads the settings many times, and failing to start git is slow."""
 _look = _Look()
 
 
@@ -122,6 +124,8 @@ class GitConfig:
 
 def _ask_git(git_dir: Path) -> list[Pair] | None:
     """`None` if there is no git, or it cannot read its settings."""
+    if os.environ.get("PATH") in _paths_without_git:
+        return None
     environment = _environment()
     known = _answers.get(git_dir)
     if known and known.environment == environment and known.files == _contents(known.files):
@@ -160,6 +164,9 @@ def _listing(git_dir: Path) -> list[str] | None:
             timeout=_ASKING_SECONDS,
             check=True,
         )
+    except FileNotFoundError:
+        _paths_without_git.add(os.environ.get("PATH"))
+        return None
     except (OSError, subprocess.SubprocessError):
         return None
     return decode_path(done.stdout).split("\0")

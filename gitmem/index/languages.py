@@ -8,6 +8,7 @@ hides no word, and the English terms in a German page keep their inflections.
 from __future__ import annotations
 
 import functools
+import importlib.util
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from gitmem.index.terms import LONGEST, stem
 from gitmem.model.languages import ENGLISH, STEMMERS, language_named
 
 MARK = "~"
+HAS_DETECTOR = importlib.util.find_spec("pycld2") is not None
+"""It is not installed on those versions of Windows and Python for which nobody has built it."""
 BITS = {code: 1 << number for number, code in enumerate(STEMMERS)}
 """A set of languages is stored as the sum of these."""
 
@@ -59,6 +62,8 @@ def detect(text: str, *, best_effort: bool, least_score: int = 0) -> list[str]:
 
     Text that is typical of its language scores about 1,000.
     """
+    if not HAS_DETECTOR:
+        return _by_stop_words(text)
     import pycld2
 
     # The detector refuses control characters.

@@ -5,15 +5,21 @@ import itertools
 import os
 import random
 import shutil
-import signal
 import time
 
 import pytest
 
-from gitmem import GitmemError, KnowledgeBase
-from tests.bases import FakeClock, hits, save
+from gitmem import GitmemError, KnowledgeBase, system
+from tests.bases import FakeClock, eventually, hits, save
 from tests.erased import traces
-from tests.guarantees.faults import KILLED, at_step, before_each_change, in_child, start_child
+from tests.guarantees.faults import (
+    KILLED,
+    SIGKILL,
+    at_step,
+    before_each_change,
+    in_child,
+    start_child,
+)
 from tests.programs import LONG, assert_clean, git
 from tests.replicas import assert_at_rest, committed, saved
 
@@ -100,7 +106,7 @@ class Sweep:
             self.after = committed(kb), saved(kb)
 
     def reset(self):
-        shutil.rmtree(self.run, ignore_errors=True)
+        system.remove_folder(self.run, ignore_errors=True)
         shutil.copytree(self.start, self.run)
 
     def open(self):
@@ -212,23 +218,24 @@ def test_random_kills_lose_and_revert_no_acknowledged_write(tmp_path):
         kb.memoize("log.md", "# Log\n")
         assert hits(kb, "log")
 
-    def write_for_ever(turn, pipe):
+    def write_for_ever(turn, file):
         kb = KnowledgeBase.open(root)
+        replies = os.open(file, os.O_WRONLY)
         for number in itertools.count():
             kb.append("log.md", f"line-{turn}-{number}.")
-            os.write(pipe, f"line-{turn}-{number}.\n".encode())
+            os.write(replies, f"line-{turn}-{number}.\n".encode())
 
     for turn in range(200 if LONG else 20):
-        reading, writing = os.pipe()
-        child, wait = start_child(lambda: write_for_ever(turn, writing))  # noqa: B023
-        os.close(writing)
-        with open(reading) as replies:
-            # Some are killed while they recover from the kill before.
-            acknowledged += [replies.readline().strip()] if turn % 3 else []
-            time.sleep(chance.uniform(0, 0.05))
-            os.kill(child, signal.SIGKILL)
-            assert wait() == KILLED
-            acknowledged += replies.read().split()
+        replies = tmp_path / f"replies-{turn}"
+        replies.touch()
+        child, wait = start_child(functools.partial(write_for_ever, turn, replies))
+        # Some are killed while they recover from the kill before.
+        if turn % 3:
+            eventually(replies.read_bytes)
+        time.sleep(chance.uniform(0, 0.05))
+        os.kill(child, SIGKILL)
+        assert wait() == KILLED
+        acknowledged += replies.read_text().split()
         if turn % 4 == 3:
             with KnowledgeBase.open(root) as kb:
                 assert not kb.commit().changed

@@ -11,10 +11,14 @@ from gitmem import KnowledgeBase
 from tests.guarantees import faults
 
 
+def _open(root):
+    return KnowledgeBase.open(root)
+
+
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value):
         if isinstance(value, KnowledgeBase):
-            return KnowledgeBase.open, (value.root,)
+            return _open, (value.root,)
         return super().reducer_override(value)
 
 
