@@ -22,6 +22,7 @@ import Stemmer
 
 from gitmem import disk
 from gitmem.index.checksummed_file import ChecksummedFile, checksums
+from gitmem.index.languages import HAS_DETECTOR
 from gitmem.index.postings import Inverted
 from gitmem.index.segment import Segment
 from gitmem.index.term_table import TermTable, write_table
@@ -30,6 +31,8 @@ from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
 FORMAT = f"12 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+if not HAS_DETECTOR:
+    FORMAT += " no-detector"
 _MANIFEST = "manifest.json"
 _TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"
