@@ -138,6 +138,7 @@ def _print_status(status: Status) -> None:
     waiting = f"{status.ahead:,} to push, {status.behind:,} to pull"
     rows = {
         "remote": status.remote and f"{status.remote} ({waiting})",
+        "member": status.member,
         "last sync": status.synced_at and local_time(status.synced_at),
         "daemon": daemon or "not running",
         "uncommitted": status.uncommitted and ", ".join(status.uncommitted[:5]),

@@ -23,6 +23,7 @@ from gitmem.merge.files import merge_file
 from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Entry
 from gitmem.model.dates import iso
+from gitmem.model.problems import Problem
 from gitmem.replica import messages
 from gitmem.replica.messages import Writer
 
@@ -45,6 +46,19 @@ def fit_to_rights(store: Store, hub: str | None) -> list[str]:
         return _Refit(store, rights, hub).run(head)
 
     return store.replica.transact(attempt)
+
+
+def set_aside_problems(store: Store) -> list[Problem]:
+    """For `status`, as a daemon's sync may have undone a change with nobody looking."""
+    problems = []
+    for name in store.repository.refs.names(_SET_ASIDE):
+        ref = _SET_ASIDE + name
+        message = (
+            "sync undid a change that a member can neither write nor propose; "
+            f"`git show {ref}` has it, and `git update-ref -d {ref}` lets it go"
+        )
+        problems.append(Problem(ref, 1, "set_aside", message, "warning"))
+    return problems
 
 
 @dataclass(frozen=True)
@@ -72,7 +86,7 @@ class _Refit:
             if tuple(parents) != commit.parents or self._rights.objection_to_commit(commit):
                 remade[commit.id] = self._remade(commit, parents)
         tip = self._without_side_effects(remade.get(head, head))
-        tip, notices = self._with_proposals(tip, head)
+        tip, notices = self._with_proposals(tip)
         self._store.replica.advance(head, tip)
         return notices
 
@@ -125,21 +139,24 @@ class _Refit:
         for path, new in entries.items():
             self._withheld[path] = _Withheld(commit, self._repository.entry(base, path), new, why)
 
-    def _with_proposals(self, tip: str, head: str) -> tuple[str, list[str]]:
+    def _with_proposals(self, tip: str) -> tuple[str, list[str]]:
         """One proposal for each part of a commit. What none can hold stays under a ref."""
         shares: dict[tuple[Commit, str], dict[str, _Withheld]] = {}
         for path, withheld in sorted(self._withheld.items()):
             shares.setdefault((withheld.commit, withheld.why), {})[path] = withheld
         notices = []
+        by_writer: dict[Caller, list[ProposedChange]] = {}
         for (commit, why), share in shares.items():
             if proposal := self._proposal(tip, commit, share):
-                tip = self._filed(tip, proposal, self._rights.writer_of(commit))
+                by_writer.setdefault(self._rights.writer_of(commit), []).append(proposal)
                 notices.append(f"{why}; the change waits as the proposal {proposal.id}")
             else:
                 self._repository.objects.flush()
-                self._store.replica.set_ref(_SET_ASIDE + head[:12], head)
+                self._store.replica.set_ref(_SET_ASIDE + commit.id[:12], commit.id)
                 where = f"`git show {commit.id[:12]}` has it"
                 notices.append(f"{why}; no proposal can hold the change, so it was undone: {where}")
+        for writer, proposals in by_writer.items():
+            tip = self._filed(tip, proposals, writer)
         return tip, notices
 
     def _proposal(
@@ -184,12 +201,16 @@ class _Refit:
                 return now.blob, merged
         return _version(old), new
 
-    def _filed(self, tip: str, proposed: ProposedChange, writer: Caller) -> str:
-        file = proposal_files.path_of(proposed.id)
-        if self._repository.entry(tip, file):
+    def _filed(self, tip: str, proposals: list[ProposedChange], writer: Caller) -> str:
+        entries = {}
+        for proposed in proposals:
+            file = proposal_files.path_of(proposed.id)
+            if not self._repository.entry(tip, file):
+                entries[file] = Entry(self._repository.add_blob(proposal_files.render(proposed)))
+        if not entries:
             return tip
-        entry = Entry(self._repository.add_blob(proposal_files.render(proposed)))
-        return self._commit(tip, {file: entry}, writer, "propose", f"Propose {proposed.id}")
+        what = proposals[0].id if len(proposals) == 1 else f"{len(proposals)} changes"
+        return self._commit(tip, entries, writer, "propose", f"Propose {what}")
 
     def _commit(
         self,

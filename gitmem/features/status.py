@@ -68,6 +68,8 @@ class Status:
     """Pages that searches see through the overlay, as the stored index lacks them."""
     daemon: DaemonInfo | None
     repositories: list[RepositoryStatus]
+    member: str | None = None
+    """Whose replica this is, if it is a member's."""
     held_versions: dict[str, str] = dataclasses.field(default_factory=dict)
     """For an operator, the version on disk of each file that is held for what it contains. With
     it, `edit` and `rm` take such a file."""
@@ -118,6 +120,7 @@ def status(session: Session, *, with_attachments: bool = True) -> Status:
         index_lag=shared.index.state(own.head).lag,
         daemon=base.daemon_lock.daemon(),
         repositories=repositories[1:],
+        member=session.member or None,
         held_versions=_held_versions(session, held) if is_operator else {},
     )
 
@@ -136,7 +139,12 @@ def _machine_problems(session: Session) -> list[Problem]:
     from gitmem.features.jobs import job_problems
     from gitmem.features.settings import committed_problems
 
-    return [*committed_problems(session.base), *job_problems(session)]
+    problems = [*committed_problems(session.base), *job_problems(session)]
+    if session.member:
+        from gitmem.core.member_replica import set_aside_problems
+
+        problems += set_aside_problems(session.base.shared)
+    return problems
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from gitmem.sync.gate import push_refusals
 from gitmem.sync.merging import settings_at
 
 _MOST_PROBLEMS_NAMED = 5
+_FOR_A_MEMBER = "a current `gitmem sync` in that clone mends this, and proposes what has to wait"
 
 Objections = Callable[[], Iterable[str]]
 """Why the pusher's rights do not cover the push. It is asked under the write lock."""
@@ -61,7 +62,7 @@ def _receive(
     def attempt() -> bool:
         if is_at_old := replica.working_copy.head() == old and hub.is_whole(replica, old, new):
             if named := "; ".join(islice(objections(), _MOST_PROBLEMS_NAMED)):
-                raise _refused(named, "run `gitmem sync` in that clone, which proposes it instead")
+                raise _refused(named, _FOR_A_MEMBER)
             replica.advance(old, new)
         return is_at_old
 

@@ -348,7 +348,8 @@ def test_plain_commits_on_a_replica_are_made_again_in_the_members_name(team, ann
     before = ann.head
     proposed, undone = sorted(ann.sync().notices, key=lambda notice: "undone" in notice)
     assert waiting(team.kb, "public/by-git.md").id in proposed
-    assert before[:12] in undone and before in git(ann.root, "for-each-ref")
+    (problem,) = (each for each in ann.status().problems if each.code == "set_aside")
+    assert before[:12] in undone and git(ann.root, "rev-parse", problem.path) == before
     assert team.kb.history("by-git.md").versions[0].person == "ann"
     assert ann.head == team.kb.head
 
@@ -422,6 +423,33 @@ def test_a_leaver_is_shut_out_at_once_and_keeps_their_work(server, tmp_path):
         gone = ok(server.http.delete("/api/people/ann", params={"delete_private": True}))
         assert gone["private"] == ["user-ann"] and not (server.kb.root / "@user-ann").exists()
         ann.memoize("late", "Too late.")
-        refused(Code.REMOTE_AUTH, ann.sync)
+        error = refused(Code.REMOTE_AUTH, ann.sync)
+        assert error.message.endswith("the token is unknown or revoked)") and "--git" in error.hint
         assert hits(ann, "late") == ["late.md"]
         assert ok(server.http.get("/api/status"))["repositories"] == []
+
+
+def test_a_new_token_or_new_rights_take_effect_at_the_next_sync(server, tmp_path):
+    with KnowledgeBase.clone(url_for(server, "ann"), tmp_path / "ann") as ann:
+        assert ann.status().member == "ann"
+        server.kb.token.revoke(server.kb.token.ls().tokens[0].name)
+        ann.remote(url_for(server, "ann"))
+        assert ann.memoize("public/a", "Asked.").proposal
+        server.kb.config("operators", ["ann"])
+        assert ann.sync().state == "synced" and ann.status().member is None
+        ann.memoize("public/b", "Unasked.")
+        server.kb.config("operators", unset=True)
+        assert len(ann.sync().notices) == 1
+        assert waiting(server.kb, "public/b.md").writer == "human:ann"
+
+
+def test_a_folder_of_ones_own_can_join_as_a_members(team, tmp_path):
+    with KnowledgeBase.init(tmp_path / "own") as own:
+        own.memoize("brought-along", "A marmot.")
+        own.memoize("public/brought-along", "For all.")
+        own.remote(url_for(team, "eve"))
+        settings = on_disk(team.kb, "gitmem.yaml")
+        assert len(own.sync(join=True).notices) == 1
+        assert hits(team.kb, "marmot") == ["brought-along.md"]
+        assert on_disk(own, "gitmem.yaml") == on_disk(team.kb, "gitmem.yaml") == settings
+        assert waiting(team.kb, "public/brought-along.md").writer == "human:eve"

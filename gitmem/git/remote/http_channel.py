@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,14 @@ _REDIRECTS = 5
 _CHUNK = 1 << 16
 # Some hosts serve the smart protocol only to a name that begins so.
 _USER_AGENT = "git/gitmem"
+_NEEDS_CREDENTIALS = (
+    "store a password or token that has access in a git credential helper "
+    "(`git ls-remote` with the URL asks for it once); gitmem never prompts"
+)
+_NEEDS_TOKEN = (
+    "get a token from an operator (`gitmem token create NAME --role member --git`); store it in "
+    "a git credential helper, or give `setup --remote` or `remote` https://x:TOKEN@HOST/git"
+)
 
 
 class HttpHost:
@@ -88,16 +97,14 @@ class HttpHost:
         is_text = response.headers.get("Content-Type", "").startswith(
             ("text/plain", "application/j")
         )
-        said = self.quote(response.read(1000)) if is_text and status != 200 else ""
+        body = response.read(1000) if is_text and status != 200 else b""
+        from_serve = _error_of_serve(body)
+        said = self.quote(from_serve or body) if body else ""
         reason = f"HTTP {status}: {said}" if said else f"HTTP {status}"
         if status in (401, 403):
             what = "refused the credentials" if self._credential else "wants credentials"
-            return GitmemError(
-                Code.REMOTE_AUTH,
-                f"{shown_url(self._url)} {what} ({reason})",
-                "store a password or token that has access in a git credential helper "
-                "(`git ls-remote` with the URL asks for it once); gitmem never prompts",
-            )
+            hint = _NEEDS_TOKEN if from_serve else _NEEDS_CREDENTIALS
+            return GitmemError(Code.REMOTE_AUTH, f"{shown_url(self._url)} {what} ({reason})", hint)
         if status == 413 and service == "git-receive-pack":
             return rejected(self._url, reason, "raise the size limit of the server or its proxy")
         if status in (200, 404):
@@ -266,3 +273,12 @@ def _without_credentials(url: str) -> tuple[str, Credential | None]:
     if not parts.username and not parts.password:
         return base, None
     return base, Credential(unquote(parts.username or ""), unquote(parts.password or ""))
+
+
+def _error_of_serve(body: bytes) -> str:
+    """What `gitmem serve` says is wrong; empty for any other server's reply."""
+    with suppress(ValueError, TypeError, KeyError):
+        reply = json.loads(body)
+        if reply["code"] in (Code.UNAUTHORIZED, Code.FORBIDDEN):
+            return str(reply["error"])
+    return ""
