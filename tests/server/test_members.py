@@ -453,3 +453,15 @@ def test_a_folder_of_ones_own_can_join_as_a_members(team, tmp_path):
         assert hits(team.kb, "marmot") == ["brought-along.md"]
         assert on_disk(own, "gitmem.yaml") == on_disk(team.kb, "gitmem.yaml") == settings
         assert waiting(team.kb, "public/brought-along.md").writer == "human:eve"
+
+
+def test_a_member_may_confirm_a_large_erasure_but_not_undo_it(server, tmp_path):
+    for number in range(12):
+        save(server.kb, f"customers/{number}.md", f"Customer {number}.")
+    server.kb.commit()
+    with KnowledgeBase.clone(url_for(server, "ann"), tmp_path / "ann") as ann:
+        server.kb.erase("customers", yes=True)
+        refused(Code.HELD, ann.sync)
+        assert "only an operator" in refused(Code.HELD, ann.hold.restore).hint
+        ann.hold.confirm()
+        assert ann.head == server.kb.head and not (ann.root / "customers").exists()

@@ -149,8 +149,13 @@ class Following:
         answered = {mark for commit in since for mark in commit.trailers(commits.CONFIRMS)}
         if answered.issuperset(map(records.mark_of, news)):
             return []
-        if decision not in ("confirm", "restore", "adopt"):
-            raise MassDeletionError(f"in an erasure, {cause}", sorted(lost))
+        held = MassDeletionError(f"in an erasure, {cause}", sorted(lost))
+        answers = ["confirm", "restore", "adopt"]
+        if self.replica.working_copy.member:
+            answers.remove("restore")
+            held.hint = "run `gitmem hold confirm` to follow it; only an operator can undo it"
+        if decision not in answers:
+            raise held
         return sorted(lost)
 
     def _answer(
