@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from pathlib import Path
     from subprocess import Popen
-    from typing import Any, TypeVar
+    from typing import Any, TextIO, TypeVar
 
     AnyPath = str | bytes | Path
     T = TypeVar("T")
@@ -286,6 +286,14 @@ def end_with_children(process: Popen[bytes], *, by_force: bool) -> None:
             command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
             subprocess.run(command, capture_output=True, check=False, **apart())
         process.kill()
+
+
+def is_terminal(stream: TextIO) -> bool:
+    """`isatty`, which Windows also answers with yes for the null device."""
+    if sys.platform == "win32" and stream.isatty():
+        with_no_console = type(getattr(stream.buffer, "raw", None)).__name__ == "FileIO"
+        return not with_no_console
+    return stream.isatty()
 
 
 def lower_priority() -> None:
