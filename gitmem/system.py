@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from pathlib import Path
     from subprocess import Popen
-    from typing import Any, TextIO, TypeVar
+    from typing import Any, TypeVar
 
     AnyPath = str | bytes | Path
     T = TypeVar("T")
@@ -288,12 +288,13 @@ def end_with_children(process: Popen[bytes], *, by_force: bool) -> None:
         process.kill()
 
 
-def is_terminal(stream: TextIO) -> bool:
-    """`isatty`, which Windows also answers with yes for the null device."""
-    if sys.platform == "win32" and stream.isatty():
-        with_no_console = type(getattr(stream.buffer, "raw", None)).__name__ == "FileIO"
-        return not with_no_console
-    return stream.isatty()
+def empty_null_input() -> None:
+    """Windows calls its null device a terminal, so a command would ask there, or open an editor."""
+    import io
+
+    raw = getattr(getattr(sys.stdin, "buffer", None), "raw", None)
+    if WINDOWS and isinstance(raw, io.FileIO) and raw.isatty():
+        sys.stdin = io.TextIOWrapper(io.BytesIO())
 
 
 def lower_priority() -> None:

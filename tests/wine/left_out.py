@@ -1,4 +1,12 @@
-"""The tests that cannot run under Wine, with the reason."""
+"""The tests that cannot run under Wine, by the reason. Each is the start of a test's name."""
 
-FILES = {}
-TESTS = {}
+TESTS = {
+    "Windows keeps no time of change that a program cannot set back": [
+        "test_a_same_size_edit_with_its_old_time_is_noticed",
+    ],
+    "it needs POSIX's permissions or limits": [
+        "test_a_disk_that_takes_no_writes_is_still_read",
+        "test_a_folder_that_cannot_be_listed_is_no_deletion",
+        "test_a_page_whose_folder_takes_no_file_is_named_and_written_later",
+    ],
+}

@@ -1,5 +1,6 @@
 """What the tests need under Wine. It changes how tests work, and nothing in gitmem."""
 
+import builtins
 import fnmatch
 import os
 import subprocess
@@ -11,9 +12,9 @@ import pytest
 from tests import programs, remotes
 from tests.guarantees import faults
 from tests.wine import linux_git, spawning
-from tests.wine.left_out import FILES, TESTS
+from tests.wine.left_out import TESTS
 
-_run, _require = subprocess.run, programs.require
+_run, _require, _import = subprocess.run, programs.require, builtins.__import__
 
 
 def _caller():
@@ -50,10 +51,26 @@ def _no_link(*args, **options):
     raise OSError("Wine makes no symbolic links")
 
 
+class _PosixModule:
+    """A test file may import it, and the test that uses it is skipped."""
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        pytest.skip("it needs a part of POSIX that Windows lacks")
+
+
+def _import_for_tests(name, *args, **options):
+    if name in ("fcntl", "pty", "resource", "termios") and _caller().startswith("tests."):
+        return _PosixModule()
+    return _import(name, *args, **options)
+
+
 def _skip(reason):
     return lambda *args, **options: pytest.skip(reason)
 
 
+builtins.__import__ = _import_for_tests
 subprocess.run = _run_with_linux_git
 programs.require = _require_but_for_git
 faults.start_child = spawning.start_child
@@ -71,12 +88,8 @@ def temporary_application_data(temporary_home, monkeypatch):
         monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", os.environ[name.replace("_", "")])
 
 
-def pytest_ignore_collect(collection_path, config):
-    return collection_path.relative_to(config.rootpath).as_posix() in FILES or None
-
-
 def pytest_collection_modifyitems(items):
     for item in items:
         for reason, patterns in TESTS.items():
-            if any(fnmatch.fnmatchcase(item.name, pattern) for pattern in patterns):
+            if any(fnmatch.fnmatchcase(item.name, f"{pattern}*") for pattern in patterns):
                 item.add_marker(pytest.mark.skip(reason=reason))
