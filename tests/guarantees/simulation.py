@@ -275,7 +275,7 @@ class Simulation:
     @rule(at=MACHINE, which=CHOICE)
     def say_what_was_forgotten(self, at, which):
         if token := self._finding(at, which, "retracted"):
-            agent = self.bases[at].acting_as("agent:bo")
+            agent = self.bases[at].acting_as("agent:ada")
             project = self.findings[token].project or "example.invalid/app"
             with unless_refused(Code.FORBIDDEN):
                 assert not agent.remember(finding(token), project=project).changed
@@ -425,8 +425,13 @@ class Simulation:
     def _check_each_took_effect_once(self, files):
         clashing = {path.split("/")[0] for path in files if ".conflict-" in path}
         assert clashing <= {"pages", "later"}
-        counts = Counter(TOKEN.findall(" ".join(files.values())))
-        assert {token: counts[token] for token in self.once} == dict.fromkeys(self.once, 1)
+        counts = Counter()
+        for path, text in files.items():
+            # A forgotten fact's page has it in words, and as the line to put back.
+            found = TOKEN.findall(text)
+            counts.update(set(found) if "/forgotten/" in path else found)
+        wrong = {token: counts[token] for token in self.once if counts[token] != 1}
+        assert not wrong, wrong
         for token in self.notes:
             places = Counter(
                 "personal" if path.startswith("knowledge/agents/") else path.split("/")[0]
