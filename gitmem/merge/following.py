@@ -233,7 +233,10 @@ class _Follower:
         return {
             old: new
             for old, new in folders.items()
-            if old not in tree.folders and self._standing(old) == self._standing(new)
+            if old not in tree.folders
+            and self._standing(old) == self._standing(new)
+            # Counting signals moves them all, and one that came meanwhile has not been counted.
+            and not is_under(old, layout.SIGNALS)
         }
 
     def _standing(self, folder: str) -> tuple[list[str], str | None]:

@@ -83,6 +83,17 @@ def test_overlapping_signals_count_once(machines):
     assert lessons == [(2, False), (1, False)]
 
 
+def test_a_signal_that_comes_while_another_machine_folds_is_still_counted(machines):
+    a, b = machines(2)
+    a.lessons.signal("Quote prices in euros.")
+    settle(a, b)
+    a.lessons.fold()
+    b.lessons.signal("Never deploy on a Friday.")
+    settle(a, b)
+    assert a.lessons.fold().signals == 1
+    assert len(a.lessons.ls().lessons) == 2
+
+
 def test_facts_merge_by_predicate(machines):
     clock = FakeClock()
     a, b = machines(2, clock=clock)
