@@ -5,10 +5,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gitmem import KnowledgeBase
+from gitmem.internal import Internal
+from gitmem.model import events
+from gitmem.model.events import Event
 from tests.bases import FakeClock, save
 from tests.programs import git
 
 SAMPLE = Path(__file__).parents[2] / "sample-kb"
+SKIFF = "acme/skiff"
 DEPLOY = "runbooks/deploy.md"
 WORKER = "services/ticket-worker.md"
 
@@ -38,6 +42,7 @@ def stage(folder):
     with KnowledgeBase.init(root, clock=clock) as kb:
         kb.remote(folder / "hub.git")
         _work(kb, clock)
+        _learn(kb, clock)
         clock.time = datetime.now(UTC)
         kb.sync()
         with KnowledgeBase.clone(folder / "hub.git", folder / "laptop", actor="operator:jon") as b:
@@ -60,6 +65,42 @@ def _work(kb, clock):
             replace(mara, DEPLOY, "10:00 and 15:00", "09:30 and 14:00", "Deploy before the rush")
     ada.note("The ticket queue must be drained before a failover.", title="Drain before failover")
     replace(mara, DEPLOY, "about two minutes", "up to five minutes", "Draining takes longer now")
+
+
+def working(kb, agent, person, client, project=SKIFF):
+    """An agent on its person's machine."""
+    theirs = Internal(kb.acting_as(f"agent:{agent}", project=project)).from_elsewhere(person)
+    return Internal(theirs).through(client)
+
+
+def converse(kb, name, *prompts, client="claude-code", project=SKIFF):
+    """A conversation of ada's on this machine, through the hooks. Gives what each turn got."""
+    known = {"conversation": name, "actor": "agent:ada", "client": client, "project": project}
+    turns = [
+        Event(events.START, **known),
+        *(Event(events.PROMPT, prompt=p, **known) for p in prompts),
+    ]
+    return [Internal(kb).answer(turn).context for turn in turns]
+
+
+def _learn(kb, clock):
+    ada, bo = working(kb, "ada", "mara", "claude-code"), working(kb, "bo", "jon", "codex")
+    kiosk = working(kb, "bo", "jon", "codex", "acme/kiosk")
+    kiosk.remember("The kiosk's staging build is flashed from a USB stick, and has no rollback.")
+    bo.remember("The staging gateway listens on port 8080.")
+    clock.time = datetime.now(UTC) - timedelta(hours=2)
+    converse(kb, "kiosk-1", "how is the kiosk flashed?", client="codex", project="acme/kiosk")
+    steps = [
+        lambda: bo.fact.set("payments", "provider", "timeout", "30 seconds"),
+        lambda: ada.remember("Run `make fixtures` before the booking tests.", rule=True),
+        lambda: bo.remember("The seat map test is flaky when two sailings share a minute."),
+        lambda: ada.remember("The staging gateway listens on port 8443."),
+        lambda: converse(kb, "skiff-1", "why is the seat map test flaky?", "thanks"),
+        lambda: converse(kb, "skiff-2", "how do we roll back the staging build?"),
+    ]
+    for step in steps:
+        clock.advance(minutes=17)
+        step()
 
 
 def _propose(kb):

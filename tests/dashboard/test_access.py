@@ -5,7 +5,8 @@ EVERY_VIEW = [
     *("pages", "page/runbooks/deploy.md", "edit/runbooks/deploy.md", "new", "file/gitmem.yaml"),
     *("search?q=deploy", "history", "diff/runbooks/deploy.md", "inbox", "proposals", "conflicts"),
     *("holds", "pinned", "notes", "lessons", "facts", "journal", "today", "sweep", "context"),
-    *("status", "sources", "problems", "settings"),
+    *("status", "sources", "problems", "settings", "home", "told"),
+    *("told?conversation=skiff-2", "context?task=deploy&agent=ada&as=block"),
 ]
 PHONE = {"width": 375, "height": 700}
 
@@ -43,7 +44,7 @@ def test_every_view_fits_a_phone_and_asks_only_its_server(open_tab, site):
     ("role", "sections", "closed"),
     [
         ("guest", ["Pages", "History"], "inbox"),
-        ("member", ["Pages", "History", "Review", "Memory", "Context", "Status"], "settings"),
+        ("member", ["Home", "Pages", "History", "Review", "Memory", "Status"], "settings"),
     ],
 )
 def test_a_role_is_offered_only_what_it_may_use(open_tab, site, role, sections, closed):

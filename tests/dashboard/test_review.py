@@ -135,8 +135,9 @@ def test_what_is_pinned_and_taught_shows_in_an_agents_context(tab, site):
     tab.go("context")
     tab.field("Task").fill("checked sailing")
     tab.field("Agent").fill("ada")
+    tab.main.get_by_label("Given as").select_option("block")
     tab.press("Preview")
-    tab.sees("of 8,192 bytes for memory. The pages that bear")
+    tab.sees("For the agent ada, outside any project. The pages that bear")
     given = site.kb.acting_as("agent:ada").context("checked sailing").context
     assert "No release on" in given and "Name the sailing" in given
     assert tab.main.locator("pre").text_content() == given

@@ -31,3 +31,15 @@ def test_review_is_for_people_and_settles_only_what_was_shown(server):
     body = {"id": item["id"], "action": way["action"], "versions": way["versions"]}
     assert ok(operator.post("/api/review", json=body))["path"].count("limit-is-3")
     failure(operator.post("/api/review", json=body), 409, "version_mismatch")
+
+
+def test_a_correction_needs_a_person_and_the_version_that_was_listed(server):
+    ada, operator = server.client("agent", "ada"), server.http
+    ok(ada.post("/api/remember", json={"text": "The slip ices over.", "project": "acme/slip"}))
+    [item] = ok(operator.get("/api/learned", params={"project": "acme/slip"}))["items"]
+    body = {"path": item["path"], "if_version": item["version"]}
+    failure(ada.post("/api/learned/forget", json=body), 403, "forbidden")
+    unversioned = operator.post("/api/learned/forget", json={"path": item["path"]})
+    failure(unversioned, 400, "invalid_argument")
+    ok(operator.post("/api/learned/replace", json={**body, "text": "The slip is heated."}))
+    failure(operator.post("/api/learned/edit", json={**body, "text": "x"}), 409, "version_mismatch")

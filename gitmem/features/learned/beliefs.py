@@ -74,6 +74,6 @@ def _kind_of(path: str) -> Kind:
         return Kind.FEEDBACK
     if is_under(path, layout.EPISODES):
         return Kind.EPISODE
-    if is_under(path, layout.INBOX):
+    if is_under(path, layout.INBOX) or layout.is_daily_note(path):
         return Kind.NOTE
     return Kind.FINDING

@@ -24,6 +24,7 @@ from gitmem.index.segment import Array
 from gitmem.model import layout, rules
 from gitmem.model.comments import without_comments
 from gitmem.model.dates import iso
+from gitmem.model.markdown import headings
 from gitmem.model.page import Page
 from gitmem.model.paths import cut_bytes, fold, is_under, join, name_of, slug_of
 from gitmem.recall.corpus import Corpus
@@ -238,14 +239,13 @@ def _item(corpus: Corpus, found: _Found) -> LearnedItem:
     whole = belief.text
     if not belief.entry:
         whole = untitled(strip_bookkeeping(without_comments(belief.text))).strip()
-    start = cut_bytes(whole, _SHOWN_BYTES)
     is_waiting = is_under(inner, layout.SIGNALS) or (belief.lesson and belief.lesson.provisional)
     return LearnedItem(
         kind=belief.kind.value,
         path=page.path,
         version=belief.version,
         title=_title(belief, page, whole),
-        summary=start if start == whole else f"{start}…",
+        summary=_opening(whole),
         text=belief.text if len(belief.text) <= _EDITABLE_CHARS else None,
         project=page.value("project"),
         agent=rules.agent_of(inner) or layout.owning_agent(inner) or "",
@@ -257,8 +257,18 @@ def _item(corpus: Corpus, found: _Found) -> LearnedItem:
     )
 
 
+def _opening(text: str) -> str:
+    """Its first section, or the start of that."""
+    start = cut_bytes(text, _SHOWN_BYTES)
+    ends = (heading.start for heading in headings(start) if heading.start)
+    start = start[: next(ends, None)].rstrip()
+    return start if start == text.rstrip() else f"{start} …"
+
+
 def _title(belief: Belief, page: Page, text: str) -> str:
     if belief.kind is Kind.FACT:
         return belief.words.removesuffix(belief.text.strip()).strip()
+    if layout.is_daily_note(split(page.path)[1]):
+        return f"Notes of {slug_of(name_of(page.path))}"
     says_no_more = page.title in (title_of(text), slug_of(name_of(page.path)))
     return "" if belief.entry or says_no_more or text.startswith(page.title) else page.title

@@ -18,7 +18,7 @@ export class ApiError extends Error {
 /** Fires `write` after each change that the server accepted. */
 export const events = new EventTarget();
 
-const ONLY_READ = ["render", "validate", "merge", "context"];
+const ONLY_READ = ["render", "validate", "merge", "preview"];
 let signInAgain;
 
 /** After a 401, requests wait for `ask` to get a new token, and are then sent again. */

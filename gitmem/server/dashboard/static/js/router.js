@@ -1,6 +1,9 @@
 // Addresses are `#/VIEW/PATH?OPTIONS`, so the server needs to know none of them.
 
 import { encodePath, queryString } from "./api.js";
+import { isPerson } from "./session.js";
+
+export const firstView = () => (isPerson() ? "home" : "pages");
 
 export function href(view, path = "", query = {}) {
   return `#/${view}${path && "/"}${encodePath(path)}${queryString(query)}`;
@@ -11,7 +14,7 @@ export const current = () => placeOf(location.hash);
 export function placeOf(address) {
   const [, view, path, query] = address.match(/^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s);
   const options = Object.fromEntries(new URLSearchParams(query));
-  return { view: view || "pages", path: decoded(path), query: options };
+  return { view: view || firstView(), path: decoded(path), query: options };
 }
 
 function decoded(text) {

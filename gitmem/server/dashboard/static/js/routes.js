@@ -1,11 +1,20 @@
 // Every view, the tab that it stands under, and who may see it. Each is `views/NAME.js`.
 
-import { isKnown, isOperator } from "./session.js";
+import { isKnown, isOperator, isPerson } from "./session.js";
 
 const anyone = () => true;
 const view = (name, label, icon, allowed = isKnown) => ({ name, label, icon, allowed });
 
 export const TABS = [
+  {
+    label: "Home",
+    icon: "home",
+    views: [
+      view("home", "Home", "", isPerson),
+      view("told", "Told", "", isPerson),
+      view("context", "Context"),
+    ],
+  },
   {
     label: "Pages",
     icon: "book",
@@ -48,7 +57,6 @@ export const TABS = [
       view("sweep", "Sweep", "archive", isOperator),
     ],
   },
-  { label: "Context", icon: "prompt", views: [view("context", "Context")] },
   {
     label: "Status",
     icon: "pulse",

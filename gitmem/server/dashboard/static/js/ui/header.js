@@ -1,6 +1,6 @@
 import { debounced, fill, h } from "../dom.js";
 import { onStatus, STATES, worstOf } from "../health.js";
-import { current, go, href, setQuery } from "../router.js";
+import { current, firstView, go, href, setQuery } from "../router.js";
 import { me } from "../session.js";
 import { recall, remember } from "../storage.js";
 import { button, menu } from "./buttons.js";
@@ -18,7 +18,7 @@ export function applyTheme(theme = recall("theme")) {
 export function header(main) {
   const logo = h("img", { src: "static/logo.svg", alt: "" });
   const name = [h("span", "gitmem"), h("span.muted", "/"), h("span.clip", me.base)];
-  const brand = h("a.brand", { href: href("pages"), "aria-label": "All pages" }, logo, name);
+  const brand = h("a.brand", { href: href(firstView()), "aria-label": "First screen" }, logo, name);
   return h(
     "header.top",
     button("Skip to content", () => main.focus(), { look: "skip" }),

@@ -24,11 +24,11 @@ export default async function lessons() {
     settingsBox("Settings", "lessons"),
   ]);
   const scale = Math.max(LEAST_SCALE, ...lessons.map((lesson) => lesson.evidence));
-  const stores = grouped(lessons, (lesson) => lesson.path).map(([path, own]) => {
+  const stores = grouped(lessons, (lesson) => lesson.path).map(([, own]) => {
     const title = h("h2.grow", own[0].agent ? `For ${own[0].agent}` : "For every agent");
-    const edit = button("Edit", href("edit", path), { icon: "pencil", look: "little" });
+    const project = own[0].project && badge(own[0].project, "accent");
     return box(
-      [title, edit],
+      [title, project],
       own.map((lesson) => row(lesson, scale)),
     );
   });
@@ -37,6 +37,7 @@ export default async function lessons() {
     heading(
       "Lessons",
       "Active lessons go into every prompt. Provisional ones wait for more evidence.",
+      isPerson() && button("Edit on Home", href("home"), { icon: "pencil" }),
       isOperator() &&
         button("Fold signals", fold, {
           icon: "layers",
