@@ -74,13 +74,15 @@ def test_a_review_item_is_settled_in_one_click_as_it_was_shown(tab, site):
 
 
 def test_a_conversation_shows_turn_by_turn_and_equals_its_preview(tab, open_tab, site):
-    prompt = "how do we roll back the staging build, <i>please</i>?"
+    site.kb.remember("The capstan is greased monthly.", project=SKIFF)
+    site.kb.remember("The capstan is greased by the yard.", project="acme/kiosk")
+    prompt = "when is the capstan greased, <i>please</i>?"
     given = converse(site.kb, "browser-1", prompt)
     tab.go("home")
     tab.press(prompt)
     turn = tab.main.locator("section.box", has_text=prompt)
-    expect(turn.locator("li", has_text="Rolling back a release")).to_contain_text(" B")
-    expect(turn.locator("li", has_text="USB stick")).to_contain_text("another project's")
+    expect(turn.locator("li", has_text="greased monthly")).to_contain_text(" B")
+    expect(turn.locator("li", has_text="by the yard")).to_contain_text("another project's")
 
     tab.go("context")
     for label, text in (("Task", prompt), ("Agent", "Ada"), ("Project", SKIFF)):
