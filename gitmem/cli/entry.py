@@ -14,6 +14,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+# New objects between the collector's runs.
+_FIRST_COLLECTION = 200_000
+_LATER_COLLECTIONS = 25_000
+
 
 def main() -> "NoReturn":
     # Pages are UTF-8 whatever the locale says, and so is what is typed about them.
@@ -24,10 +28,16 @@ def main() -> "NoReturn":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # What the imports make is never garbage, yet the collector would go through it many times
     # while they run, and again at exit.
-    gc.set_threshold(25_000)
+    gc.set_threshold(_FIRST_COLLECTION)
+    gc.callbacks.append(_collect_as_usual)
     code = run(sys.argv[1:], may_relay=True)
     gc.freeze()
     sys.exit(code)
+
+
+def _collect_as_usual(phase: str, details: object) -> None:
+    gc.set_threshold(_LATER_COLLECTIONS)
+    gc.callbacks.remove(_collect_as_usual)
 
 
 def run(arguments: list[str], *, may_relay: bool = False) -> int:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from gitmem.core.store import Store
 from gitmem.errors import Code
-from gitmem.sync.upstream import Upstream
 
 _NO_TROUBLE = (Code.NO_REMOTE, Code.BUSY)
 
@@ -14,6 +13,8 @@ def sync_trouble(store: Store) -> str:
 
     It gives only the kind of error, as the error itself may name the remote or any page.
     """
+    from gitmem.sync.upstream import Upstream
+
     report = Upstream(store.replica).report()
     code = report.error and report.error.get("code")
     if not code or code in _NO_TROUBLE:

@@ -51,10 +51,6 @@ class Lineage:
 
     @classmethod
     def above(cls, parents: Sequence[Lineage], number: int) -> Lineage:
-        if len(parents) == 1 and parents[0].bounds[-1] == number:
-            longer = cls(parents[0].packed)
-            longer.bounds[-1] += 1
-            return longer
         ranges = [(number, number + 1)]
         for parent in parents:
             ranges += zip(parent.bounds[::2], parent.bounds[1::2], strict=True)

@@ -9,8 +9,8 @@ import os
 import subprocess
 from collections.abc import Iterator
 
-from gitmem.git.commits import Commit
-from gitmem.git.history_cache import Place, Row, changes_in, place_above, row_of
+from gitmem.git.commits import LAST_SECOND, Commit
+from gitmem.git.history_cache import Lineage, Place, Row, changes_in, place_above, row_of
 from gitmem.git.remote.child import environment
 from gitmem.git.repository import Repository
 from gitmem.model.paths import decode_path
@@ -20,6 +20,9 @@ _FEWEST_COMMITS = 200
 _MOST_PATHS = 6
 _MOST_READ = 0.1
 """Past so many paths, or this share of the commits, filling the cache is the better bargain."""
+
+_Rough = tuple[int, int, int, Lineage]
+"""A `Place`, but a run of commits shares the lineage of its first, which saves most of the time."""
 
 
 class Declined(Exception):
@@ -32,14 +35,14 @@ class Survey:
     def __init__(self, repository: Repository, head: str) -> None:
         self.head = head
         self._repository = repository
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, _Rough] = {}
         self._changes: dict[bytes, list[Row]] = {}
         self._commits_read = 0
 
     def place(self) -> Place:
         """That of the head."""
         self._list_commits()
-        return self._places[self.head]
+        return _place(self._places[self.head])
 
     def changes_to(self, path: bytes) -> list[Row]:
         """Each commit's row, then the path, its blob and source, and the number and lineage."""
@@ -58,14 +61,14 @@ class Survey:
     def newest_first(self) -> Iterator[tuple[Row, list[str]]]:
         """Each commit but the clean merges, with the paths that it changed."""
         self._list_commits()
-        order = ((place.rank, place.depth, name) for name, place in self._places.items())
+        order = ((rank, depth, name) for name, (_, rank, depth, _) in self._places.items())
         for *_, name in sorted(order, reverse=True):
             self._spend(1)
             commit = self._repository.commit(name)
             changes = changes_in(self._repository, commit, self._first_tree(commit))
             if changes or len(commit.parents) < 2:
                 paths = sorted(path for path, _, _ in changes)
-                yield row_of(commit, self._places[name]), list(map(decode_path, paths))
+                yield row_of(commit, _place(self._places[name])), list(map(decode_path, paths))
 
     def _change(self, commit: Commit, path: bytes) -> Iterator[Row]:
         """The commit's change to the path, if it made one."""
@@ -79,7 +82,7 @@ class Survey:
         if new and old and (commit.moves or not old[0]):
             changes = changes_in(self._repository, commit, self._first_tree(commit))
             source = next(source for changed, _, source in changes if changed == path)
-        place = self._places[commit.id]
+        place = _place(self._places[commit.id])
         blob = new.blob if new else None
         yield (*row_of(commit, place), path, blob, source, place.number, place.lineage.packed)
 
@@ -92,11 +95,7 @@ class Survey:
                 "--topo-order", "--reverse", "--timestamp", "--parents", self.head
             ) as git:
                 lines = _output(git).splitlines()
-            places: dict[str, Place] = {}
-            for number, line in enumerate(lines, 1):
-                seconds, name, *parents = line.split()
-                places[name] = place_above([places[one] for one in parents], number, int(seconds))
-            self._places = places
+            self._places = _places_of(lines)
         if len(self._places) < _FEWEST_COMMITS:
             raise Declined
 
@@ -125,6 +124,28 @@ class Survey:
             )
         except (OSError, ValueError):
             raise Declined from None
+
+
+def _places_of(lines: list[str]) -> dict[str, _Rough]:
+    """Each line has a time, a commit and its parents, which have come before."""
+    places: dict[str, _Rough] = {}
+    last = None
+    for number, line in enumerate(lines, 1):
+        time, name, *parents = line.split()
+        if last and parents == [last]:
+            _, rank, depth, lineage = places[last]
+            places[name] = (number, max(rank, min(int(time), LAST_SECOND)), depth + 1, lineage)
+        else:
+            places[name] = place_above([_place(places[one]) for one in parents], number, int(time))
+        last = name
+    return places
+
+
+def _place(rough: _Rough) -> Place:
+    number, rank, depth, shared = rough
+    lineage = Lineage(shared.packed)
+    lineage.bounds[-1] = number + 1
+    return Place(number, rank, depth, lineage)
 
 
 def _output(git: subprocess.Popen[bytes]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,12 +23,14 @@ class Pattern:
     regex: bytes
     folders_only: bool
 
-    @classmethod
-    def parse(cls, text: bytes) -> Pattern:
+    # The files are read afresh at every scan, and seldom have changed.
+    @staticmethod
+    @functools.lru_cache(maxsize=1024)
+    def parse(text: bytes) -> Pattern:
         body = text.removesuffix(b"/")
         if b"/" in body:
-            return cls(translate(body.removeprefix(b"/")), body != text)
-        return cls(b"(?>.*/)?+" + translate(body), body != text)
+            return Pattern(translate(body.removeprefix(b"/")), body != text)
+        return Pattern(b"(?>.*/)?+" + translate(body), body != text)
 
 
 class IgnoreFile:

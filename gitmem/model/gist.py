@@ -7,14 +7,17 @@ difference is kept: a repeat costs a line, and a correction taken for a repeat i
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from gitmem.model.vocabulary import ARTICLES, MODALS, PREPOSITIONS, PROTOCOLS
 
 PAUSE = ","
 STOP = "."
 
+_SHORT_CHUNK = 40
 _QUOTES = str.maketrans("‘’“”。、", "''\"\".,")
 _OPENING = "\"'`([*"
 _CLOSING = "\"'`)]*.,;:!?"
@@ -61,13 +64,14 @@ def _tokens(text: str) -> list[str]:
     tokens: list[str] = []
     for paragraph in _BREAK.split(_PREAMBLE.sub("", plain.lstrip())):
         for chunk in paragraph.split():
-            tokens += _read_chunk(chunk, is_first=not tokens or tokens[-1] == STOP)
+            read = _read_short_chunk if len(chunk) <= _SHORT_CHUNK else _read_chunk
+            tokens += read(chunk, not tokens or tokens[-1] == STOP)
         if tokens and tokens[-1] != STOP:
             tokens.append(STOP)
     return tokens
 
 
-def _read_chunk(chunk: str, *, is_first: bool) -> list[str]:
+def _read_chunk(chunk: str, is_first: bool) -> Sequence[str]:
     """The words in what stands between two spaces, and the break that ends it."""
     if chunk in ("-", "–", "—", PAUSE):
         return [PAUSE]
@@ -85,6 +89,10 @@ def _read_chunk(chunk: str, *, is_first: bool) -> list[str]:
     elif any(sign in ending for sign in ",:)"):
         words.append(PAUSE)
     return words
+
+
+# Most words have been met before, and a page that `remember` compares has hundreds.
+_read_short_chunk = functools.lru_cache(maxsize=16_384)(_read_chunk)
 
 
 def _spelt_out(word: str, is_first: bool) -> list[str]:

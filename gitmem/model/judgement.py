@@ -19,6 +19,7 @@ from gitmem.model.gist import PAUSE, STOP, gist, words_of
 
 CLOSE = 0.5
 """The `likeness` from which two texts are close."""
+_OPENING_CHARS = 500
 _PLACES = ("in", "on", "at", "inside", "within")
 _MEANS = ("with", "via", "over", "using", "by", "as", "through")
 _LIKE_ROLES = dict.fromkeys((*_PLACES, "for"), "in") | dict.fromkeys(_MEANS, "with") | {"is": ""}
@@ -65,6 +66,17 @@ def likeness(one: str, other: str) -> float:
     ours = topics_of(one)
     theirs = topics_of(other)
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+
+def is_close(short: str, other: str) -> bool:
+    """Whether the `likeness` reaches `CLOSE`. A long text often shows early that it cannot."""
+    end = other.find("\n\n", _OPENING_CHARS)
+    if end > 0:
+        ours = len(topics_of(short))
+        # Were all of ours among them, the opening paragraphs would still have too many others.
+        if 2 * ours < CLOSE * (ours + len(topics_of(other[: end + 2]))):
+            return False
+    return likeness(short, other) >= CLOSE
 
 
 @functools.lru_cache(maxsize=1024)

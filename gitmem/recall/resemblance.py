@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem.index.segment import Array
 from gitmem.model.gist import gist
-from gitmem.model.judgement import CLOSE, Verdict, judge, likeness
+from gitmem.model.judgement import Verdict, is_close, judge
 from gitmem.recall.corpus import Corpus
 from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Match, Ranking
@@ -87,7 +87,7 @@ def _verdict(corpus: Corpus, match: Match, text: str) -> Verdict:
         verdicts = {judge(ours, part) for part in _short_parts(corpus, match, theirs)}
     if Verdict.OPPOSED in verdicts:
         return Verdict.OPPOSED
-    if verdicts - {Verdict.UNRELATED} or likeness(ours, theirs) >= CLOSE:
+    if verdicts - {Verdict.UNRELATED} or is_close(ours, theirs):
         return Verdict.CLOSE
     return Verdict.UNRELATED
 

@@ -6,13 +6,13 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gitmem import disk, system
 from gitmem.clock import Clock
 from gitmem.config.core import SyncSettings
 from gitmem.config.settings import Settings
 from gitmem.errors import Code, GitmemError
-from gitmem.git.history import History
 from gitmem.git.ignore import Rules, ensure_excludes
 from gitmem.git.refs import HEADS, USUAL_BRANCHES
 from gitmem.git.repository import Repository
@@ -24,6 +24,9 @@ from gitmem.replica.code_repository import began_as_code, is_memory
 from gitmem.worktree.folder import Folder
 from gitmem.worktree.scan import Scanner
 from gitmem.worktree.seen import Seen
+
+if TYPE_CHECKING:
+    from gitmem.git.history import History
 
 CACHE = "gitmem"
 """Under `.git`: all that can be deleted and rebuilt."""
@@ -52,10 +55,23 @@ class WorkingCopy:
         self.folder = Folder(self.root, self.cache / "scratch")
         self.seen = Seen(self.cache / "seen.sqlite")
         self.staging = Staging(self.root, repository.git_dir)
-        self.history = History(repository, self.cache / "history.sqlite")
+        self._history: History | None = None
         self._origin: bytes | None = None
         self._ahead = _Ahead()
         self._last_purge = self._read_last_purge()
+
+    @property
+    def history(self) -> History:
+        """Imported on first use, as a search seldom needs it."""
+        if self._history is None:
+            from gitmem.git.history import History
+
+            self._history = History(self.repository, self.cache / "history.sqlite")
+        return self._history
+
+    def close_history(self) -> None:
+        if self._history:
+            self._history.close()
 
     def scanner(self) -> Scanner:
         has_modes = (self.repository.options.get("core.filemode") or "").lower() != "false"
@@ -97,7 +113,7 @@ class WorkingCopy:
         if (last := self._read_last_purge()) != self._last_purge:
             self._last_purge = last
             self.repository.forget_objects()
-            self.history.close()
+            self.close_history()
         return last
 
     def note_purge(self) -> None:

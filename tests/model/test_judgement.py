@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from gitmem.model.judgement import Verdict, judge, overrules
+from gitmem.model.judgement import CLOSE, Verdict, is_close, judge, likeness, overrules
 
 
 def pairs(text):
@@ -214,3 +214,14 @@ def test_a_ban_overrules_a_use_but_an_exception_leaves_the_rule():
 )
 def test_likeness(one, other, verdict):
     assert judge(one, other) is verdict
+
+
+def test_stopping_early_in_a_long_text_changes_no_verdict():
+    names = [f"topic{number}" for number in range(100)]
+    found = set()
+    for ours, theirs in itertools.product(range(0, 40, 3), range(1, 100, 7)):
+        short = " ".join(names[:ours])
+        other = "\n\n".join(f"The {name} and the {name}." for name in names[:theirs])
+        found.add(is_close(short, other))
+        assert is_close(short, other) == (likeness(short, other) >= CLOSE)
+    assert found == {True, False}
