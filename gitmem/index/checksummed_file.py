@@ -40,12 +40,18 @@ class ChecksummedFile:
 
     def __getitem__(self, span: slice) -> bytes:
         start, end, _ = span.indices(self._size)
+        if start >= end:
+            return b""
         offset, data = self._last
         if start < offset or end > offset + len(data):
             first, last = start // _BLOCK, -(-end // _BLOCK)
             offset = first * _BLOCK
             data = system.read_at(self._descriptor, last * _BLOCK - offset, offset)
-            if checksums(data) != self._sums[first:last]:
+            if last == first + 1:
+                is_sound = zlib.crc32(data) == self._sums[first]
+            else:
+                is_sound = checksums(data) == self._sums[first:last]
+            if not is_sound:
                 raise DamagedError
             self._last = (offset, data)
         return data[start - offset : end - offset]

@@ -43,7 +43,7 @@ class ChunkNumbers:
         if not len(self._keys):
             self._keys = np.zeros(1 << _SLOT_BITS, _KEY)
             self._values = np.zeros(1 << _SLOT_BITS, np.int32)
-        chunks = _chunks(data)
+        chunks = Strings.between_spaces(spaced(data))
         keys = windows(chunks.data, _KEY)[chunks.starts]
         low, high = _halves(keys)
         # No chunk holds a zero byte, so zeros can fill a key up.
@@ -62,13 +62,6 @@ class ChunkNumbers:
     def _look_up(self, text: bytes) -> Array:
         chunks = text.split()
         return np.fromiter(map(self._numbers.__getitem__, chunks), np.int32, len(chunks))
-
-
-def _chunks(data: bytes) -> Strings:
-    text = np.frombuffer(b"".join([b" ", spaced(data), b" " * _WIDTH]), np.uint8)
-    is_space = text == ord(" ")
-    edges = np.flatnonzero(is_space[1:] != is_space[:-1])
-    return Strings(text, edges[::2] + 1, edges[1::2] - edges[::2])
 
 
 def _halves(keys: Array) -> tuple[Array, Array]:

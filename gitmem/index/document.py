@@ -54,6 +54,7 @@ class Flag(IntFlag):
     QUOTES = 16
     PROCEDURAL = 32
     CONFLICT = 64
+    BOOKKEEPING = 128
 
 
 PAGE_COLUMNS = np.dtype(
@@ -101,6 +102,8 @@ class Document:
     sections: list[int]
     """Where the heading over each passage starts, or -1."""
     languages: tuple[str, ...]
+    content: str
+    """What the passages are spans of. Empty if the index is to keep no copy."""
 
 
 def describe(page: Page, version: str, size: int, language: str = "") -> Document:
@@ -112,11 +115,11 @@ def describe(page: Page, version: str, size: int, language: str = "") -> Documen
     content = page.text.content
     quotes = quotes_in(page.path, content)
     offset = len(content) - len(page.body)
-    content = mask_bookkeeping(content)
+    masked = mask_bookkeeping(content)
     outline = list(headings(page.body))
-    spans = list(_spans(content, offset, quotes))
+    spans = list(_spans(masked, offset, quotes))
     record = _record(page, version, size, quotes)
-    texts = [*_field_texts(page, outline), *(content[start:end] for start, end in spans)]
+    texts = [*_field_texts(page, outline), *[masked[start:end] for start, end in spans]]
     keys = list(dict.fromkeys(_keys(page, record, linked)))
     kept: list[tuple[Any, ...]] = []
     if len(linked) <= MOST_LINKS:
@@ -126,8 +129,10 @@ def describe(page: Page, version: str, size: int, language: str = "") -> Documen
     # A passage may begin with the blank line before its heading.
     sections = [marks[bisect.bisect_right(marks, start + 1) - 1] for start in starts]
     languages = _languages(page, language, texts)
-    columns = (*_columns(page, record), sum(BITS[code] for code in languages))
-    return Document(page.path, record, columns, keys, kept, texts, starts, sections, languages)
+    columns = (*_columns(page, record, masked != content), sum(BITS[code] for code in languages))
+    return Document(
+        page.path, record, columns, keys, kept, texts, starts, sections, languages, content
+    )
 
 
 def label_code(label: str) -> int:
@@ -236,7 +241,7 @@ def _record(page: Page, version: str, size: int, quotes: list[Quote]) -> PageRec
     )
 
 
-def _columns(page: Page, record: PageRecord) -> tuple[float, ...]:
+def _columns(page: Page, record: PageRecord, has_bookkeeping: bool) -> tuple[float, ...]:
     path, status = page.path, page.value("status")
     if is_under(path, layout.SWEPT) and status != "retracted":
         status = "expired"
@@ -249,6 +254,7 @@ def _columns(page: Page, record: PageRecord) -> tuple[float, ...]:
         (Flag.QUOTES, record.quotes),
         (Flag.PROCEDURAL, record.memory_type == "procedural"),
         (Flag.CONFLICT, conflict_original(path)),
+        (Flag.BOOKKEEPING, has_bookkeeping),
     )
     importance, confidence = page.fraction("importance"), page.fraction("confidence")
     # Only consolidation and operators write these folders, so no agent can speak for a finding.

@@ -7,6 +7,7 @@ a rebuild and can never give a wrong answer.
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import math
 import os
@@ -23,6 +24,7 @@ import Stemmer
 from gitmem import disk
 from gitmem.index.checksummed_file import ChecksummedFile, checksums
 from gitmem.index.languages import HAS_DETECTOR
+from gitmem.index.page_texts import StoredBytes
 from gitmem.index.postings import Inverted
 from gitmem.index.segment import Segment
 from gitmem.index.term_table import TermTable, write_table
@@ -30,11 +32,11 @@ from gitmem.index.view import Part
 from gitmem.lock import locked
 
 # Raise the first number with any change to what is indexed, or to how.
-FORMAT = f"12 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
+FORMAT = f"13 stemmer-{Stemmer.version()} unicode-{unicodedata.unidata_version}"
 if not HAS_DETECTOR:
     FORMAT += " no-detector"
 _MANIFEST = "manifest.json"
-_TERMS, _SUMS, _PAGES = ".trm", ".sums", ".pages"
+_TERMS, _TEXTS, _SUMS, _PAGES = ".trm", ".text", ".sums", ".pages"
 _LOCK = "MAIN_WRITELOCK"
 
 Files = dict[str, tuple[int, int]]
@@ -53,11 +55,11 @@ class Manifest:
 
 class IndexFolder:
     def __init__(
-        self, folder: Path, terms_again: Callable[[bytes], Inverted], language: str
+        self, folder: Path, built_again: Callable[[bytes], tuple[Inverted, bytes]], language: str
     ) -> None:
         self._folder = folder
         self._language = language
-        self._terms_again = terms_again
+        self._built_again = built_again
         self._unlisted: Files = {}
         """What `keep` has written since the lock was taken."""
 
@@ -95,7 +97,7 @@ class IndexFolder:
         return parts
 
     def keep(self, segment: Segment) -> Segment:
-        """Write a segment ahead of `save`, to free its terms' memory. Hold the lock.
+        """Write a segment ahead of `save`, to free most of its memory. Hold the lock.
 
         If the disk refuses, the segment stays in memory, and it is `save` that says so.
         """
@@ -146,25 +148,32 @@ class IndexFolder:
     def _write_segment(self, segment: Segment) -> Files:
         from gitmem.index import contents
 
-        terms = write_table(segment.terms.whole())
-        sums = checksums(terms).tobytes()
         stem = f"MAIN_{segment.name}"
-        whole = {_SUMS: sums, _PAGES: segment.pages} | contents.side_files(segment)
-        files = {stem + end: self._write(stem + end, data) for end, data in whole.items()}
-        return files | {stem + _TERMS: self._write(stem + _TERMS, terms)}
+        large = {_TERMS: write_table(segment.terms.whole()), _TEXTS: segment.texts.data[:]}
+        sums = {end + _SUMS: checksums(data).tobytes() for end, data in large.items()}
+        small = sums | {_PAGES: segment.pages} | contents.side_files(segment)
+        files = {stem + end: self._write(stem + end, data) for end, data in small.items()}
+        for end, data in large.items():
+            self._replace(stem + end, data)
+            # It is checked a block at a time, and never whole.
+            files[stem + end] = (len(data), 0)
+        return files
 
     def _open(self, files: Files, name: str, pages: bytes) -> Segment:
-        stem = f"MAIN_{name}"
-        sums = self._read(files, stem + _SUMS)
-        terms = ChecksummedFile(self._folder / (stem + _TERMS), files[stem + _TERMS][0], sums)
+        def large(file: str) -> ChecksummedFile:
+            sums = self._read(files, file + _SUMS)
+            return ChecksummedFile(self._folder / file, files[file][0], sums)
 
-        def repair() -> Inverted:
+        @functools.cache
+        def repaired() -> tuple[Inverted, bytes]:
             # With the manifest gone, the next `catch_up` stores a sound index.
             with contextlib.suppress(OSError):
                 disk.remove(self._folder / _MANIFEST)
-            return self._terms_again(pages)
+            return self._built_again(pages)
 
-        return Segment(name, pages, TermTable(terms, repair))
+        terms = TermTable(large(f"MAIN_{name}{_TERMS}"), lambda: repaired()[0])
+        texts = StoredBytes(large(f"MAIN_{name}{_TEXTS}"), lambda: repaired()[1])
+        return Segment(name, pages, terms, texts)
 
     def _read(self, files: Files, name: str) -> bytes:
         data = (self._folder / name).read_bytes()
@@ -173,9 +182,12 @@ class IndexFolder:
         return data
 
     def _write(self, name: str, data: bytes) -> tuple[int, int]:
+        self._replace(name, data)
+        return len(data), zlib.crc32(data)
+
+    def _replace(self, name: str, data: bytes) -> None:
         shutil.rmtree(self._folder / name, ignore_errors=True)
         disk.replace(self._folder / name, data, flush=False)
-        return len(data), zlib.crc32(data)
 
     def _remove_all_but(self, names: set[str]) -> None:
         for name in set(os.listdir(self._folder)) - names:

@@ -15,10 +15,10 @@ from gitmem.index.folder import IndexFolder, Manifest
 from gitmem.index.memo import Memo
 from gitmem.index.overlay import (
     Versions,
+    built_again,
     crowded,
     overlay,
     rewrite,
-    terms_again,
     versions_after,
 )
 from gitmem.index.progress import unasked_progress
@@ -62,7 +62,7 @@ class Index:
     def __init__(self, folder: Path, trees: Trees, reader: Reader | None = None) -> None:
         self._reader = reader or Reader(trees.blob)
         self.language = self._reader.language
-        repair = functools.partial(terms_again, reader=self._reader)
+        repair = functools.partial(built_again, reader=self._reader)
         self._folder = IndexFolder(folder, repair, self.language)
         self._trees = trees
         self._size_of = functools.lru_cache(4 * OVERLAY_PAGES)(lambda blob: len(trees.blob(blob)))

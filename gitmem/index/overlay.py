@@ -11,10 +11,10 @@ import numpy as np
 from gitmem.errors import GitmemError
 from gitmem.index.document import Document
 from gitmem.index.inverter import Inverter
+from gitmem.index.page_texts import TextsBuilder
 from gitmem.index.postings import Inverted
 from gitmem.index.reader import Reader
 from gitmem.index.segment import SEGMENT_BYTES, Segment, build_segment, cost_of, join_segments
-from gitmem.index.term_table import TermTable
 from gitmem.index.view import Part
 from gitmem.index.workers import Keep, build_in_children, children_for
 from gitmem.model.changes import Change, Progress, no_progress
@@ -78,9 +78,10 @@ def rewrite(parts: Sequence[Part], chosen: Sequence[Part]) -> list[Part]:
     return result
 
 
-def terms_again(pages: bytes, reader: Reader) -> Inverted:
-    """A segment's table of terms, made anew with its units numbered as they were."""
-    segment, inverter = Segment("", pages, TermTable(Inverter().finish())), Inverter()
+def built_again(pages: bytes, reader: Reader) -> tuple[Inverted, bytes]:
+    """A segment's terms and texts, made anew with everything in the place that it had."""
+    segment = Segment.in_memory(pages, Inverter().finish(), b"")
+    inverter, texts = Inverter(), TextsBuilder()
     for row, path in enumerate(segment.paths):
         version = segment.record(row).version
         try:
@@ -90,9 +91,12 @@ def terms_again(pages: bytes, reader: Reader) -> Inverted:
             document = None
         if document and len(document.texts) == segment.unit_counts[row]:
             inverter.add(document.texts, document.keys, document.languages)
+            texts.add(document.record.title, document.content)
         else:
             inverter.add([""] * segment.unit_counts[row], [])
-    return inverter.finish()
+            texts.add("", "")
+    sizes = np.diff(segment.texts.bounds).tolist()
+    return inverter.finish(), b"".join(map(bytes.ljust, texts.finish(), sizes))
 
 
 def _all_live(segment: Segment) -> Part:

@@ -16,41 +16,45 @@ from gitmem.index.document import PAGE_COLUMNS, Document, Field, PageRecord
 from gitmem.index.inverter import Inverter
 from gitmem.index.languages import MARK
 from gitmem.index.memo import Memo
+from gitmem.index.page_texts import PageTexts, StoredBytes, TextsBuilder, pieces_of
 from gitmem.index.postings import NO_POSTINGS, Inverted, Postings, merge
 from gitmem.index.strings import Array as Array
 from gitmem.index.strings import Strings, ranges, starts_of
-from gitmem.index.term_table import TermTable, code_of, codes_of
+from gitmem.index.term_table import TermTable, codes_of
 from gitmem.index.terms import KEY, WRITTEN
 from gitmem.model.limits import MIB
 from gitmem.model.links import Link
 
 SEGMENT_BYTES = 32 * MIB
 """A segment ends once the `cost_of` its pages is this. Building it takes about eight times that."""
-UNIT_COLUMNS = np.dtype([("start", "<i4"), ("length", "<i4"), ("section", "<i4")])
+UNIT_COLUMNS = np.dtype(
+    [(name, "<i4") for name in ("start", "length", "section", "start_byte", "section_byte")]
+)
 _ARRAYS: dict[str, np.dtype[Any]] = {
     "columns": PAGE_COLUMNS,
     "unit_counts": np.dtype("<i4"),
     "units": UNIT_COLUMNS,
     "bounds": np.dtype("<i8"),
+    "text_bounds": np.dtype("<i8"),
     **dict.fromkeys(("paths", "records", "words", "stems", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
-_ENCODER, _DECODER = (
-    json.JSONEncoder(separators=(",", ":"), check_circular=False),
-    json.JSONDecoder(),
-)
+_NOWHERE = [-1] * Field.BODY
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_DECODER = json.JSONDecoder()
 
 
 class Segment:
     """Pages are numbered in order of path, and units in order of page."""
 
-    def __init__(self, name: str, pages: bytes, terms: TermTable) -> None:
+    def __init__(self, name: str, pages: bytes, terms: TermTable, texts: StoredBytes) -> None:
         self.name = name
         self.pages = pages
-        """All but the terms, packed."""
+        """All but the terms and the texts, packed."""
         self.terms = terms
         self.memo = Memo(32)
         self._arrays = _unpack(pages)
+        self.texts = PageTexts(texts, self._arrays["text_bounds"])
         self.columns = self._arrays["columns"]
         self.unit_counts = self._arrays["unit_counts"]
         self.units = self._arrays["units"]
@@ -62,21 +66,23 @@ class Segment:
         self._postings = functools.lru_cache(1024)(terms.get)
 
     @classmethod
-    def in_memory(cls, pages: bytes, terms: Inverted) -> Segment:
-        return cls(disk.unique_name(), pages, TermTable(terms))
+    def in_memory(cls, pages: bytes, terms: Inverted, texts: bytes) -> Segment:
+        return cls(disk.unique_name(), pages, TermTable(terms), StoredBytes(texts))
 
     def __len__(self) -> int:
         return len(self.paths)
 
-    def postings(self, term: str) -> Postings:
-        # Most look-ups of keys miss, and the Bloom filter answers 19 in 20 of those without a read.
-        bit = code_of(term) % (8 * len(self._bloom))
-        return self._postings(term) if self._bloom[bit >> 3] >> (bit & 7) & 1 else NO_POSTINGS
+    def postings(self, term: str, code: int) -> Postings:
+        """`code` is the `code_of` the term."""
+        # Most look-ups of keys miss, and the Bloom filter answers 49 in 50 of those with no read.
+        bits = _bloom_bits(code)
+        is_possible = self._bloom[code % len(self._bloom)] & bits == bits
+        return self._postings(term) if is_possible else NO_POSTINGS
 
     def may_have(self, codes: Array) -> Array:
         """The Bloom filter's answer for many terms at once, given the `code_of` each."""
-        bits = codes % (8 * len(self._bloom))
-        found: Array = (self._arrays["bloom"][bits >> 3] >> (bits & 7) & 1).astype(bool)
+        bits = _bloom_bits(codes)
+        found: Array = self._arrays["bloom"][codes % len(self._bloom)] & bits == bits
         return found
 
     def row_of(self, path: str) -> int | None:
@@ -101,7 +107,7 @@ class Segment:
 
     def value(self, number: int) -> memoryview:
         """Each page has two values of JSON: its record, and its links."""
-        return self._records[self._bounds[number] : self._bounds[number + 1]]
+        return self._records[self._bounds.item(number) : self._bounds.item(number + 1)]
 
     @functools.cached_property
     def words(self) -> list[str]:
@@ -148,28 +154,41 @@ def cost_of(size: int) -> int:
 
 def build_segment(documents: Iterable[Document]) -> Segment:
     """Index pages that come in order of path."""
-    inverter = Inverter()
+    inverter, texts = Inverter(), TextsBuilder()
     paths, columns, unit_counts = [], [], []
     values: list[bytes] = []
-    starts, lengths, sections = array("i"), array("i"), array("i")
-    fields = [-1] * Field.BODY
+    units = [array("i") for _ in UNIT_COLUMNS.names or ()]
     for document in documents:
         inverter.add(document.texts, document.keys, document.languages)
         paths.append(document.path)
         values += (_ENCODER.encode(value).encode() for value in (document.record, document.linked))
         columns.append(document.columns)
         unit_counts.append(len(document.texts))
-        starts.fromlist(fields + document.starts)
-        lengths.extend(map(len, document.texts))
-        sections.fromlist(fields + document.sections)
+        texts.add(document.record.title, document.content)
+        for column, numbers in zip(units, _unit_columns(document), strict=True):
+            column.fromlist(numbers)
     return _assemble(
         inverter.finish(),
+        texts.finish(),
         paths,
         values,
         columns=np.array(columns, PAGE_COLUMNS),
         unit_counts=np.array(unit_counts, "<i4"),
-        units=np.array([starts, lengths, sections], "<i4").T,
+        units=np.array(units, "<i4").T,
     )
+
+
+def _unit_columns(document: Document) -> list[list[int]]:
+    """In the order of `UNIT_COLUMNS`."""
+    starts, sections = _NOWHERE + document.starts, _NOWHERE + document.sections
+    found = [starts, list(map(len, document.texts)), sections]
+    if document.content.isascii():
+        return [*found, starts, sections]
+    in_bytes, done, size = {-1: -1}, 0, 0
+    for at in sorted({*starts, *sections} - {-1}):
+        size += len(document.content[done:at].encode())
+        in_bytes[at], done = size, at
+    return [*found, [in_bytes[at] for at in starts], [in_bytes[at] for at in sections]]
 
 
 def join_segments(parts: Sequence[tuple[Segment, Array]]) -> Segment:
@@ -190,6 +209,7 @@ def join_segments(parts: Sequence[tuple[Segment, Array]]) -> Segment:
     by_segment = np.split(new_units, np.cumsum([len(segment.units) for segment in segments[:-1]]))
     return _assemble(
         merge([segment.terms.whole() for segment in segments], by_segment),
+        pieces_of([(segments[number].texts, row) for _, number, row in pages]),
         [path for path, _, _ in pages],
         [segments[number].value(2 * row + half) for _, number, row in pages for half in (0, 1)],
         columns=np.concatenate([segment.columns for segment in segments])[rows],
@@ -199,18 +219,23 @@ def join_segments(parts: Sequence[tuple[Segment, Array]]) -> Segment:
 
 
 def _assemble(
-    table: Inverted, paths: list[str], values: Sequence[bytes | memoryview], **arrays: Array
+    table: Inverted,
+    texts: Sequence[bytes | memoryview],
+    paths: list[str],
+    values: Sequence[bytes | memoryview],
+    **arrays: Array,
 ) -> Segment:
     pages = _pack(
         **{name: array.tobytes() for name, array in arrays.items()},
         bounds=np.cumsum([0, *map(len, values)], dtype="<i8").tobytes(),
+        text_bounds=np.cumsum([0, *map(len, texts)], dtype="<i8").tobytes(),
         paths="\n".join(paths).encode(),
         bloom=_bloom(table.terms),
         records=b"".join(values),
         words=_words(table.terms),
         stems=_stems(table.terms),
     )
-    return Segment.in_memory(pages, table)
+    return Segment.in_memory(pages, table, b"".join(texts))
 
 
 def _words(terms: Strings) -> bytes:
@@ -227,9 +252,14 @@ def _stems(terms: Strings) -> bytes:
 
 
 def _bloom(terms: Strings) -> bytes:
-    bits = np.zeros(24 * len(terms), bool)
-    bits[codes_of(terms) % max(len(bits), 1)] = True
-    return np.packbits(bits, bitorder="little").tobytes()
+    codes, bloom = codes_of(terms), np.zeros(4 * len(terms) + 1, np.uint8)
+    np.bitwise_or.at(bloom, codes % len(bloom), _bloom_bits(codes).astype(np.uint8))
+    return bloom.tobytes()
+
+
+def _bloom_bits(code: Any) -> Any:
+    """The three bits, all of one byte, that stand for a code or for each of an array."""
+    return 1 << (code >> 29) | 1 << (code >> 26 & 7) | 1 << (code >> 23 & 7)
 
 
 def _pack(**arrays: bytes) -> bytes:

@@ -40,6 +40,14 @@ class Strings:
         return cls(data, ends - sizes, sizes)
 
     @classmethod
+    def between_spaces(cls, text: bytes) -> Strings:
+        """The words of a text. Their buffer has a space before it, and 16 after."""
+        data = np.frombuffer(b"".join([b" ", text, b" " * 16]), np.uint8)
+        is_space = data == ord(" ")
+        edges = np.flatnonzero(is_space[1:] != is_space[:-1])
+        return cls(data, edges[::2] + 1, edges[1::2] - edges[::2])
+
+    @classmethod
     def packed(cls, data: Array, sizes: Array) -> Strings:
         """Strings that stand end to end."""
         return cls(data, starts_of(sizes), sizes)
@@ -86,6 +94,14 @@ class Strings:
         ranks[order] = np.cumsum(is_first, dtype=np.int32) - 1
         return self.pick(order[is_first]), ranks
 
+    def hashes(self) -> Array:
+        """64 bits from each string's size and start, of which the highest are the best mixed."""
+        keys = _keys(self._words(), self.starts, self.sizes)
+        keys ^= keys >> np.uint64(29)
+        keys += self.sizes.astype(np.uint64)
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        return keys
+
     def checksums(self, start: int) -> Array:
         """`zlib.crc32(string, start)` of each, worked out for all of them a byte at a time."""
         codes = np.full(len(self), start ^ 2**32 - 1, np.uint32)
@@ -101,9 +117,12 @@ class Strings:
         found[longest_first] = ~codes
         return found
 
+    def _words(self) -> Array:
+        return windows(np.append(self.data, np.zeros(8, np.uint8)), np.dtype("<u8"))
+
     def _order(self) -> tuple[Array, Array]:
         """The strings' numbers in sorted order, and which of those differ from the one before."""
-        words = windows(np.append(self.data, np.zeros(8, np.uint8)), np.dtype("<u8"))
+        words = self._words()
         keys = _keys(words, self.starts, self.sizes)
         order = np.argsort(keys)
         keys.sort()

@@ -49,7 +49,9 @@ _JOINERS = b"-./@_+#&$"
 _SEPARATORS = bytes(c for c in range(128) if not chr(c).isalnum() and c not in _JOINERS)
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 _WORDS_ONLY = _TO_SPACES.translate(bytes.maketrans(_JOINERS, b" " * len(_JOINERS)))
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,1000}")
+_LOWER_WORDS_ONLY = _WORDS_ONLY.lower()
+# With its first character apart, as the search for a start is then far quicker.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]{0,999}")
 
 
 class _Stemmers(threading.local):
@@ -144,9 +146,14 @@ def words_of(text: str) -> list[str]:
 
 def spaced_words(text: str) -> bytes:
     """`words_of`, each between spaces. It is quick enough to run over many whole pages."""
+    return b" %s " % b" ".join(words_apart(text).split())
+
+
+def words_apart(text: str) -> bytes:
+    """`words_of`, with any number of spaces around each."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: _spaced_out(run[0]), text)
-    return b" %s " % b" ".join(text.casefold().encode().translate(_WORDS_ONLY).split())
+        text = _NOT_ASCII.sub(lambda run: _spaced_out(run[0]), text).casefold()
+    return text.encode().translate(_LOWER_WORDS_ONLY)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -100,29 +100,64 @@ class View:
         return self._data(self.path(row), record)
 
     def units(self, row: int) -> range:
-        return range(self.first_units[row], self.first_units[row + 1])
+        return range(self.first_units.item(row), self.first_units.item(row + 1))
+
+    def content(self, row: int) -> str | None:
+        """What a page's passages are spans of, if the index has a copy."""
+        number, at = self.locate(row)
+        return self.segments[number].texts.content(at).decode() or None
 
     def passage(self, unit: int) -> Passage:
-        number = bisect.bisect_right(self._unit_starts, unit) - 1
-        start, length, section = (
-            self.segments[number].units[unit - self._unit_starts[number]].item()
-        )
+        start, length, section, _, _ = self._unit(unit)
         return Passage(start, start + length, section)
 
+    def passage_text(self, row: int, unit: int) -> str | None:
+        """A passage's span of the page's `content`, read alone."""
+        _, length, _, start_byte, _ = self._unit(unit)
+        return self._text_at(row, start_byte, length)
+
+    def section_text(self, row: int, unit: int, length: int) -> str | None:
+        """Likewise, so many characters from the heading over a passage. It must have one."""
+        return self._text_at(row, self._unit(unit)[-1], length)
+
+    def _unit(self, unit: int) -> tuple[int, int, int, int, int]:
+        number = bisect.bisect_right(self._unit_starts, unit) - 1
+        found: tuple[int, int, int, int, int]
+        found = self.segments[number].units.item(unit - self._unit_starts[number])
+        return found
+
+    def _text_at(self, row: int, byte: int, length: int) -> str | None:
+        number, at = self.locate(row)
+        texts = self.segments[number].texts
+        data = texts.content(at, byte, length)
+        if not data.isascii():
+            data = texts.content(at, byte, 4 * length)
+        # The last character may have been cut.
+        return data.decode(errors="ignore")[:length] or None
+
+    def may_have_phrase(self, codes: Array, row: int) -> bool:
+        """False only if a page lacks the words with these `word_codes`, in that order."""
+        number, at = self.locate(row)
+        return self.segments[number].texts.may_have(codes, at)
+
+    def which_may_have_phrase(self, codes: Array) -> Array:
+        """The same of every row, as a mask."""
+        return self.join(lambda segment: segment.texts.which_may_have(codes), bool)
+
     def postings(self, term: str) -> Postings:
-        found = [
-            Postings(postings.units + first if first else postings.units, postings.counts)
-            for segment, first in zip(self.segments, self._unit_starts, strict=False)
-            if (postings := segment.postings(term)) is not NO_POSTINGS
-        ]
-        if len(found) > 1:
-            return Postings(*map(np.concatenate, zip(*found, strict=True)))
-        return found[0] if found else NO_POSTINGS
+        code, units, counts = code_of(term), [], []
+        for segment, first in zip(self.segments, self._unit_starts, strict=False):
+            if (found := segment.postings(term, code)) is not NO_POSTINGS:
+                units.append(found.units + first if first else found.units)
+                counts.append(found.counts)
+        if len(units) > 1:
+            return Postings(np.concatenate(units), np.concatenate(counts))
+        return Postings(units[0], counts[0]) if units else NO_POSTINGS
 
     def rows_with(self, key: str) -> Array:
         """The rows that have a key for exact look-up, live or not."""
         units = self.postings(key_term(key)).units
-        return self.unit_rows[units] if len(units) else units
+        return self.unit_rows.take(units) if len(units) else units
 
     def may_have(self, keys: Sequence[str]) -> Array:
         """A mask of the keys that are worth looking up, where most are expected to miss."""

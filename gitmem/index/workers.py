@@ -155,8 +155,9 @@ def _serve(language: str, from_parent: IO[bytes], to_parent: IO[bytes]) -> None:
     while True:
         pages = (page for parcel in iter(lambda: pickle.load(from_parent), None) for page in parcel)
         segment = build_segment(filter(None, (reader.described(*page) for page in pages)))
-        _send((segment.pages, segment.terms.whole()) if len(segment) else None, to_parent)
-        del segment
+        built = segment.pages, segment.terms.whole(), segment.texts.data[:]
+        _send(built if len(segment) else None, to_parent)
+        del segment, built
         gc.collect()
 
 

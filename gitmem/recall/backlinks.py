@@ -66,11 +66,12 @@ def neighbours(pages: CombinedView, row: int) -> list[int]:
 
 def _may_differ_in_case(pages: CombinedView, path: str) -> bool:
     """Whether another page may have this one's name in another letter case."""
-    namesakes = pages.having(keys_of(path)[1])
+    rows = pages.view.rows_with(keys_of(path)[1])
+    namesakes = rows[pages.readable.take(rows)]
     # A site may have thousands of pages named `index.md`.
     if len(namesakes) > _MOST_NAMESAKES:
         return True
-    return len({slug_of(name_of(pages.path(row))) for row in namesakes}) > 1
+    return len({slug_of(name_of(pages.path(row))) for row in namesakes.tolist()}) > 1
 
 
 def _links_of_hub(pages: CombinedView, row: int) -> list[Link]:

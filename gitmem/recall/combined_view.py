@@ -78,7 +78,8 @@ class CombinedView:
         """A value that depends on these pages and this caller alone, and not on the time."""
         if key not in self._kept:
             self._kept[key] = compute()
-        return cast(T, self._kept[key])
+        value: T = self._kept[key]
+        return value
 
     @property
     def readable(self) -> Array:
@@ -91,9 +92,11 @@ class CombinedView:
 
     @property
     def mounted(self) -> Array:
-        sizes = np.diff(self._firsts)
-        mounts = np.array([repo.is_mount for repo in self.repos], bool)
-        return self.keep("mounted", lambda: np.repeat(mounts, sizes))
+        def find() -> Array:
+            mounts = np.array([repo.is_mount for repo in self.repos], bool)
+            return np.repeat(mounts, np.diff(self._firsts))
+
+        return self.keep("mounted", find)
 
     @property
     def records(self) -> Array:
@@ -165,7 +168,8 @@ class CombinedView:
         return self.repos[bisect.bisect_right(self._firsts, row) - 1]
 
     def path(self, row: int) -> str:
-        return join(self.repo(row).prefix, self.view.path(row))
+        prefix, path = self.repo(row).prefix, self.view.path(row)
+        return f"{prefix}/{path}" if prefix else path
 
     def source(self, row: int) -> str:
         names, numbers = self._source_table
@@ -181,7 +185,7 @@ class CombinedView:
         return shown(self.path(row), self.stored(row))
 
     def content(self, row: int) -> str:
-        return decode(self.data(row)).content
+        return self.view.content(row) or decode(self.data(row)).content
 
     @property
     def resolver(self) -> Resolver:
@@ -195,6 +199,8 @@ class CombinedView:
             return sorted(map(self.path, self.having(key)))
         root = root_of(value)
         rows = self.having(f"{kind}={value[len(root) + 1 :]}" if root else key)
+        if not rows:
+            return []
         return sorted(self.path(row) for row in rows if fold(self.repo(row).prefix) == root)
 
     @cached_property

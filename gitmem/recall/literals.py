@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.document import Field
+from gitmem.index.segment import Array
 from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.query import distil, is_typed
 from gitmem.recall.scoring import Term, look_up, term_in
@@ -59,17 +60,42 @@ def _trimmed(token: str) -> str:
 def _find(pages: CombinedView, literal: str, parts: list[str]) -> Term:
     view = pages.view
     having = [look_up(pages, part).units for part in parts] or [np.zeros(0, np.intp)]
-    units = functools.reduce(functools.partial(np.intersect1d, assume_unique=True), having)
-    units = units[np.isin(view.unit_fields[units], (Field.NAME, Field.BODY))]
-    rows, sizes = np.unique(view.unit_rows[units], return_counts=True)
-    by_size = dict(zip(rows.tolist(), sizes.tolist(), strict=True))
-    likeliest = sorted(by_size, key=lambda row: (-by_size[row], pages.path(row)))
+    having.sort(key=len)
+    units = functools.reduce(_common, having)
+    kinds = view.unit_fields.take(units)
+    units = units[(kinds == Field.NAME.value) | (kinds == Field.BODY.value)]
+    rows, firsts, sizes = np.unique(view.unit_rows[units], return_index=True, return_counts=True)
+    # Only the pages that may be among those read are put in order.
+    least = np.sort(sizes)[-_MOST_PAGES_READ:][:1].sum()
+    places = zip(
+        *(column[sizes >= least].tolist() for column in (rows, firsts, sizes)), strict=True
+    )
+    likeliest = sorted(places, key=lambda place: (-place[2], pages.path(place[0])))
     pattern = re.compile(rf"(?<!\w){re.escape(literal)}(?!\w)", re.IGNORECASE)
     counts = np.zeros(len(units), np.float32)
-    for row in likeliest[:_MOST_PAGES_READ]:
-        content = pages.content(row)
-        for at in np.flatnonzero(view.unit_rows[units] == row).tolist():
-            start, end, _ = view.passage(int(units[at]))
-            text = content[start:end] if start >= 0 else view.record(row).title
-            counts[at] = len(pattern.findall(text))
+    for row, first, size in likeliest[:_MOST_PAGES_READ]:
+        for at, text in enumerate(_texts(pages, row, units[first : first + size].tolist()), first):
+            # The pattern is slow, and can be spared where there is only ASCII's letter case.
+            if not (text.isascii() and literal.isascii()) or literal in text.lower():
+                counts[at] = len(pattern.findall(text))
     return term_in(pages, literal, units[counts > 0], counts[counts > 0])
+
+
+def _common(few: Array, many: Array) -> Array:
+    """The numbers that two sorted arrays share."""
+    found: Array = few[many.take(np.searchsorted(many, few), mode="clip") == few]
+    return found
+
+
+def _texts(pages: CombinedView, row: int, units: list[int]) -> Iterator[str]:
+    """Of a page's passages, or its title."""
+    content = ""
+    for unit in units:
+        start, end, _ = pages.view.passage(unit)
+        if start < 0:
+            yield pages.view.record(row).title
+        elif text := pages.view.passage_text(row, unit):
+            yield text
+        else:
+            content = content or pages.content(row)
+            yield content[start:end]

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
+from gitmem.index.document import Field
+from gitmem.index.page_texts import word_codes
 from gitmem.index.segment import Array
 from gitmem.index.terms import exact_term, spaced_words, words_of
 from gitmem.recall.combined_view import CombinedView
 from gitmem.recall.query import Query, distil, read_query
 from gitmem.recall.scoring import look_up
 from gitmem.recall.word_forms import Wording
+
+# Looking through all pages for a phrase costs as much as asking one in this many by itself.
+_ASKED_SINGLY = 50
 
 
 class Conditions:
@@ -18,6 +23,8 @@ class Conditions:
     def __init__(self, pages: CombinedView, query: Query) -> None:
         self._pages = pages
         self._wanted = list(map(spaced_words, query.phrases))
+        self._codes = {phrase: word_codes(phrase) for phrase in self._wanted}
+        self._may_have_all: Array | None = None
         self._unwanted: list[tuple[bytes, Array]] = []
         self.possible = pages.recalled
         """The rows that may meet the conditions."""
@@ -29,29 +36,50 @@ class Conditions:
             if len(words_of(text)) > 1:
                 rows = self._near(_exact_terms(text))
                 self._unwanted.append((spaced_words(text), rows))
+                self._codes[spaced_words(text)] = word_codes(spaced_words(text))
             else:
                 rows = _rows_with(pages, text)
                 self.possible = self.possible & ~rows
             self.excluded |= rows
 
+    def may_be_met(self, rows: Array) -> Array:
+        """A mask over some rows, which leaves out nearly all that lack a wanted phrase."""
+        view = self._pages.view
+        if not self._wanted:
+            return np.ones(len(rows), bool)
+        if self._may_have_all is None and len(rows) * _ASKED_SINGLY < len(self.possible):
+            found = (all(self._may_have(row, one) for one in self._wanted) for row in rows.tolist())
+            return np.fromiter(found, bool, len(rows))
+        if self._may_have_all is None:
+            masks = [view.which_may_have_phrase(self._codes[phrase]) for phrase in self._wanted]
+            self._may_have_all = np.logical_and.reduce(masks)
+        return self._may_have_all.take(rows)
+
     def are_met(self, row: int) -> bool:
-        unwanted = [phrase for phrase, suspects in self._unwanted if suspects[row]]
+        unwanted = [
+            phrase
+            for phrase, suspects in self._unwanted
+            if suspects[row] and self._may_have(row, phrase)
+        ]
         if not self._wanted and not unwanted:
             return True
         text = spaced_words(f"{self._pages.view.record(row).title}\n{self._pages.content(row)}")
         has = text.__contains__
         return all(map(has, self._wanted)) and not any(map(has, unwanted))
 
+    def _may_have(self, row: int, phrase: bytes) -> bool:
+        return self._pages.view.may_have_phrase(self._codes[phrase], row)
+
     def _near(self, terms: list[str]) -> Array:
         """The rows with all the terms in one passage, or in two that adjoin."""
         view = self._pages.view
         together = np.ones(len(view.unit_rows), bool)
-        for term in terms:
-            units = look_up(self._pages, term).units
+        # The last unit of a page does not adjoin the first of the next.
+        adjoins = view.unit_fields[1:] != Field.NAME.value
+        for term in dict.fromkeys(terms):
             here = np.zeros(len(together), bool)
-            here[units] = True
-            # The last unit of a page does not adjoin the first of the next.
-            here[units[view.unit_rows[units - 1] == view.unit_rows[units]].clip(1) - 1] = True
+            here[look_up(self._pages, term).units] = True
+            here[:-1] |= here[1:] & adjoins
             together &= here
         rows = np.zeros(len(self._pages.recalled), bool)
         rows[view.unit_rows[together]] = bool(terms)

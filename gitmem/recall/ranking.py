@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.index.document import Field, Flag, title_key
+from gitmem.index.languages import MARK
 from gitmem.index.segment import Array
 from gitmem.recall import findings
 from gitmem.recall.backlinks import neighbours
@@ -49,10 +50,11 @@ class Ranking:
         self.corpus = corpus
         self.allowed = allowed & corpus.recalled
         self.query_terms = choose_terms(corpus, query)
-        self.term_texts = {
+        self.term_texts = frozenset(
             text for term in self.query_terms.terms for text in (term.text, *term.forms)
-        }
+        )
         """The index's terms that a match may have, in any of their forms."""
+        self.english_term_texts = frozenset(text for text in self.term_texts if MARK not in text)
         self.signals: dict[str, Array] = {}
         self.muted: set[int] = set()
         """The passages that repeat a finding which is withdrawn, or is a hit in its own right."""
@@ -149,7 +151,7 @@ class Ranking:
 
     def _link_scores(self) -> Array | None:
         """A matching page that is linked with the top hit gains part of its distance from it."""
-        if np.count_nonzero(self._total) < 3:
+        if np.count_nonzero(self._total != 0) < 3:
             return None
         top = self._total.max()
         seed = min(np.flatnonzero(self._total == top).tolist(), key=self.corpus.path)
@@ -179,7 +181,8 @@ class Ranking:
             floor = np.partition(totals, -batch)[-batch] if len(rows) > batch else 0
             near = rows[totals * MOST_BOOST >= floor]
             scores = self._total[near] * (1 + sum(self.boosts(near).values()))
-            taken = (scores >= floor) & (scores < ceiling)
+            taken = np.flatnonzero((scores >= floor) & (scores < ceiling))
+            taken = taken[self._conditions.may_be_met(near[taken])]
             pairs = zip(near[taken].tolist(), scores[taken].tolist(), strict=True)
             yield from sorted(pairs, key=lambda pair: (-pair[1], self.corpus.path(pair[0])))
             batch, ceiling = batch * 4, floor
@@ -194,5 +197,8 @@ class Ranking:
 
     def _best_unit(self, row: int) -> int | None:
         first = self.corpus.view.units(row).start + Field.BODY
-        order = (first + np.argsort(-self._passage_scores(row), kind="stable")).tolist()
+        scores = self._passage_scores(row)
+        if len(scores) and not self.muted:
+            return first + int(scores.argmax())
+        order = (first + np.argsort(-scores, kind="stable")).tolist()
         return next((unit for unit in order if unit not in self.muted), None)

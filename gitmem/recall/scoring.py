@@ -7,14 +7,14 @@ same order, so a score does not depend on how the index happens to be divided.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from gitmem.index.document import Field
-from gitmem.index.memo import Memo
+from gitmem.index.memo import WeighedMemo
 from gitmem.index.segment import Array
 from gitmem.model.limits import MIB
 from gitmem.recall.combined_view import CombinedView
@@ -29,12 +29,30 @@ FIELD_WEIGHTS = (2.0, 1.5, 0.5, 0.5, 1.0)
 LENGTH_NORMS = (0.5, 0.5, 0.75, 0.5, 0.75)
 PASSAGE_WEIGHT = 0.4
 TITLE_WEIGHT = 0.2
-_TERMS_KEPT = 128
+# Terms are kept until they have this many postings, of about 35 bytes each; or as many as there are
+# units, if that is more. A term itself counts for a few.
+_POSTINGS_KEPT, _TERM_AS_POSTINGS = 1_500_000, 100
 _NAME, _BODY = Field.NAME.value, Field.BODY.value
 
 # glibc keeps free memory up to twice the largest block that was ever freed. Without this one, never
 # touched, it returns a search's arrays to the system and the next search faults them in again.
 np.empty(8 * MIB, np.uint8)
+
+
+class _Tally(NamedTuple):
+    """What scoring needs of a term, whatever the query."""
+
+    rows: Array
+    """Each row that has it, once."""
+    frequencies: Array
+    """How often each of those has it, weighted by field and length."""
+    named: Array
+    """The rows that have it in a title or an alias."""
+    passage_counts: Array
+    """Its count in each of its units, but 0 in those that are no passage."""
+
+
+_NO_TALLY = _Tally(*(np.zeros(0, kind) for kind in (np.intp, float, np.intp, np.float32)))
 
 
 class Term(NamedTuple):
@@ -52,10 +70,13 @@ class Term(NamedTuple):
     """The row of each unit."""
     starts: Array
     """Where each row's units begin among them."""
+    tally: Callable[[], _Tally]
     forms: tuple[str, ...] = ()
     """The other terms of the index that count as this one."""
 
     def scaled(self, share: float) -> Term:
+        if share == 1:
+            return self
         return self._replace(weight=self.weight * share, share=self.share * share)
 
 
@@ -72,20 +93,25 @@ class TextScores:
 
 def look_up(pages: CombinedView, text: str) -> Term:
     """One term of the index. Its arrays are shared, so must not be changed."""
-    return pages.keep("terms", lambda: Memo(_TERMS_KEPT)).get(text, lambda: _look_up(pages, text))
+    kept = pages.keep("terms", lambda: _terms_memo(pages))
+    return kept.get(text, lambda: _look_up(pages, text))
+
+
+def _terms_memo(pages: CombinedView) -> WeighedMemo:
+    most = max(_POSTINGS_KEPT, len(pages.view.unit_rows))
+    return WeighedMemo(most, lambda term: len(term.units) + _TERM_AS_POSTINGS)
 
 
 def _look_up(pages: CombinedView, text: str) -> Term:
     units, counts = pages.view.postings(text)
     if not len(units):
-        return Term(text, 0.0, 1.0, 0, units, counts, units, units)
+        return Term(text, 0.0, 1.0, 0, units, counts, units, units, lambda: _NO_TALLY)
     # NumPy would widen narrow indexes again at each use.
     units = units.astype(np.intp)
     rows = pages.view.unit_rows.take(units).astype(np.intp)
     if not (kept := pages.recalled.take(rows)).all():
         units, counts, rows = units[kept], counts[kept], rows[kept]
-    starts = _run_starts(rows)
-    return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
+    return _term(pages, text, units, counts, rows)
 
 
 def look_up_forms(pages: CombinedView, text: str, forms: Mapping[str, float], rows: Array) -> Term:
@@ -107,9 +133,25 @@ def look_up_forms(pages: CombinedView, text: str, forms: Mapping[str, float], ro
 
 def term_in(pages: CombinedView, text: str, units: Array, counts: Array) -> Term:
     """A term that stands in these units, which are in order and all of pages that may be hits."""
-    rows = pages.view.unit_rows.take(units).astype(np.intp)
+    return _term(pages, text, units, counts, pages.view.unit_rows.take(units).astype(np.intp))
+
+
+def _term(pages: CombinedView, text: str, units: Array, counts: Array, rows: Array) -> Term:
     starts = _run_starts(rows)
-    return Term(text, rarity(pages, len(starts)), 1.0, len(starts), units, counts, rows, starts)
+    weights = pages.keep("field weights", lambda: _field_weights(pages))
+    unit_fields = pages.view.unit_fields
+    tallies: list[_Tally] = []
+
+    def tally() -> _Tally:
+        if not tallies:
+            kinds, often = unit_fields.take(units), counts.astype(np.float32)
+            weighted = often * weights.take(rows * len(Field) + kinds)
+            frequencies, named = np.add.reduceat(weighted, starts), rows[kinds == _NAME]
+            tallies.append(_Tally(rows.take(starts), frequencies, named, often * (kinds == _BODY)))
+        return tallies[0]
+
+    weight = rarity(pages, len(starts))
+    return Term(text, weight, 1.0, len(starts), units, counts, rows, starts, tally)
 
 
 def rarity(pages: CombinedView, found: float) -> float:
@@ -120,25 +162,28 @@ def rarity(pages: CombinedView, found: float) -> float:
 
 def score_text(pages: CombinedView, terms: list[Term]) -> TextScores:
     view, size = pages.view, len(pages.recalled)
-    weights = pages.keep("field weights", lambda: _field_weights(pages))
     fields, title = np.zeros(size), np.zeros(size)
     units = np.zeros(len(view.unit_rows), np.float32)
-    k1 = float(np.interp(len(terms), _LONG_QUERY, (K1, _LONG_K1)))
+    k1 = K1
+    if len(terms) > _LONG_QUERY[0]:
+        k1 = float(np.interp(len(terms), _LONG_QUERY, (K1, _LONG_K1)))
     for term in terms:
-        kinds = view.unit_fields.take(term.units)
-        counts = term.counts.astype(np.float32)
-        weighted = counts * weights.take(term.rows * len(Field) + kinds)
-        frequency = np.add.reduceat(weighted, term.starts)
-        saturated = term.weight * (k1 + 1) * frequency / (frequency + k1)
-        np.add.at(fields, term.rows.take(term.starts), saturated)
-        named = term.rows[kinds == _NAME]
+        rows, frequencies, named, counts = term.tally()
+        np.add.at(fields, rows, term.weight * (k1 + 1) * frequencies / (frequencies + k1))
         title[named] += term.share * rarity(pages, len(named))
-        gain = np.float32(term.weight * (k1 + 1)) * counts / (counts + k1)
-        np.add.at(units, term.units, gain * (kinds == _BODY))
-    best = np.zeros(size, np.float32)
+        np.add.at(units, term.units, np.float32(term.weight * (k1 + 1)) * counts / (counts + k1))
+    best = _best_by_row(pages, terms, units).astype(float)
+    return TextScores(fields, PASSAGE_WEIGHT * best, TITLE_WEIGHT * title, units)
+
+
+def _best_by_row(pages: CombinedView, terms: list[Term], scores: Array) -> Array:
+    """The highest score among each row's units."""
+    # No score is below 0, so their bits are in the same order as they are, and quicker to compare.
+    bits = scores.view(np.int32)
+    best = np.zeros(len(pages.recalled), np.int32)
     for term in terms:
-        np.maximum.at(best, term.rows, units.take(term.units))
-    return TextScores(fields, PASSAGE_WEIGHT * best.astype(float), TITLE_WEIGHT * title, units)
+        np.maximum.at(best, term.rows, bits.take(term.units))
+    return best.view(np.float32)
 
 
 def _run_starts(rows: Array) -> Array:

@@ -13,8 +13,8 @@ import numpy as np
 
 from gitmem.config.recall import SearchSettings
 from gitmem.errors import Code, GitmemError
-from gitmem.index.document import Field
-from gitmem.index.languages import BITS, MARK
+from gitmem.index.document import Field, Flag
+from gitmem.index.languages import BITS
 from gitmem.model.languages import ENGLISH
 from gitmem.model.paths import fold
 from gitmem.model.text import one_line
@@ -25,6 +25,8 @@ from gitmem.recall.query import read_query
 from gitmem.recall.ranking import Match, Ranking
 from gitmem.recall.semantic_score import Similarity
 from gitmem.recall.snippets import passage_text, snippet_of
+
+_HEADING = 300
 
 
 @dataclass(frozen=True)
@@ -166,17 +168,10 @@ def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
     terms = ranking.term_texts
     if ranking.corpus.view.column("languages")[match.row] == BITS[ENGLISH]:
         # Marking the stems of other languages is slower, and this page has none.
-        terms = {term for term in terms if MARK not in term}
+        terms = ranking.english_term_texts
     text = heading = ""
     if match.unit is not None:
-        content, passage = (
-            ranking.corpus.content(match.row),
-            ranking.corpus.view.passage(match.unit),
-        )
-        text = passage_text(content, passage.start, passage.end)
-        if passage.section >= 0:
-            line = content[passage.section : passage.section + 300].partition("\n")[0]
-            heading = one_line(line.partition("<!--")[0].lstrip(" #"))
+        text, heading = _passage_and_heading(ranking.corpus, match.row, match.unit)
     snippet, highlights = snippet_of(text, terms)
     if not snippet or (card.summary and not highlights):
         instead = snippet_of(card.summary or card.title, terms)
@@ -189,6 +184,19 @@ def _hit(ranking: Ranking, match: Match, explain: bool) -> Hit:
         heading=heading,
         explain=_explain(ranking, match.row) if explain else None,
     )
+
+
+def _passage_and_heading(corpus: Corpus, row: int, unit: int) -> tuple[str, str]:
+    start, end, section = corpus.view.passage(unit)
+    text = None if corpus.flagged(Flag.BOOKKEEPING)[row] else corpus.view.passage_text(row, unit)
+    if text is None:
+        content = corpus.content(row)
+        text, above = passage_text(content, start, end), content[section : section + _HEADING]
+    elif section >= 0:
+        above = corpus.view.section_text(row, unit, _HEADING) or ""
+    if section < 0:
+        return text, ""
+    return text, one_line(above.partition("\n")[0].partition("<!--")[0].lstrip(" #"))
 
 
 def _explain(ranking: Ranking, row: int) -> Explanation:

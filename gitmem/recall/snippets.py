@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 from collections.abc import Iterator, Set
 
@@ -13,7 +12,11 @@ from gitmem.index.passages import mask_bookkeeping
 from gitmem.index.terms import chunk_terms, chunks_of
 from gitmem.model.text import one_line
 
+Mark = tuple[int, int, str]
+"""The start and end of a match, and its term."""
+
 SIZE = 280
+_WORD = re.compile("[^ ]+")
 _LEAD = 60
 _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
@@ -35,7 +38,7 @@ def passage_text(content: str, start: int, end: int) -> str:
 def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
     """One line around the most terms, and the start and end of each match in it."""
     text = one_line(_HEADING_MARK.sub("", passage) if "#" in passage else passage)
-    marks = list(_marks(text, terms))
+    marks = _marks(text, frozenset(terms))
     if heading := _HEADING_FIRST.match(passage):
         # A hit shows its heading anyway, so that is left out unless it alone has a match.
         skip = len(one_line(heading[1])) + 1
@@ -49,13 +52,25 @@ def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
 
 
 def first_match(text: str, terms: Set[str]) -> int:
-    return next((start for start, _, _ in _marks(text, terms)), 0)
+    return next((start for start, _, _ in _marks(text, frozenset(terms))), 0)
 
 
-def _marks(text: str, terms: Set[str]) -> Iterator[tuple[int, int, str]]:
-    languages, starts = _clues(frozenset(terms))
-    is_english = not languages and (text.isascii() or not _FOREIGN.search(text))
-    for match in _suspects(text, starts) if is_english else _CHUNK.finditer(text):
+def _marks(text: str, terms: frozenset[str]) -> list[Mark]:
+    languages, starts = _clues(terms)
+    if languages or (not text.isascii() and _FOREIGN.search(text)):
+        return list(_marks_in_any_script(text, terms, languages))
+    marks = []
+    for at, word in _suspects(text, starts):
+        for start, end, own in _chunks_in(word):
+            if shared := own & terms:
+                marks.append((at + start, at + end, min(shared)))
+    return marks
+
+
+def _marks_in_any_script(
+    text: str, terms: frozenset[str], languages: frozenset[str]
+) -> Iterator[Mark]:
+    for match in _CHUNK.finditer(text):
         chunk, at = match[0], match.start()
         # A run of Chinese or Japanese is a whole clause, so only the matching part is marked.
         parts = [] if chunk.isascii() else [t for t in terms if t[0] >= "\u0e00" and t in chunk]
@@ -89,25 +104,30 @@ def _terms_of(word: str, languages: frozenset[str]) -> frozenset[str]:
     return frozenset(own + stem_terms(word, languages))
 
 
-def _suspects(text: str, starts: Set[str]) -> Iterator[re.Match[str]]:
+@functools.lru_cache(maxsize=1 << 14)
+def _chunks_in(word: str) -> list[tuple[int, int, frozenset[str]]]:
+    """The start, end and terms of each chunk of some plain English with no space in it."""
+    return [(*match.span(), _terms_of(match[0], frozenset())) for match in _CHUNK.finditer(word)]
+
+
+def _suspects(text: str, starts: Set[str]) -> list[tuple[int, str]]:
     """The words of plain English that hold one of these, with or without their hyphens."""
     lower = text.lower() + " "
+    closed = lower.replace("-", "").replace("_", "")
+    has_hyphens = len(closed) < len(lower)
     places = set()
     for start in starts:
-        at = lower.find(start)
+        count, at = 0, lower.find(start)
         while at >= 0:
             places.add(lower.rfind(" ", 0, at) + 1)
-            at = lower.find(start, at + len(start))
-    # As in `wi-fi`, which has the term `wifi`.
-    closed = lower.replace("-", "").replace("_", "")
-    for start in starts if closed != lower else ():
-        if closed.count(start) > lower.count(start):
-            return _CHUNK.finditer(text)
-    spans = ((at, lower.find(" ", at)) for at in sorted(places))
-    return itertools.chain.from_iterable(_CHUNK.finditer(text, *span) for span in spans)
+            count, at = count + 1, lower.find(start, at + len(start))
+        # As in `wi-fi`, which has the term `wifi`.
+        if has_hyphens and closed.count(start) > count:
+            return [(match.start(), match[0]) for match in _WORD.finditer(text)]
+    return [(at, text[at : lower.find(" ", at)]) for at in sorted(places)]
 
 
-def _window(text: str, marks: list[tuple[int, int, str]]) -> tuple[int, int]:
+def _window(text: str, marks: list[Mark]) -> tuple[int, int]:
     if len(text) <= SIZE:
         return 0, len(text)
 

@@ -87,7 +87,7 @@ def flip(data):
 
 @pytest.mark.parametrize("while_open", [False, True])
 @pytest.mark.parametrize("harm", [flip, lambda data: data[: len(data) // 2], None])
-@pytest.mark.parametrize("name", ["*.trm", "*.sums", "*.pages", "manifest.json", "*"])
+@pytest.mark.parametrize("name", ["*.trm", "*.text", "*.sums", "*.pages", "manifest.json", "*"])
 def test_damage_changes_no_answer_and_is_mended_unasked(base, name, harm, while_open):
     base.commit(numbered(8))
     expected = base.search("common word7")
