@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.core.arguments import Names, PagePath, When, names
 from gitmem.core.lookup import Lookup
-from gitmem.core.session import Session
+from gitmem.core.session import Session, in_one_view
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.attachments import with_attachments
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.changes import Progress, no_progress
+from gitmem.model.layout import CONFIG
 from gitmem.model.paths import clean_path, is_under, join, printable
 from gitmem.recall.filters import ANY, Filters
 
@@ -51,7 +52,7 @@ class Reindexed:
     notices: list[str]
 
 
-@os_errors()
+@in_one_view
 def search(
     session: Session,
     query: str,
@@ -167,7 +168,9 @@ def reindex(session: Session, *, progress: Progress = no_progress) -> Reindexed:
         if store in readable:
             pages += indexed
     semantic, notices = semantic_for(session, None)
-    corpus = with_attachments(session, session.corpus(), lambda: False, progress).corpus
+    # Looking for saved edits is slow in a large base, and only their vectors would be kept.
+    current = session.corpus() if semantic else session.corpus(only=[CONFIG])
+    corpus = with_attachments(session, current, lambda: False, progress).corpus
     embedded = semantic.complete(corpus, progress) if semantic else 0
     return Reindexed(pages, embedded, notices)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 import re
@@ -32,6 +33,7 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+_is_valid = functools.lru_cache(256)(check_ref_format)
 
 
 def require_branch_name(name: str) -> None:
@@ -52,8 +54,10 @@ class Refs:
     def read(self, name: str) -> str | None:
         """The commit that a full ref name points to."""
         ref = Ref(encode_path(name))
-        if not check_ref_format(ref):
+        if not _is_valid(ref):
             return None
+        if name.startswith(HEADS) and _ID.fullmatch(loose := (self._stored(ref) or b"").strip()):
+            return loose.decode()
         # Twice, as the ref may be born between a look at its value and one at its file.
         for _ in range(2):
             with self._lock:

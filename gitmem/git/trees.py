@@ -63,6 +63,14 @@ class Trees:
         todo = [(old, new, prefix)] if old != new else []
         while todo:
             old, new, prefix = todo.pop()
+            if old is None:
+                # The same, but quicker, where a whole commit is listed.
+                for name, entry in self.children(new).items():
+                    if entry.mode == FOLDER:
+                        todo.append((None, entry.blob, f"{prefix}{name}/"))
+                    else:
+                        yield Change(prefix + name, None, entry)
+                continue
             before, after = set(self._records(old)), set(self._records(new))
             gone, come = dict(map(_parse, before - after)), dict(map(_parse, after - before))
             for name in gone.keys() | come.keys():

@@ -26,13 +26,12 @@ from gitmem.index.document import (
 )
 from gitmem.index.index import Index, Trees
 from gitmem.index.languages import BITS, languages_of
-from gitmem.index.overlay import overlay
+from gitmem.index.overlay import Versions, overlay
 from gitmem.index.passages import cut_passages
 from gitmem.index.reader import Reader, is_barred
 from gitmem.index.segment import Segment
 from gitmem.index.view import View
 from gitmem.model import layout
-from gitmem.model.changes import Progress, no_progress
 from gitmem.model.page import parse_page
 from gitmem.model.paths import is_page
 
@@ -111,10 +110,9 @@ class AttachmentIndex(Index):
                     view = self._save(view.commit, parts, self._manifest())
         return view
 
-    def rebuild(self, commit: str | None, progress: Progress = no_progress) -> int:
-        present = self._changes(None, commit).items()
-        self.texts.keep_only({version for path, version in present if version and is_pdf(path)})
-        return super().rebuild(commit, progress)
+    def _before_rebuilding(self, present: Versions) -> None:
+        pdfs = {version for path, version in present.items() if version and is_pdf(path)}
+        self.texts.keep_only(pdfs)
 
     def _is_due(self, commit: str | None) -> bool:
         manifest = self._manifest()

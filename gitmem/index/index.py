@@ -114,6 +114,7 @@ class Index:
         """Index every page afresh, and count them. Raises `OSError` if the disk refuses."""
         with self._folder.lock(wait=True):
             changes = self._changes(None, commit)
+            self._before_rebuilding(changes)
             parts = overlay([], changes, self._reader, (), progress, self._folder.keep)
             return len(self._save(commit, parts, None))
 
@@ -125,6 +126,9 @@ class Index:
     def close(self) -> None:
         """Let go of the memory. Views that were handed out stay usable."""
         self._views, self._latest = Memo(3), None
+
+    def _before_rebuilding(self, present: Versions) -> None:
+        """For a subclass that keeps more than the index."""
 
     def _derive(self, commit: str | None) -> View:
         start = self._latest

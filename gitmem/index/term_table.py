@@ -11,7 +11,7 @@ import pickle
 import struct
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ import numpy as np
 from gitmem.index.checksummed_file import ChecksummedFile
 from gitmem.index.postings import NO_POSTINGS, Inverted, Postings
 from gitmem.index.strings import Array, Strings, starts_of, windows
+from gitmem.index.terms import LONGEST, key_term
 
 T = TypeVar("T")
 
@@ -53,6 +54,17 @@ _READ_POINTER = struct.Struct("!Iq").unpack
 def code_of(term: str) -> int:
     """The hash of a term's key in the table."""
     return zlib.crc32(term.encode(errors="replace"), _FIELD_CODE)
+
+
+def key_codes(start: str, ends: Sequence[str]) -> list[int]:
+    """`code_of(key_term(start + end))` for each end. `start` is short, and ASCII."""
+    code, room = code_of(key_term(start)), LONGEST - len(start)
+    return [
+        zlib.crc32(end.encode(), code)
+        if len(end) <= room and end.isascii()
+        else code_of(key_term(start + end))
+        for end in ends
+    ]
 
 
 def codes_of(terms: Strings) -> Array:

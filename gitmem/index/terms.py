@@ -90,6 +90,11 @@ def chunk_terms(chunk: bytes, *, query: bool = False) -> list[str]:
     return terms
 
 
+def word_terms(word: str) -> tuple[str, ...]:
+    """`chunk_terms` for a short word of ASCII letters."""
+    return _word_terms(word, False)
+
+
 def terms_and_runs(chunk: bytes, *, query: bool = False) -> tuple[list[str], list[str]]:
     """A chunk's terms but for its runs of Chinese and other unspaced scripts; and those runs."""
     if len(chunk) > 200 and _BASE64.fullmatch(chunk):

@@ -14,7 +14,7 @@ from gitmem.index.document import PageRecord
 from gitmem.index.memo import Memo
 from gitmem.index.postings import NO_POSTINGS, Postings
 from gitmem.index.segment import Array, Segment
-from gitmem.index.term_table import code_of
+from gitmem.index.term_table import code_of, key_codes
 from gitmem.index.terms import key_term
 from gitmem.model.links import Link
 
@@ -159,10 +159,10 @@ class View:
         units = self.postings(key_term(key)).units
         return self.unit_rows.take(units) if len(units) else units
 
-    def may_have(self, keys: Sequence[str]) -> Array:
-        """A mask of the keys that are worth looking up, where most are expected to miss."""
-        codes = np.array([code_of(key_term(key)) for key in keys], np.int64)
-        mask = np.zeros(len(keys), bool)
+    def may_have(self, starts: Sequence[str], ends: Sequence[str]) -> Array:
+        """A mask of the keys that are worth looking up, of each start joined to each end."""
+        codes = np.array([code for start in starts for code in key_codes(start, ends)], np.int64)
+        mask = np.zeros(len(codes), bool)
         for segment in self.segments:
             mask |= segment.may_have(codes)
         return mask

@@ -14,6 +14,7 @@ from gitmem.model.paths import fold, name_of, slug_of
 from gitmem.recall.combined_view import CombinedView
 
 _MOST_NAMESAKES = 32
+_KINDS = (*get_args(Kind), LABEL)
 
 
 def rows_linking_to(pages: CombinedView, row: int, most: int | None = None) -> set[int]:
@@ -46,10 +47,9 @@ def possible_links(
     pages: CombinedView, path: str, names: Iterable[str] = ()
 ) -> Iterator[tuple[int, str, str]]:
     """The page, kind and target of each link that could lead to a file or folder at `path`."""
-    targets = dict.fromkeys(_ways_to_write(path, names))
-    ways = list(itertools.product((*get_args(Kind), LABEL), targets))
-    possible = pages.view.may_have([link_key(*way) for way in ways])
-    for kind, target in itertools.compress(ways, possible):
+    targets = list(dict.fromkeys(_ways_to_write(path, names)))
+    possible = pages.view.may_have([link_key(kind, "") for kind in _KINDS], targets)
+    for kind, target in itertools.compress(itertools.product(_KINDS, targets), possible.tolist()):
         for source in pages.having(link_key(kind, target)):
             if pages.recalled[source]:
                 yield source, kind, target

@@ -92,7 +92,7 @@ def _by_title(corpus: Corpus, text: str, wanted: Array, least: float) -> Iterato
     names = [" ".join(pieces[span.start : span.stop]) for span in spans]
     prefix = title_key("")
     used: set[int] = set()
-    for at in corpus.view.may_have([prefix + name for name in names]).nonzero()[0].tolist():
+    for at in corpus.view.may_have([prefix], names).nonzero()[0].tolist():
         name = names[at]
         rows = [row for row in corpus.having(prefix + name) if corpus.recalled[row]]
         if not rows or used.issuperset(spans[at]) or not _is_telling(corpus, name, text, least):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Set
 from gitmem.index.languages import BITS, MARK, stem_terms
 from gitmem.index.letters import EMOJI
 from gitmem.index.passages import mask_bookkeeping
-from gitmem.index.terms import chunk_terms, chunks_of
+from gitmem.index.terms import LONGEST, chunk_terms, chunks_of, word_terms
 from gitmem.model.text import one_line
 
 Mark = tuple[int, int, str]
@@ -19,7 +19,7 @@ SIZE = 280
 _WORD = re.compile("[^ ]+")
 _LEAD = 60
 _LONGEST_MARK = 4100
-_HEADING_MARK = re.compile(r"^#{1,6} ", re.MULTILINE)
+_HEADING_MARK = re.compile(r"\n#{1,6} ")
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
 _FOREIGN = re.compile(r"[^\x00-\xa9\u2000-\u206f]")
 _MARKS = "\xad\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u200c\u200d"
@@ -37,7 +37,7 @@ def passage_text(content: str, start: int, end: int) -> str:
 
 def snippet_of(passage: str, terms: Set[str]) -> tuple[str, list[list[int]]]:
     """One line around the most terms, and the start and end of each match in it."""
-    text = one_line(_HEADING_MARK.sub("", passage) if "#" in passage else passage)
+    text = one_line(_HEADING_MARK.sub("\n", "\n" + passage) if "# " in passage else passage)
     marks = _marks(text, frozenset(terms))
     if heading := _HEADING_FIRST.match(passage):
         # A hit shows its heading anyway, so that is left out unless it alone has a match.
@@ -62,8 +62,8 @@ def _marks(text: str, terms: frozenset[str]) -> list[Mark]:
     marks = []
     for at, word in _suspects(text, starts):
         for start, end, own in _chunks_in(word):
-            if shared := own & terms:
-                marks.append((at + start, at + end, min(shared)))
+            if not terms.isdisjoint(own):
+                marks.append((at + start, at + end, min(own & terms)))
     return marks
 
 
@@ -100,8 +100,10 @@ def _starts_of(term: str) -> list[str]:
 
 @functools.lru_cache(maxsize=1 << 14)
 def _terms_of(word: str, languages: frozenset[str]) -> frozenset[str]:
+    if not languages and len(word) <= LONGEST and word.isascii() and word.isalpha():
+        return frozenset(word_terms(word))
     own = [term for chunk in chunks_of(word) for term in chunk_terms(chunk)]
-    return frozenset(own + stem_terms(word, languages))
+    return frozenset(own + stem_terms(word, languages) if languages else own)
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -131,13 +133,14 @@ def _window(text: str, marks: list[Mark]) -> tuple[int, int]:
     if len(text) <= SIZE:
         return 0, len(text)
 
-    def terms_from(start: int) -> int:
-        return len({term for a, b, term in marks if start <= a and b <= start + SIZE - 20})
-
     start, most, every = 0, -1, len({term for _, _, term in marks})
-    for other in dict.fromkeys([0, *(max(at - _LEAD, 0) for at, _, _ in marks[:20])]):
-        if most < every and (count := terms_from(other)) > most:
-            start, most = other, count
+    for first in [0, *[at - _LEAD for at, _, _ in marks[:20] if at > _LEAD]]:
+        last = first + SIZE - 20
+        count = len({term for a, b, term in marks if first <= a and b <= last})
+        if count > most:
+            start, most = first, count
+        if most == every:
+            break
     start = min(start, len(text) - SIZE)
     if start and (space := text.find(" ", start - 1, start + 20)) >= 0:
         start = space + 1

@@ -45,6 +45,9 @@ class Watcher(events.FileSystemEventHandler):
         self._hints: dict[str, int] = {"": 0}
         self._count = 0
         self._cookies_sent = self._cookies_seen = 0
+        self._count_events: Callable[[], int | None] = lambda: None
+        self._events_handled: int | None = None
+        """That count as it was before the last cookie that came back."""
         self._changed = threading.Condition()
         self._process = os.getpid()
         self.listener: Callable[[str], None] = lambda path: None
@@ -102,8 +105,9 @@ class Watcher(events.FileSystemEventHandler):
 
     def _observe(self) -> BaseObserver:
         if sys.platform == "linux":
-            from gitmem.worktree.inotify import inotify_observer
+            from gitmem.worktree.inotify import count_events, inotify_observer
 
+            self._count_events = count_events
             observer = inotify_observer(self._on_shortage)
         else:
             observer = Observer()
@@ -150,6 +154,14 @@ class Watcher(events.FileSystemEventHandler):
         alive = os.getpid() == self._process and self._observer.is_alive()
         if not alive or not self._cookie.startswith(self._root):
             return False
+        count = self._count_events()
+        if count is not None and count == self._events_handled:
+            return True
+        is_current = self._send_cookie()
+        self._events_handled = count if is_current else None
+        return is_current
+
+    def _send_cookie(self) -> bool:
         with self._changed:
             self._cookies_sent = number = self._cookies_sent + 1
         cookie = self._cookie + b"%d" % number
