@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 import select
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +26,6 @@ _COOKIE = re.compile(rb"cookie-[0-9a-f]{16}-\d+")
 class _Events(InotifyFD):
     """The kernel's queue of events, counting the reads that bring more than cookies."""
 
-    _instance = None
     _count = 0
     _is_counting = False
 
@@ -47,10 +47,23 @@ class _Events(InotifyFD):
         return buffer
 
 
+_starting = threading.Lock()
+_events: _Events | None = None
+
+
+def _shared_events() -> _Events:
+    """One for the process, as the system allows a user few."""
+    global _events
+    with _starting:
+        if _events is None:
+            _events = _Events()
+            _events.start()
+        return _events
+
+
 def count_events() -> int | None:
     """If two calls give the same number, nothing happened in any watched folder between them."""
-    events = _Events.get_instance()
-    return events.count() if isinstance(events, _Events) and events.is_alive() else None
+    return _events.count() if _events and _events.is_alive() else None
 
 
 def inotify_observer(on_shortage: Callable[[], None]) -> BaseObserver:
@@ -66,7 +79,7 @@ def inotify_observer(on_shortage: Callable[[], None]) -> BaseObserver:
 
     class Emitter(InotifyEmitter):
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"inotify_fd": _Events.get_instance()})
+            super().__init__(*arguments, **options | {"inotify_fd": _shared_events()})
 
         def on_thread_start(self) -> None:
             self._inotify = Watches(
