@@ -48,9 +48,10 @@ class ChunkNumbers:
         low, high = _halves(keys)
         # No chunk holds a zero byte, so zeros can fill a key up.
         keys.view(np.uint8)[:] &= _KEPT.take(chunks.sizes, axis=0, mode="clip").ravel()
-        slots = (low * _SCATTER[0] + high * _SCATTER[1] >> np.uint64(64 - _SLOT_BITS)).view("i8")
+        hashes: Array = low * _SCATTER[0] + high * _SCATTER[1]
+        slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         known_low, known_high = _halves(self._keys.take(slots))
-        numbers = self._values.take(slots)
+        numbers: Array = self._values.take(slots)
         missed = np.flatnonzero((known_low != low) | (known_high != high) | (chunks.sizes > _WIDTH))
         numbers[missed] = self._look_up(chunks.pick(missed).lines())
         short = missed[chunks.sizes[missed] <= _WIDTH]

@@ -6,7 +6,7 @@ import bisect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -120,11 +120,10 @@ class View:
         """Likewise, so many characters from the heading over a passage. It must have one."""
         return self._text_at(row, self._unit(unit)[-1], length)
 
-    def _unit(self, unit: int) -> tuple[int, int, int, int, int]:
+    def _unit(self, unit: int) -> Any:
+        """Its `UNIT_COLUMNS`."""
         number = bisect.bisect_right(self._unit_starts, unit) - 1
-        found: tuple[int, int, int, int, int]
-        found = self.segments[number].units.item(unit - self._unit_starts[number])
-        return found
+        return self.segments[number].units.item(unit - self._unit_starts[number])
 
     def _text_at(self, row: int, byte: int, length: int) -> str | None:
         number, at = self.locate(row)

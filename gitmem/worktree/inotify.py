@@ -79,7 +79,8 @@ def inotify_observer(on_shortage: Callable[[], None]) -> BaseObserver:
 
     class Emitter(InotifyEmitter):
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"inotify_fd": _shared_events()})
+            options["inotify_fd"] = _shared_events()
+            super().__init__(*arguments, **options)
 
         def on_thread_start(self) -> None:
             self._inotify = Watches(

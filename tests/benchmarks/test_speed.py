@@ -22,7 +22,9 @@ def test_the_rows_run_at_a_tiny_scale(tmp_path, capsys):
     }
     write_pages(tmp_path, pages.items())
     # The others start many processes.
-    rows = list(ROWS) if LONG else ["search", "write", "sync", "large-page", "large-merge"]
+    rows = (
+        list(ROWS) if LONG else ["search", "phrase", "write", "sync", "large-page", "large-merge"]
+    )
     main([str(tmp_path), *rows, "--scale", "0.00001"])
     table = capsys.readouterr().out.splitlines()[2:]
     assert len(table) > len(rows)

@@ -84,6 +84,7 @@ def test_joined_segments_are_as_if_built_together_and_keep_no_word_of_a_dead_pag
     joined = join_segments([(first, np.array([True, False])), (second, np.array([True, True]))])
     together = built("a.md", "b.md", "c.md")
     assert joined.pages == together.pages
+    assert joined.texts.data[:] == together.texts.data[:]
     assert write_table(joined.terms.whole()) == write_table(together.terms.whole())
 
 

@@ -105,6 +105,14 @@ def test_the_very_next_commit_sees_the_change(watched, change):
     assert_at_rest(watched)
 
 
+def test_every_save_is_seen_at_once_also_after_a_quiet_spell(watched):
+    for number in range(30):
+        assert hits(watched, "first") == hits(watched, "first") == ["folder/a.md"]
+        save(watched, f"folder/new-{number}.md", f"word{number}x\n")
+        assert hits(watched, f'"word{number}x"') == [f"folder/new-{number}.md"]
+        (watched.root / f"folder/new-{number}.md").unlink()
+
+
 def test_an_edit_stays_visible_until_it_is_committed(watched):
     save(watched, "b.md", "A walrus.\n")
     assert hits(watched, "walrus") == hits(watched, "walrus") == watched.commit().paths == ["b.md"]

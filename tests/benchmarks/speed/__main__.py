@@ -22,8 +22,8 @@ from tests.benchmarks.speed.figures import HEADER, Stopwatch, cpu_clock
 ROWS = {
     row.__name__.replace("_", "-"): row
     for row in (
-        *(reading.reindex, reading.search, reading.cold, reading.hook, reading.commands),
-        writing.write,
+        *(reading.reindex, reading.search, reading.phrase, reading.cold, reading.hook),
+        *(reading.commands, writing.write),
         *(watching.save, writing.sync, growing.growth, writing.write_large, growing.wear),
         *(growing.history, growing.history_uncached, growing.check_chain),
         *(writing.large_page, writing.large_merge, rival.rival, watching.idle),

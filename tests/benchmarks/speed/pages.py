@@ -2,6 +2,8 @@
 
 import random
 import re
+from collections import Counter
+from functools import cached_property
 
 from gitmem.recall.query import STOP_WORDS
 
@@ -21,6 +23,21 @@ def write_pages(folder, pages):
         (folder / path).write_text(text, "utf-8")
 
 
+def chinese(size):
+    """About so many bytes of 3,500 characters at random, so that nearly every pair is new."""
+    draw = random.Random(0).choices
+    characters = [chr(0x4E00 + number) for number in range(3500)]
+    ends = ["，", "，", "。"] * 3 + ["，", "，", "。\n\n"]
+    return "".join("".join(draw(characters, k=15)) + ends[n % 12] for n in range(size // 49 + 1))
+
+
+def distinct_words(size):
+    """About so many bytes of words of eight letters at random."""
+    draw = random.Random(0).choices
+    words = ("".join(draw("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(size // 9 + 1))
+    return "".join(word + " \n"[number % 100 == 99] for number, word in enumerate(words))
+
+
 def keywords(question):
     """The peers get a question without its stop words, as gitmem does."""
     words = re.findall(r"[a-z]+", question.lower())
@@ -33,12 +50,30 @@ class Prose:
     def __init__(self, pages):
         found = {sentence for text in pages.values() for sentence in _SENTENCE.findall(text)}
         self._sentences = sorted(found)
+        self._texts = list(pages.values())
         self._random = random.Random(0)
         self._unasked = self._random.sample(self._sentences, len(found))
         self._names = random.Random()
 
     def question(self):
         return " ".join(self._unasked.pop().lower().rstrip(".").split()[:12]) + "?"
+
+    def words_in_a_row(self):
+        """Eight from anywhere in a page, be it prose, code, an address or frontmatter."""
+        words = []
+        while not words:
+            words = re.findall("[A-Za-z]+", self._random.choice(self._texts))
+        start = self._random.randrange(max(len(words) - 7, 1))
+        return " ".join(words[start : start + 8])
+
+    def common_words(self, count):
+        """Some of the twenty commonest, in any order."""
+        return " ".join(self._random.choices(self._commonest, k=count))
+
+    @cached_property
+    def _commonest(self):
+        words = re.findall("[a-z]+", " ".join(self._sentences).lower())
+        return [word for word, _ in Counter(words).most_common(20)]
 
     def name(self):
         """A word that no page has, also in a base that an earlier run wrote to."""

@@ -19,21 +19,53 @@ _IMPORTING = "importing the libraries"
 
 
 def reindex(bench):
-    ours = bench.watch.time(run, GITMEM, "-C", bench.vault(), "reindex")
-    for engine in _ENGINES:
+    """FTS5 takes turns with gitmem. The slower peers are timed once."""
+    base, work = bench.vault(), "`reindex`, whole process"
+
+    def rebuild(_):
+        run(GITMEM, "-C", base, "reindex")
+
+    def build(folder):
+        Fts5.build(folder, bench.pages)
+
+    ours, theirs = bench.race(3, lambda: bench.empty("fts5-again"), rebuild, build, warm_up=0)
+    yield Line(work, ours, Fts5.name, theirs, 5)
+    for engine in _ENGINES[1:]:
         most = 0.35 if engine is Whoosh else None
-        yield Line("`reindex`, whole process", ours, engine.name, _built(bench, engine)[1], most)
+        yield Line(work, ours, engine.name, _built(bench, engine)[1], most)
 
 
 def search(bench):
     """Each peer has a race, and so questions, of its own."""
+    work, prose = "Top 10 with snippets, warm", bench.prose
+    races = [
+        (work, Fts5, prose.question, 300, 0.5),
+        (work, Whoosh, prose.question, 40, None),
+        (work, Tantivy, prose.question, 300, 1.2),
+        (f"{work}, for eight words in a row", Tantivy, prose.words_in_a_row, 300, 2),
+    ]
     with KnowledgeBase.open(bench.vault()) as kb:
-        for engine in _ENGINES:
-            rounds, most = 40 if engine is Whoosh else 300, 0.5 if engine is Fts5 else None
-            with closing(engine(_built(bench, engine)[0], bench.pages)) as peer:
-                sides = map(finding, (searcher(kb), peer.search))
-                ours, theirs = bench.race(rounds, bench.prose.question, *sides, warm_up=5)
-            yield Line("Top 10 with snippets, warm", ours, engine.name, theirs, most)
+        for name, engine, ask, rounds, most in races:
+            if engine in _ENGINES:
+                with closing(engine(_built(bench, engine)[0], bench.pages)) as peer:
+                    sides = map(finding, (searcher(kb), peer.search))
+                    ours, theirs = bench.race(rounds, ask, *sides, warm_up=5)
+                yield Line(name, ours, engine.name, theirs, most)
+
+
+def phrase(bench):
+    """Few pages or none have such a phrase, while nearly all have its words."""
+    with KnowledgeBase.open(bench.vault()) as kb:
+        ordinary = finding(searcher(kb))
+        for length in (2, 4):
+            ours, theirs = bench.race(
+                60,
+                lambda length=length: (bench.prose.common_words(length), bench.prose.question()),
+                lambda given: kb.search(f'"{given[0]}"'),
+                lambda given: ordinary(given[1]),
+                warm_up=5,
+            )
+            yield Line(f"A phrase of {length} common words, warm", ours, "a question", theirs, 10)
 
 
 def cold(bench):

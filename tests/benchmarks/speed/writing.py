@@ -4,7 +4,7 @@ from gitmem import KnowledgeBase
 from gitmem.model.limits import PAGE_BYTES
 from tests.benchmarks.speed.bench import git
 from tests.benchmarks.speed.figures import Line
-from tests.benchmarks.speed.pages import write_pages
+from tests.benchmarks.speed.pages import chinese, distinct_words, write_pages
 
 _COMMIT = """commit refs/heads/main
 committer Other <other@example.com> now
@@ -64,13 +64,25 @@ def sync(bench):
 
 
 def large_page(bench):
-    name, lines, size = bench.prose.name(), [], 0
-    while size < bench.count(PAGE_BYTES) - 1000:
+    """Closing the base is what stores the page in the index."""
+    lines, size = [], 0
+    while size < max(bench.count(PAGE_BYTES) - 1000, 100):
         lines.append(bench.prose.sentence() + "\n" * (1 + (len(lines) % 5 == 0)))
         size += len(lines[-1])
-    with KnowledgeBase.init(bench.empty("large-page")) as kb:
-        seconds = bench.watch.time(memoizer(kb), (name, "".join(lines) + name))
-    yield Line(f"Memoize a page of {size / 2**20:.2g} MiB, then find it", seconds)
+
+    def timed(text):
+        name = bench.prose.name()
+        with KnowledgeBase.init(bench.empty("large-page")) as kb:
+            found = bench.watch.time(memoizer(kb), (name, f"{text}\n{name}"))
+            return found, found + bench.watch.time(kb.close)
+
+    work = f"Memoize a page of {size / 2**20:.2g} MiB"
+    english = timed("".join(lines))
+    yield Line(f"{work}, then find it", english[0])
+    for kind, make in (("Chinese", chinese), ("distinct words", distinct_words)):
+        found, stored = timed(make(size))
+        yield Line(f"{work} of {kind}, then find it", found, "English prose", english[0], 3)
+        yield Line("The same, then store it in the index", stored, "English prose", english[1])
 
 
 def large_merge(bench):
