@@ -144,8 +144,8 @@ class _View:
             self.name = agent_for(viewer, named)
             self.agent = viewer
         else:
-            usual = viewer.settings.of(PersonSettings).agent or DEFAULT_AGENT
-            self.name = known_agent(viewer, named or usual)
+            actor = f"agent:{known_agent(viewer, named or DEFAULT_AGENT)}"
+            self.name = viewer.settings.of(PersonSettings).acting_for(actor).removeprefix("agent:")
             self.agent = self._as_agent()
 
     def _as_agent(self) -> Session:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ MACHINE_USER = "operator"
 """The person at this machine, who has given no name."""
 
 _PROMPT_CHARS = 500
+_QUOTED_PROMPT = re.compile(r"(?<=^named as )'.*|(?<=^quotes )'.*", re.DOTALL)
+_COVERED_WORDS = re.compile(r"(covers \d+%): .*?(\)?)$", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ def person_of(session: Session) -> str:
     caller = session.caller
     if caller.user:
         return f"human:{caller.user}"
+    if caller.is_agent and session.is_remote and session.person:
+        return f"human:{session.person}"
     return MACHINE_USER if caller.is_operator and not session.is_remote else ""
 
 
@@ -117,19 +122,26 @@ def _names_of(session: Session) -> list[str]:
 
 
 def _discreet(run: ContextRun) -> ContextRun:
-    """Without the prompt, and without private pages, whose paths are private too."""
+    """Without the prompt or its words, and without private pages, whose paths are private too."""
 
     def is_open(text: str) -> bool:
         return USER_PREFIX not in text
 
+    given = [one for one in run.given if is_open(one.path + one.why)]
+    left_out = [one for one in run.left_out if is_open(one.path + one.reason)]
     return dataclasses.replace(
         run,
         prompt=None,
         retrieved=list(filter(is_open, run.retrieved)),
         paths=list(filter(is_open, run.paths)),
-        given=[one for one in run.given if is_open(one.path + one.why)],
-        left_out=[one for one in run.left_out if is_open(one.path + one.reason)],
+        given=[dataclasses.replace(one, why=_wordless(one.why)) for one in given],
+        left_out=[LeftOut(one.path, _wordless(one.reason)) for one in left_out],
     )
+
+
+def _wordless(reason: str) -> str:
+    """The reasons of `recall/relevance.py` repeat the words of the prompt that a page matched."""
+    return _COVERED_WORDS.sub(r"\1\2", _QUOTED_PROMPT.sub("a part of the prompt", reason))
 
 
 def _file(session: Session) -> Path:

@@ -86,8 +86,12 @@ def converse(kb, name, *prompts, client="claude-code", project=SKIFF):
 def _learn(kb, clock):
     ada, bo = working(kb, "ada", "mara", "claude-code"), working(kb, "bo", "jon", "codex")
     kiosk = working(kb, "bo", "jon", "codex", "acme/kiosk")
+    clock.advance(minutes=26)
     kiosk.remember("The kiosk's staging build is flashed from a USB stick, and has no rollback.")
+    clock.advance(minutes=83)
     bo.remember("The staging gateway listens on port 8080.")
+    clock.advance(minutes=47)
+    ada.remember("Refunds over 200 euros need a second approval, also in tests.")
     clock.time = datetime.now(UTC) - timedelta(hours=2)
     converse(kb, "kiosk-1", "how is the kiosk flashed?", client="codex", project="acme/kiosk")
     steps = [

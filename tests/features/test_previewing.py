@@ -99,6 +99,26 @@ def test_a_hooks_prompt_shows_to_this_machines_user_alone(team, actor, is_remote
     assert [run.prompt for run in reader.told(conversation).runs] == prompts
 
 
+@pytest.mark.parametrize(
+    ("prompt", "reason"),
+    [
+        ("is the slipway winch oiled", "covers 100%"),
+        ("slipway zebra", "covers 50%"),
+        ("what did Boatyard Seven say", "named as a part of the prompt"),
+        ("why?\n```\nError: slipway winch jammed at the drum\n```", "quotes a part of the prompt"),
+    ],
+)
+def test_a_reason_repeats_a_prompts_words_only_to_its_person(team, prompt, reason):
+    text = "The slipway winch is oiled, or `Error: slipway winch jammed at the drum` shows."
+    team.memoize("yard.md", f"# Boatyard Seven\n\n{text}", replace=True)
+    Internal(team.acting_as("agent:bot")).from_elsewhere("jon").recall(prompt, conversation=reason)
+    for reader, is_own in ((team, False), (team.acting_as("human:jon"), True)):
+        [run] = reader.told(reason).runs
+        [said] = [one.why for one in run.given] + [one.reason for one in run.left_out]
+        assert ("slipway" in said or "boatyard" in said.lower()) == is_own
+        assert is_own or reason in said
+
+
 def test_the_prompt_of_a_token_with_no_name_is_not_this_machines_users(team):
     Internal(team).from_elsewhere("").recall("what a swell", conversation="far")
     assert [run.prompt for run in team.told("far").runs] == [None]

@@ -36,7 +36,7 @@ _SHOWN_BYTES = 400
 _EDITABLE_CHARS = 4_000
 _VERSIONS_READ = 300
 _COMMITS_FOR_FILTERS = 2_000
-_WORDING_ACTIONS = ("remember", "memoize", "note", "import", "fact-set", "episode-add")
+_WORDING_ACTIONS = ("init", "remember", "memoize", "note", "import", "fact-set", "episode-add")
 """Commits that move no page and fold no signal, so that no other person's words are in them."""
 
 
@@ -260,6 +260,8 @@ def _item(corpus: Corpus, found: _Found) -> LearnedItem:
 def _opening(text: str) -> str:
     """Its first section, or the start of that."""
     start = cut_bytes(text, _SHOWN_BYTES)
+    if start != text:
+        start = start.rpartition(" ")[0] or start
     ends = (heading.start for heading in headings(start) if heading.start)
     start = start[: next(ends, None)].rstrip()
     return start if start == text.rstrip() else f"{start} …"

@@ -21,7 +21,7 @@ export async function latestConversations() {
 }
 
 export function noConversations() {
-  const text = "Each turn of a connected agent's conversations on this machine will show here.";
+  const text = "Those that your agents have on the server's machine will show here, turn by turn.";
   return blank("prompt", "No conversations yet", text);
 }
 

@@ -13,7 +13,7 @@ import { withCode } from "../ui/labels.js";
 import { region } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
 
-const WAYS = { "": "A new conversation", block: "One block of context" };
+const WAYS = { "": "Conversation", block: "One block" };
 const TURNS = { start: "At the start", prompt: "With this prompt" };
 const BLOCKS = {
   retrieval: "The pages that bear on the task.",
@@ -82,7 +82,7 @@ function fields(query, agents, projects) {
       field("Agent", agent),
       field("Project", project),
       field("Given as", way),
-      field("A block's budget in bytes", budget),
+      field("Budget in bytes", budget),
     ),
     suggestions("agents", agents),
     suggestions("projects", projects),
