@@ -26,10 +26,11 @@ _RECORD = re.compile(
     rb"(?:.{60}[\x40-\x7f\xc0-\xff].{3}|.{56})(?:.{7}[^\0])*+.{7}\0", flags=re.DOTALL
 )
 _EXTENDED, _STAGE, _SKIP_WORKTREE = 0x40, 0x30, 0x40
-_NO_STAT = os.stat_result((0,) * 10, {"st_mtime_ns": 0, "st_ctime_ns": 0})
+_NO_STATUS = bytes(36)
+_MODE_AT = 24
 
-Staged = tuple[Entry, os.stat_result | None]
-"""An entry, and its file's status where the file is known to match it."""
+Staged = tuple[Entry, bytes | None]
+"""An entry, and its file's `packed` status where the file is known to match it."""
 
 
 class Staging:
@@ -149,14 +150,19 @@ def _entry(record: bytes) -> Entry:
     return Entry(record[40:60].hex(), int.from_bytes(record[24:28]))
 
 
-def _format(name: bytes, entry: Entry, stat: os.stat_result | None, *, is_left_out: bool) -> bytes:
-    stat = stat or _NO_STAT
+def packed(stat: os.stat_result) -> bytes:
+    """What git keeps of a file's status. It takes a tenth of the memory, which `init` needs."""
     numbers = (
         *divmod(stat.st_ctime_ns, 10**9),
         *divmod(stat.st_mtime_ns, 10**9),
-        *(stat.st_dev, stat.st_ino, entry.mode, stat.st_uid, stat.st_gid, stat.st_size),
+        *(stat.st_dev, stat.st_ino, stat.st_uid, stat.st_gid, stat.st_size),
     )
-    fixed = struct.pack(">10I", *(number & 0xFFFFFFFF for number in numbers))
+    return struct.pack(">9I", *(number & 0xFFFFFFFF for number in numbers))
+
+
+def _format(name: bytes, entry: Entry, status: bytes | None, *, is_left_out: bool) -> bytes:
+    status = status or _NO_STATUS
+    fixed = status[:_MODE_AT] + entry.mode.to_bytes(4) + status[_MODE_AT:]
     flags = min(len(name), 0xFFF).to_bytes(2)
     if is_left_out:
         flags = bytes([flags[0] | _EXTENDED, flags[1], _SKIP_WORKTREE, 0])

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from gitmem import system
 from gitmem.checks.admission import path_refusals
-from gitmem.git.staging import Staged
+from gitmem.git.staging import Staged, packed
 from gitmem.model import steps
 from gitmem.model.changes import Change, Entry
 from gitmem.model.paths import name_of
@@ -198,7 +198,7 @@ def staged(working_copy: WorkingCopy, path: str, entry: Entry, known: Mark | Non
         status = os.lstat(working_copy.folder.locate(path))
     except OSError:
         return entry, None
-    return entry, status if signature(status) == known.signature else None
+    return entry, packed(status) if signature(status) == known.signature else None
 
 
 def restage_all(working_copy: WorkingCopy, files: Mapping[str, Entry]) -> None:

@@ -73,7 +73,7 @@ class Scanner:
     def suspects(self, scope: Iterable[str]) -> list[str]:
         """The paths at or below those in `scope` that may have changed, judged by status alone."""
         found: set[bytes] = set()
-        for path in scope:
+        for path in steps.step("Looking at files", list(scope)):
             if not layout.is_nested_source(path):
                 found.update(self._suspects_under(path, Lister(self._folder.root)))
         return self._taken(found)
