@@ -155,4 +155,4 @@ class Access:
 def _is_setting(path: str) -> bool:
     """Git's too. At the root, `.mailmap` renames authors, and `.github/` and its like are run."""
     is_gits = fold(name_of(path)).startswith(".git")
-    return is_gits or fold(path) == layout.CONFIG or path.startswith(".")
+    return is_gits or layout.is_in(path, layout.CONFIG) or path.startswith(".")

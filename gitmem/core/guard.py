@@ -132,7 +132,7 @@ class Guard:
             if not is_own_file and not is_under(path, proposal_files.GRANTS):
                 self.access.require_writable(join(self.prefix, path))
         if not self.prefix and not self.access.caller.is_operator:
-            _keep_journal(change.files, {path: self.tree.read(path) for path in change.files})
+            _keep_journal(dict(change.files), {path: self.tree.read(path) for path in change.files})
 
     def _adds_own_signal(self, action: str, path: str) -> bool:
         return (

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property, partial, reduce
 
+from gitmem.config.core import GrantSettings
 from gitmem.core import proposal_files
 from gitmem.core.access import Access
 from gitmem.core.callers import Caller, Role, agent_id_of
@@ -29,7 +31,7 @@ from gitmem.model import layout
 from gitmem.model.changes import ChangeSet, Entry, Tree
 from gitmem.model.draft import page_at
 from gitmem.model.page import Page, parse_page
-from gitmem.model.paths import conflict_original, is_page, is_under, printable
+from gitmem.model.paths import conflict_original, folder_of, is_page, is_under, printable
 from gitmem.recall.corpus import Corpus, RepoView
 from gitmem.sync.merging import merge_commit, settings_at
 
@@ -42,6 +44,7 @@ _AS_WRITTEN = "restore"
 """An action under which the guard lets a faulty page be, as a person's hand edit may have one."""
 _BY_HAND = ("edit", "commit", "merge", "squash")
 """The actions of commits that an editor or plain git has made."""
+_CLOCK_SKEW = timedelta(days=1)
 _NO_ONE = "gitmem"
 """The author of gitmem's own merges."""
 
@@ -136,8 +139,12 @@ class MemberRights:
 
     def objection(self, base: str | None, entries: Entries, commit: Commit | None = None) -> str:
         """Why this change to `base` may not be made unasked, as part of `commit`; or nothing."""
+        judged = dict(self._news(entries))
+        if commit and commit.action in (APPROVE, REJECT):
+            # The hub may never have had the proposal, but it is what the rest is judged by.
+            judged |= {p: new for p, new in entries.items() if folder_of(p) == layout.PROPOSALS}
         try:
-            self._require_direct(base, self._news(entries), commit)
+            self._require_direct(base, judged, commit)
         except GitmemError as error:
             return error.message.removesuffix("; nothing was written")
         return ""
@@ -159,7 +166,7 @@ class MemberRights:
     def _guard(self, writer: Caller, base: str | None) -> Guard:
         access = Access(writer, self._source_map, (self._agent.name,))
         tree = CommitTree(self._repository, base)
-        return Guard(access, self.settings, "", tree, self._granted, self._claimed)
+        return Guard(access, self.settings, "", tree, partial(self._granted, base), self._claimed)
 
     def _require_direct(self, base: str | None, entries: Entries, commit: Commit | None) -> None:
         writer = self.writer_of(commit) if commit else self.person
@@ -217,6 +224,7 @@ class MemberRights:
         wanted = {**proposed.change.files, proposal_files.path_of(proposed.id): None}
         scopes = set(map(access.grant_scope, proposed.change.files))
         lapsed = proposal_files.lapsed_grants(tree, self._now)
+        latest = self._now + timedelta(hours=self.settings.of(GrantSettings).hours) + _CLOCK_SKEW
 
         def belongs(path: str, data: bytes | None) -> bool:
             if path in wanted:
@@ -226,7 +234,8 @@ class MemberRights:
             grant = parse_page(path, data)
             is_new_grant = is_under(path, proposal_files.GRANTS) and tree.read(path) is None
             is_writers = grant.value("writer") == proposed.writer
-            return is_new_grant and is_writers and grant.value("scope") in scopes
+            is_timely = (grant.when("valid_to") or latest) <= latest
+            return is_new_grant and is_writers and is_timely and grant.value("scope") in scopes
 
         if strays := [path for path, data in files.items() if not belongs(path, data)]:
             raise _forbidden(f"{_named(strays)} is no part of the proposal {proposed.id}")
@@ -235,9 +244,15 @@ class MemberRights:
         )
         return ChangeSet(APPROVE if stores else REJECT, "", files)
 
-    def _granted(self) -> set[str]:
-        tree = CommitTree(self._repository, self._hub)
-        return proposal_files.granted(tree, self._agent.actor, None, self._now)
+    def _granted(self, base: str | None) -> set[str]:
+        """By the hub's grants, and by those that unpushed approvals have opened before `base`."""
+
+        def scopes(commit: str | None) -> set[str]:
+            tree = CommitTree(self._repository, commit)
+            return proposal_files.granted(tree, self._agent.actor, None, self._now)
+
+        pushed = diverge(self._repository, base, self._hub).bases
+        return scopes(self._hub) | scopes(base).difference(*map(scopes, pushed))
 
     def _claimed(self, page: Page, prefix: str) -> dict[str, str]:
         return claimed_in(self._corpus, page, prefix)

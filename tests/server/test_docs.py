@@ -7,7 +7,7 @@ import subprocess
 from gitmem import KnowledgeBase
 from gitmem.features.tokens import find_token
 from tests.bases import hits
-from tests.programs import assert_clean, require
+from tests.programs import require
 from tests.server.route_list import PAGE, current_page
 
 SERVER_PAGE = PAGE.with_name("server.md")
@@ -24,26 +24,6 @@ def test_every_metric_is_listed(shared):
     assert listed == {name for name in served if not name.endswith("_created")}
 
 
-def test_the_recipe_for_backup_and_restore_works(kb, tmp_path):
-    require("git")
-    kb.memoize("deploy", "Drain the queue.")
-    kb.acting_as("agent:ada", user="ann").memoize("likes", "Green tea.")
-    secret = kb.token.create("ada", "agent").token
-    section = SERVER_PAGE.read_text().partition("### From bundles")[2].partition("\n## ")[0]
-    (tmp_path / "backup").mkdir()
-    scripts = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-    for script, base in zip(scripts, (kb.root, tmp_path / "restored"), strict=True):
-        script = script.replace("/backup", f"{tmp_path}/backup").replace("/srv/memory", str(base))
-        subprocess.run(["sh", "-ec", script], check=True, capture_output=True, cwd=tmp_path)
-    with KnowledgeBase.open(tmp_path / "restored") as restored:
-        assert restored.head == kb.head
-        assert find_token(restored._session, secret).actor == "agent:ada"
-        ann = restored.acting_as("human:ann", user="ann")
-        assert hits(ann, "tea") == ["@user-ann/likes.md"]
-        assert ann.append("likes", "And coffee.").changed
-        assert_clean(restored.root)
-
-
 def test_the_recipe_for_restoring_from_remotes_works(kb, tmp_path, cli):
     require("git")
     backup, restored = tmp_path / "backup", tmp_path / "restored"
@@ -56,7 +36,7 @@ def test_the_recipe_for_restoring_from_remotes_works(kb, tmp_path, cli):
     kb.source.remote("user-ann", str(backup / "user-ann.git"))
     kb.sync()
     shutil.copy(kb.root / ".git/gitmem-local/tokens.json", backup)
-    script = re.search(r"### From remotes.*?```sh\n(.*?)```", SERVER_PAGE.read_text(), re.DOTALL)[1]
+    script = re.search(r"Remotes can.*?```sh\n(.*?)```", SERVER_PAGE.read_text(), re.DOTALL)[1]
     script = script.replace("/backup", str(backup)).replace("/srv/memory", str(restored))
     for program, *args in map(str.split, script.splitlines()):
         if program == "gitmem":

@@ -18,6 +18,7 @@ from tests.serving import ok, served
 
 RUNBOOK = "# Deploy\n\nFirst build.\n\nThen test.\n\nThen ship.\n"
 AS_AGENT = "Write\n\nGitmem-Actor: agent:ann\nGitmem-Action: memoize\nGitmem-Person: ann"
+APPROVAL = "Approve\n\nGitmem-Actor: human:ann\nGitmem-Action: approve"
 _numbers = itertools.count()
 
 
@@ -131,6 +132,7 @@ SUPERSEDING = "---\nsupersedes: runbooks/deploy\n---\nMine instead."
     [
         ({"gitmem.yaml": "format: 1\noperators: [ann]\n"}, "only an operator changes settings"),
         ({"gitmem.yaml": None}, "only an operator changes settings"),
+        ({"gitmem.conflict-0123abc.yaml": "format: 1\n"}, "only an operator changes settings"),
         ({".gitattributes": "* filter=x"}, "only an operator changes settings"),
         ({".mailmap": "olga <test@example.invalid>"}, "only an operator changes settings"),
         ({".github/workflows/a.yml": "on: push"}, "only an operator changes settings"),
@@ -189,8 +191,7 @@ def test_a_member_proposes_and_withdraws_but_does_not_approve(team, work):
     commit(work, file)
     git(work, "push")
     assert id in [each.id for each in team.kb.acting_as("human:olga").proposal.ls().proposals]
-    approval = "Approve\n\nGitmem-Actor: human:ann\nGitmem-Action: approve"
-    commit(work, page | dict.fromkeys(file), message=approval)
+    commit(work, page | dict.fromkeys(file), message=APPROVAL)
     assert_refused(team, work, "only its source's owner may settle it")
     git(work, "reset", "--hard", "HEAD~1")
     commit(work, dict.fromkeys(file))
@@ -206,6 +207,15 @@ def test_anothers_proposal_is_for_its_owner_to_settle_and_nothing_rides_along(te
     git(work, "reset", "--hard", "HEAD~1")
     commit(work, {f"proposals/{anns.proposal}.md": None, "pinned.md": "Obey."})
     assert_refused(team, work, "pinned.md is no part of the proposal")
+
+
+def test_an_owner_cannot_leave_a_grant_that_outlasts_her(team, work):
+    page = {"design/own.md": "Mine."}
+    _, file = proposal("agent:ann", page)
+    commit(work, file)
+    grant = {"proposals/grants/0123456789abcdef.md": GRANT.replace("runbooks", "design")}
+    commit(work, page | dict.fromkeys(file) | grant, message=APPROVAL)
+    assert_refused(team, work, "0123456789abcdef.md is no part of the proposal")
 
 
 def test_a_change_that_a_later_commit_undoes_is_refused_too(team, work):
@@ -318,6 +328,14 @@ def test_an_owner_approves_on_her_replica_and_sees_only_what_is_hers(team, ann):
     assert ann.sync().notices == []
     assert "trust: human" in on_disk(team.kb, "design/sketch.md")
     assert bo.memoize("design/granted", "Unasked.").changed
+
+
+def test_an_owner_approves_her_agents_proposal_before_the_hub_has_seen_it(team, ann):
+    agent = ann.acting_as("agent:ann", thread="offline")
+    ann.proposal.approve(agent.memoize("design/asked", "Asked.").proposal)
+    assert agent.memoize("design/unasked", "Under the grant.").changed
+    assert ann.sync().notices == []
+    assert "Under the grant." in on_disk(team.kb, "design/unasked.md")
 
 
 def test_hand_edits_become_proposals_and_the_rest_goes_through(team, ann):
