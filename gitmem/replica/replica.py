@@ -252,7 +252,7 @@ class Replica:
     def close(self) -> None:
         self.edit_finder.close()
         self.working_copy.seen.close()
-        self.working_copy.history.close()
+        self.working_copy.close_history()
         self.repository.close()
 
     def _commit_group(
