@@ -52,13 +52,7 @@ def _daemons_memory(bench, base):
         for _ in range(5):
             question = bench.prose.question()
             run(GITMEM, "-C", base, "search", question)
-            run(
-                GITMEM,
-                "-C",
-                base,
-                "hook",
-                "UserPromptSubmit",
-                text=json.dumps({"prompt": question}),
-            )
+            event = json.dumps({"prompt": question})
+            run(GITMEM, "-C", base, "hook", "UserPromptSubmit", text=event)
             run(GITMEM, "-C", base, "remember", f"{bench.prose.name()} is {bench.prose.name()}.")
         return megabytes(daemon.pid, "VmHWM"), megabytes(daemon.pid)
