@@ -23,7 +23,11 @@ def main() -> "NoReturn":
     # Pages are UTF-8 whatever the locale says, and so is what is typed about them.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    if sys.platform == "win32":
+        from gitmem import system
+
+        system.empty_null_input()
     # NumPy's pool of threads takes longer to start than a search takes to run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # What the imports make is never garbage, yet the collector would go through it many times

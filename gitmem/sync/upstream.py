@@ -259,4 +259,6 @@ def absolute_url(url: str) -> str:
     if not url.strip() or url.startswith("-") or not url.isprintable():
         raise GitmemError(Code.INVALID_ARGUMENT, "that is not a remote", "give a URL or a folder")
     folder = local_path(url)
-    return os.path.abspath(folder.expanduser()) if folder and not url.startswith("file:") else url
+    if not folder or url.startswith("file:"):
+        return url
+    return os.path.abspath(folder.expanduser()).replace(os.sep, "/")

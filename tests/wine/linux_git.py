@@ -13,13 +13,14 @@ import tempfile
 import time
 from pathlib import Path
 
-_WINDOWS_PATH = re.compile(r"(?<![A-Za-z])[Zz]:[\\/].*")
+_WINDOWS_PATH = re.compile(r"(?<![A-Za-z])([TZ]):([\\/].*)")
+_DRIVES = {"Z": "", "T": os.environ["GITMEM_TEST_DRIVE_T"]}
 _SHELL = r"C:\linux-sh.exe"
 """A link to /bin/sh, which `run` makes."""
 
 
 def on_linux(word):
-    return _WINDOWS_PATH.sub(lambda path: path[0][2:].replace("\\", "/"), str(word))
+    return _WINDOWS_PATH.sub(lambda path: _DRIVES[path[1]] + path[2].replace("\\", "/"), str(word))
 
 
 def run(command, *, cwd=None, env=None, input=b"", text=False, errors="strict", check=False, **_):
@@ -32,8 +33,7 @@ def run(command, *, cwd=None, env=None, input=b"", text=False, errors="strict", 
     variables["PATH"] = os.environ["GITMEM_TEST_LINUX_PATH"]
     settings = [f"{name}={value}" for name, value in variables.items()]
     # A remote that gitmem has stored is a Windows path, at which git would see an SSH host.
-    top = tempfile.gettempdir()
-    remotes = ["-c", f"url.{on_linux(top)}/.insteadOf={Path(top).as_posix()}/"]
+    remotes = ["-c", f"url.{_DRIVES['T']}/.insteadOf=T:/"]
     git = ["env", "-i", *settings, "git", *remotes, "-C", on_linux(cwd or os.getcwd())]
     line = shlex.join([*git, *map(on_linux, command[1:])])
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
