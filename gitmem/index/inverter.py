@@ -15,7 +15,7 @@ import numpy as np
 
 from gitmem.index import terms
 from gitmem.index.chunk_numbers import END, ChunkNumbers
-from gitmem.index.languages import stem_terms
+from gitmem.index.languages import MARK, plain_stems, stem_terms
 from gitmem.index.postings import PAIR, Inverted, count_pairs
 from gitmem.index.strings import Array, Strings, ranges, starts_of
 from gitmem.model.languages import ENGLISH
@@ -23,6 +23,7 @@ from gitmem.model.languages import ENGLISH
 # Work is done in pieces that stay in the processor's cache.
 _BYTES_AT_ONCE = 1 << 17
 _CHUNKS_AT_ONCE = 1 << 15
+_NINE = ord("9")
 _BETWEEN = b" " + END + b" "
 
 
@@ -31,6 +32,8 @@ class _Found(NamedTuple):
 
     terms: Strings
     owners: Array
+    which: Array | slice = slice(None)
+    """For each owner, the number of its term, if the terms are not simply one for each."""
 
 
 class _Source(NamedTuple):
@@ -86,13 +89,22 @@ class Inverter:
         units = np.cumsum(stream == 0, dtype=np.int32)
         chunks = self._numbers.take_chunks()
         chunks[0] = b""
-        found = list(_chunk_terms(chunks))
+        is_plain = np.fromiter(map(bool, map(terms.PLAIN_WORD, chunks)), bool, len(chunks))
+        found = [*_plain_terms(*_words(chunks, is_plain)), *_other_terms(*_some(chunks, ~is_plain))]
         yield _Source(found, stream, units)
         for language, pages in self._units_in.items():
             firsts, ends = np.searchsorted(units, np.array(pages, np.int32).T)
             places = ranges(firsts, ends - firsts)
-            stems = _stems(chunks, found, stream[places], language)
-            yield _Source([stems], stream[places], units[places])
+            # A chunk that has no terms gains none by its language.
+            has_terms, is_met = np.zeros((2, len(chunks)), bool)
+            is_met[stream[places]] = True
+            for one in found:
+                has_terms[one.owners] = True
+            stems = [
+                _plain_stems(*_words(chunks, is_met & is_plain), language),
+                _other_stems(*_some(chunks, is_met & has_terms & ~is_plain), language),
+            ]
+            yield _Source(stems, stream[places], units[places])
 
 
 def _pairs(sources: list[_Source]) -> tuple[Strings, Array]:
@@ -102,7 +114,8 @@ def _pairs(sources: list[_Source]) -> tuple[Strings, Array]:
     tables = []
     for source in sources:
         owners = np.concatenate([found.owners for found in source.found])
-        own, ranks = np.split(ranks, [len(owners)])
+        *each, ranks = np.split(ranks, np.cumsum([len(found.terms) for found in source.found]))
+        own = np.concatenate([its[one.which] for its, one in zip(each, source.found, strict=True)])
         sizes = np.bincount(owners, minlength=source.chunks.max(initial=0) + 1).astype(np.int32)
         tables.append((own.take(np.argsort(owners, kind="stable")), sizes, source))
     pairs = np.empty(sum(sizes[source.chunks].sum() for _, sizes, source in tables), PAIR)
@@ -119,22 +132,42 @@ def _pairs(sources: list[_Source]) -> tuple[Strings, Array]:
     return distinct, pairs
 
 
-def _chunk_terms(chunks: list[bytes]) -> Iterator[_Found]:
-    """What `chunk_terms` gives for each."""
-    is_plain = np.fromiter(map(bool, map(terms.PLAIN_WORD, chunks)), bool, len(chunks))
-    for chosen, find in ((is_plain, _plain_terms), (~is_plain, _other_terms)):
-        owners = np.flatnonzero(chosen).astype(np.int32)
-        yield from find(list(itertools.compress(chunks, chosen.tolist())), owners)
+def _some(chunks: list[bytes], chosen: Array) -> tuple[list[bytes], Array]:
+    """The chunks of a mask, and their numbers."""
+    numbers = np.flatnonzero(chosen).astype(np.int32)
+    return list(itertools.compress(chunks, chosen.tolist())), numbers
 
 
-def _plain_terms(words: list[bytes], owners: Array) -> Iterator[_Found]:
-    """Each word's stem, and the word itself if that differs."""
-    folded = b" ".join(words).lower().replace(b".", b"").split()
-    roots = terms.stems(folded)
+def _words(chunks: list[bytes], chosen: Array) -> tuple[bytes, Array]:
+    """The same for plain words, as lines, and without their full stops."""
+    words, numbers = _some(chunks, chosen)
+    return b"\n".join([*words, b""]).replace(b".", b""), numbers
+
+
+def _plain_terms(lines: bytes, owners: Array) -> Iterator[_Found]:
+    """What `chunk_terms` gives: a stem, the word if that differs, and `word` for `word12`."""
+    lines = lines.lower()
+    words = lines.split()
+    roots = terms.stems(words)
     yield _Found(Strings.of(roots), owners)
-    differs = list(map(bytes.__ne__, folded, roots))
-    written = list(map(terms.WRITTEN.encode().__add__, itertools.compress(folded, differs)))
-    yield _Found(Strings.of(written), owners[np.array(differs, bool)])
+    differs = np.fromiter(map(bytes.__ne__, words, roots), bool, len(words))
+    folded = Strings.of_lines(lines)
+    yield _Found(_with_start(terms.WRITTEN, folded.pick(differs)), owners[differs])
+    is_numbered = (folded.byte(0) > _NINE) & (folded.byte(folded.sizes - 1) <= _NINE)
+    is_numbered &= folded.byte(2) > _NINE
+    names = folded.pick(is_numbered).lines().translate(None, b"0123456789").split()
+    yield _Found(Strings.of(terms.stems(names)), owners[is_numbered])
+
+
+def _plain_stems(lines: bytes, owners: Array, language: str) -> _Found:
+    roots = Strings.of(plain_stems(lines, language))
+    has_root = roots.sizes > 0
+    return _Found(_with_start(language + MARK, roots.pick(has_root)), owners[has_root])
+
+
+def _with_start(start: str, strings: Strings) -> Strings:
+    lines = strings.lines().replace(b"\n", b"\n" + start.encode())
+    return Strings.of_lines(start.encode() + lines)
 
 
 def _other_terms(chunks: list[bytes], owners: Array) -> Iterator[_Found]:
@@ -145,15 +178,8 @@ def _other_terms(chunks: list[bytes], owners: Array) -> Iterator[_Found]:
         yield from _run_terms(_listed(runs, owners))
 
 
-def _stems(chunks: list[bytes], found: list[_Found], met: Array, language: str) -> _Found:
-    """What the chunks `met` gain by being in a language. One that has no terms gains none."""
-    has_terms, is_met = np.zeros((2, len(chunks)), bool)
-    is_met[met] = True
-    for one in found:
-        has_terms[one.owners] = True
-    owners = np.flatnonzero(has_terms & is_met)
-    stems = [stem_terms(chunks[number].decode(), [language]) for number in owners.tolist()]
-    return _listed(stems, owners)
+def _other_stems(chunks: list[bytes], owners: Array, language: str) -> _Found:
+    return _listed([stem_terms(chunk.decode(), [language]) for chunk in chunks], owners)
 
 
 def _listed(lists: list[list[str]], owners: Array) -> _Found:
@@ -170,6 +196,10 @@ def _run_terms(runs: _Found) -> Iterator[_Found]:
     is_end = data.take(starts) == ord("\n")
     owners = runs.owners.take(np.cumsum(is_end) - is_end)
     singles = ~is_end
-    yield _Found(Strings(data, starts[singles], sizes[singles]), owners[singles])
+    # Few characters are distinct, so those are found by their codes and not by sorting.
+    codes = np.frombuffer(data.tobytes().decode().encode("utf-32-le"), "<i4")[singles]
+    is_used = np.bincount(codes) > 0
+    characters = Strings.of([chr(code).encode() for code in np.flatnonzero(is_used).tolist()])
+    yield _Found(characters, owners[singles], (np.cumsum(is_used, dtype=np.int32) - 1).take(codes))
     pairs = np.flatnonzero(singles[:-1] & singles[1:])
     yield _Found(Strings(data, starts[pairs], sizes[pairs] + sizes[pairs + 1]), owners[pairs])

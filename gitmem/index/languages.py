@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gitmem.index.letters import folded, spelled_words
-from gitmem.index.terms import LONGEST, stem
+from gitmem.index.terms import LONGEST, stem, stems
 from gitmem.model.languages import ENGLISH, STEMMERS, language_named
 
 MARK = "~"
@@ -106,6 +106,17 @@ def stem_terms(text: str, languages: Iterable[str]) -> list[str]:
     words = spelled_words(text)
     terms = (stem_term(word, language) for language in languages for word in words)
     return [term for term in terms if term]
+
+
+def plain_stems(lines: bytes, language: str) -> list[bytes]:
+    """What `stem_term` has after the mark, or else `b""`, for lines of one ASCII word each."""
+    if language in _WITHOUT_LATIN:
+        return [b""] * lines.count(b"\n")
+    barred = {word.encode() for word in stop_words(language)}
+    wanted = lower(lines.decode(), language).encode().split()
+    # A number sorts before every word.
+    roots = stems([b"" if word < b"a" or word in barred else word for word in wanted], language)
+    return [root.lower() if root.isascii() else folded(root.decode()).encode() for root in roots]
 
 
 def _is_clearly_english(text: str) -> bool:

@@ -21,7 +21,7 @@ from gitmem.index.postings import NO_POSTINGS, Inverted, Postings, merge
 from gitmem.index.strings import Array as Array
 from gitmem.index.strings import Strings, ranges, starts_of
 from gitmem.index.term_table import TermTable, codes_of
-from gitmem.index.terms import KEY, WRITTEN
+from gitmem.index.terms import WRITTEN
 from gitmem.model.limits import MIB
 from gitmem.model.links import Link
 
@@ -39,6 +39,7 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(("paths", "records", "words", "stems", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
+_IS_SIGN = np.array([byte < 128 and not chr(byte).isalpha() for byte in range(256)])
 _NOWHERE = [-1] * Field.BODY
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _DECODER = json.JSONDecoder()
@@ -240,9 +241,14 @@ def _assemble(
 
 def _words(terms: Strings) -> bytes:
     """The terms that are all letters, three at least."""
-    characters = np.add.reduceat(terms.data & 0xC0 != 0x80, terms.starts, dtype=np.uint8)
-    text = terms.pick((characters > 2) & (terms.byte(0) != ord(KEY))).lines().decode()
-    return "\n".join(filter(str.isalpha, text.replace(WRITTEN, "").split("\n"))).encode()
+    is_written = terms.byte(0) == ord(WRITTEN)
+    signs = np.add.reduceat(_IS_SIGN.take(terms.data), terms.starts, dtype=np.int16)
+    characters = np.add.reduceat(terms.data & 0xC0 != 0x80, terms.starts, dtype=np.int16)
+    is_word, is_ascii = (characters > 2) & (signs == is_written), characters == terms.sizes
+    bare = Strings(terms.data, terms.starts + is_written, terms.sizes - is_written)
+    others = bare.pick(is_word & ~is_ascii).lines().decode().split("\n")
+    lines = "".join([f"{word}\n" for word in others if word.isalpha()]).encode()
+    return (bare.pick(is_word & is_ascii).lines() + lines)[:-1]
 
 
 def _stems(terms: Strings) -> bytes:

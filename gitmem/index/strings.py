@@ -15,6 +15,9 @@ Array = NDArray[Any]
 # Strings are compared a 64-bit key at a time: this many of their bytes, then how many were left.
 _STEP = 7
 _KEPT = np.array([(1 << 64) - (1 << 64 - 8 * min(size, _STEP)) for size in range(9)], np.uint64)
+BLOCK = np.dtype("V16")
+"""Strings are copied this many bytes at a time."""
+_IS_WITHIN = np.tri(BLOCK.itemsize + 1, BLOCK.itemsize, -1, bool)
 _CRC_TABLE = np.array([zlib.crc32(bytes([n]), 2**32 - 1) ^ 2**32 - 1 for n in range(256)], "u4")
 
 
@@ -74,16 +77,26 @@ class Strings:
 
     def pack(self) -> Strings:
         """The same strings, end to end in a buffer of their own."""
-        return Strings.packed(self.data.take(ranges(self.starts, self.sizes)), self.sizes)
+        places, sizes = blocks_of(self.starts, self.sizes)
+        data = self.blocks_at(places).view(np.uint8)
+        return Strings.packed(data[_IS_WITHIN.take(sizes, axis=0, mode="clip").ravel()], self.sizes)
 
     def lines(self) -> bytes:
         """Each string, followed by a line end."""
-        text = self.data.take(ranges(self.starts, self.sizes + 1), mode="clip")
-        text[np.cumsum(self.sizes + 1) - 1] = ord("\n")
-        return text.tobytes()
+        longer = Strings(self.data, self.starts, self.sizes + 1).pack()
+        longer.data[longer.starts + self.sizes] = ord("\n")
+        return longer.data.tobytes()
 
-    def byte(self, at: int) -> Array:
+    def blocks_at(self, places: Array) -> Array:
+        """The `BLOCK` that starts at each of some places in the buffer."""
+        padded = np.append(self.data, np.zeros(BLOCK.itemsize, np.uint8))
+        blocks: Array = windows(padded, BLOCK)[places]
+        return blocks
+
+    def byte(self, at: int | Array) -> Array:
         """Each string's byte at an offset; 0 where it is too short."""
+        if not len(self.data):
+            return np.zeros(len(self), np.uint8)
         found: Array = self.data.take(self.starts + at, mode="clip") * (self.sizes > at)
         return found
 
@@ -151,6 +164,15 @@ def ranges(starts: Array, sizes: Array) -> Array:
     found = np.repeat(starts - starts_of(sizes), sizes)
     found += np.arange(len(found), dtype=found.dtype)
     return found
+
+
+def blocks_of(starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """Where each `BLOCK` of some spans starts, and how much of its span is left from there."""
+    if sizes.max(initial=0) <= BLOCK.itemsize:
+        return starts, sizes
+    counts = -(-sizes // BLOCK.itemsize)
+    offsets = ranges(np.zeros_like(counts), counts) * BLOCK.itemsize
+    return np.repeat(starts, counts) + offsets, np.repeat(sizes, counts) - offsets
 
 
 def is_new(values: Array) -> Array:

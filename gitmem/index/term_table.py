@@ -7,18 +7,19 @@ around two packed arrays, so NumPy lays out the whole table, and gitmem never ha
 
 from __future__ import annotations
 
+import itertools
 import pickle
 import struct
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from gitmem.index.checksummed_file import ChecksummedFile
 from gitmem.index.postings import NO_POSTINGS, Inverted, Postings
-from gitmem.index.strings import Array, Strings, starts_of, windows
+from gitmem.index.strings import Array, Strings, blocks_of, ranges, starts_of, windows
 from gitmem.index.terms import LONGEST, key_term
 
 T = TypeVar("T")
@@ -43,6 +44,8 @@ _MIDDLE = np.dtype([("between", f"S{len(_BETWEEN)}"), ("size", "<u4")])
 _TAIL = np.dtype(f"S{len(_CLOSING)}")
 _FIXED = _INFO.itemsize + _MIDDLE.itemsize + _TAIL.itemsize
 _SIZES = struct.Struct("!ii")
+_UNIT = np.dtype(np.int32)
+_POSTINGS_AT_ONCE = 1 << 16
 
 # Then come 256 hash tables, where each of those is, some facts, and where each entry is.
 _POINTER = np.dtype([("code", ">u4"), ("position", ">i8")])
@@ -75,29 +78,27 @@ class _Layout:
     """Where each piece of each entry lies."""
 
     def __init__(self, term_sizes: Array, unit_counts: Array) -> None:
+        self._unit_counts = unit_counts
         self.value_sizes = _FIXED + 5 * unit_counts.astype(np.int64)
         sizes = _HEAD.itemsize + term_sizes + self.value_sizes
         self.heads = len(_HEADER) + starts_of(sizes)
         self.end = len(_HEADER) + int(sizes.sum())
-        self.infos = self.heads + _HEAD.itemsize + term_sizes
+        self.terms = self.heads + _HEAD.itemsize
+        self.infos = self.terms + term_sizes
         self.middles = self.infos + _INFO.itemsize + 4 * unit_counts
         self.tails = self.middles + _MIDDLE.itemsize + unit_counts
 
-    def terms(self) -> Array:
-        return self._mask(self.heads + _HEAD.itemsize, self.infos)
-
-    def units(self) -> Array:
-        return self._mask(self.infos + _INFO.itemsize, self.middles)
-
-    def counts(self) -> Array:
-        return self._mask(self.middles + _MIDDLE.itemsize, self.tails)
-
-    def _mask(self, starts: Array, ends: Array) -> Array:
-        edges = np.empty(2 * len(starts) + 2, np.int64)
-        edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, starts, ends, self.end
-        is_inside = np.zeros(len(edges) - 1, bool)
-        is_inside[1::2] = True
-        return np.repeat(is_inside, np.diff(edges))
+    def postings(self) -> Iterator[tuple[slice, Array, Array]]:
+        """Some of the postings at a time, and where each one's unit and count are."""
+        bounds = np.append(0, np.cumsum(self._unit_counts))
+        cuts = np.searchsorted(bounds, np.arange(0, bounds[-1], _POSTINGS_AT_ONCE)).tolist()
+        for first, end in itertools.pairwise([*cuts, len(self.heads)]):
+            sizes = self._unit_counts[first:end]
+            count_starts = self.middles[first:end] + _MIDDLE.itemsize
+            counts = ranges(count_starts, sizes)
+            units = 4 * counts
+            units += np.repeat(self.infos[first:end] + _INFO.itemsize - 4 * count_starts, sizes)
+            yield slice(bounds[first], bounds[end]), units, counts
 
 
 def write_table(table: Inverted) -> bytes:
@@ -106,15 +107,17 @@ def write_table(table: Inverted) -> bytes:
     rest = [*_hash_tables(codes_of(terms), layout), *_facts(layout)]
     data = np.empty(layout.end + sum(piece.nbytes for piece in rest), np.uint8)
     np.concatenate([piece.view(np.uint8) for piece in rest], out=data[layout.end :])
-    entries = data[: layout.end]
-    entries[: len(_HEADER)] = list(_HEADER)
-    entries[layout.terms()] = terms.data
-    entries[layout.units()] = table.postings.units.view(np.uint8)
-    entries[layout.counts()] = table.postings.counts
-    _put(data, layout.heads, _records(_HEAD, terms.sizes + 2, layout.value_sizes, 0))
+    data[: len(_HEADER)] = list(_HEADER)
+    # A term's last block runs over into its `_INFO`, so that has to come after.
+    blocks = terms.blocks_at(blocks_of(terms.starts, terms.sizes)[0])
+    _put(data, blocks_of(layout.terms, terms.sizes)[0], blocks)
     _put(data, layout.infos, _infos(table, unit_counts))
+    _put(data, layout.heads, _records(_HEAD, terms.sizes + 2, layout.value_sizes, 0))
     _put(data, layout.middles, _records(_MIDDLE, _BETWEEN, unit_counts))
     _put(data, layout.tails, np.array([_CLOSING], _TAIL))
+    for some, units, counts in layout.postings():
+        windows(data, _UNIT)[units] = table.postings.units[some]
+        data[counts] = table.postings.counts[some]
     return data.tobytes()
 
 
@@ -123,13 +126,12 @@ def read_table(file: bytes) -> Inverted:
     count = int(_directory(file)["slots"].sum()) // 2
     heads = windows(data, _HEAD)[np.frombuffer(file, ">u4", count, len(file) - 4 - 4 * count)]
     term_sizes, unit_counts = heads["key_size"] - 2, (heads["value_size"] - _FIXED) // 5
-    layout = _Layout(term_sizes, unit_counts)
-    entries = data[: layout.end]
-    return Inverted(
-        Strings.packed(entries[layout.terms()], term_sizes),
-        np.append(0, np.cumsum(unit_counts)),
-        Postings(entries[layout.units()].view(np.int32), entries[layout.counts()]),
-    )
+    layout, bounds = _Layout(term_sizes, unit_counts), np.append(0, np.cumsum(unit_counts))
+    postings = Postings(np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.uint8))
+    for some, units, counts in layout.postings():
+        postings.units[some] = windows(data, _UNIT)[units]
+        postings.counts[some] = data[counts]
+    return Inverted(Strings(data, layout.terms, term_sizes).pack(), bounds, postings)
 
 
 def _infos(table: Inverted, unit_counts: Array) -> Array:

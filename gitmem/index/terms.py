@@ -20,9 +20,11 @@ from gitmem.model.languages import ENGLISH, STEMMERS
 
 WRITTEN = "="
 LONGEST = 80
-KEY = ":"
-PLAIN_WORD = re.compile(rb"[A-Za-z][a-z]{0,%d}\.?" % (LONGEST - 1)).fullmatch
-"""Tells a chunk whose only terms are its stem and, if that differs, itself as written."""
+_KEY = ":"
+PLAIN_WORD = re.compile(
+    rb"(?:[A-Za-z][a-z]{0,60}+|(?![0-9A-Fa-f]{8})[A-Za-z][a-z]{0,60}+\d{1,12}+|\d{1,31}+)\.?"
+).fullmatch
+"""Tells a word, a number, or a word with a number after it: chunks whose terms are simple."""
 
 # Compiled on first use, as that takes milliseconds and English never needs it.
 _UNSPACED_RUN = f"([{UNSPACED}]+|[{EMOJI}])"
@@ -170,9 +172,9 @@ def stem(word: str, language: str = ENGLISH) -> str:
     return str(_stemmers.of(language).stemWord(word))
 
 
-def stems(words: list[bytes]) -> list[bytes]:
-    """The English stems of many words."""
-    return list(_stemmers.of(ENGLISH).stemWords(words))
+def stems(words: list[bytes], language: str = ENGLISH) -> list[bytes]:
+    roots: list[bytes] = _stemmers.of(language).stemWords(words)
+    return roots
 
 
 def exact_term(word: str) -> str:
@@ -184,8 +186,8 @@ def key_term(key: str) -> str:
     """The term for an exact look-up, such as `tags=ops`."""
     data = key.encode(errors="replace")
     if len(data) > LONGEST:
-        return KEY + hashlib.blake2b(data, digest_size=12).hexdigest()
-    return KEY + data.decode()
+        return _KEY + hashlib.blake2b(data, digest_size=12).hexdigest()
+    return _KEY + data.decode()
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -33,7 +33,21 @@ PIECES = [
     "x" * 81,
     "Häuser",
 ]
-PIECES += ["缓存", "的", "，", "😀", "𠀀𠀁", "\0", "=", "Y" * 79]
+PIECES += [
+    "缓存",
+    "的",
+    "，",
+    "😀",
+    "𠀀𠀁",
+    "\0",
+    "=",
+    "Y" * 79,
+    "12",
+    "12",
+    "abcdef",
+    "und",
+    "Işık",
+]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
@@ -54,8 +68,12 @@ def test_strings_sort_and_hash_as_python_does(items):
     assert strings.checksums(7).tolist() == [zlib.crc32(item, 7) for item in items]
 
 
-@settings(max_examples=60)
-@given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS, st.sampled_from([[], ["de"]])), max_size=3))
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.tuples(TEXTS, TEXTS, TEXTS, st.sampled_from([[], ["de"], ["tr", "ru"]])), max_size=3
+    )
+)
 def test_the_inverter_gives_each_chunks_terms_and_the_table_keeps_them(pages):
     inverter, counts = Inverter(), Counter()
     for number, (key, *texts, languages) in enumerate(pages):
