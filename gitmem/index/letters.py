@@ -27,6 +27,8 @@ _FILLER = re.compile(
 _ACCENT = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670\u093c]"
 )
+# Compiled on first use, as that takes milliseconds.
+_HAN, _NOT_HAN = "[\u4e00-\u9fa5]", "[^\u4e00-\u9fa5]+"
 _UNDECOMPOSED = dict(zip("øØłŁđĐıæÆœŒ", [*"oOlLdDi", "ae", "Ae", "oe", "Oe"], strict=True))
 # Arabic and Persian keyboards give different letters for the same ones.
 _ARABIC_FORMS = dict(zip("\u06cc\u0649\u06a9\u0671", "\u064a\u064a\u0643\u0627", strict=True))
@@ -37,8 +39,18 @@ _REPLACED = _UNDECOMPOSED | _ARABIC_FORMS | _HYPHENS
 
 def plain(text: str) -> str:
     """Without accents and compatibility forms, and with a space for each non-ASCII separator."""
+    if re.search(_HAN, text):
+        # Nothing changes these or joins with them, so only the little between needs the work.
+        return re.sub(_NOT_HAN, lambda between: _plain_again(between[0]), text)
+    return _plain(text)
+
+
+def _plain(text: str) -> str:
     decomposed = unicodedata.normalize("NFKD", _FILLER.sub("", text).replace("™", " "))
     return unicodedata.normalize("NFC", _ACCENT.sub("", decomposed)).translate(_PLAIN)
+
+
+_plain_again = functools.lru_cache(maxsize=256)(_plain)
 
 
 @functools.lru_cache(maxsize=1 << 12)

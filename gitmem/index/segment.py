@@ -39,7 +39,8 @@ _ARRAYS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(("paths", "records", "words", "stems", "bloom"), np.dtype("u1")),
 }
 _TYPICAL_PAGE = 4000
-_IS_SIGN = np.array([byte < 128 and not chr(byte).isalpha() for byte in range(256)])
+_IS_SIGN = bytes(byte < 128 and not chr(byte).isalpha() for byte in range(256))
+_STARTS_A_CHARACTER = bytes(byte & 0xC0 != 0x80 for byte in range(256))
 _NOWHERE = [-1] * Field.BODY
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _DECODER = json.JSONDecoder()
@@ -242,13 +243,19 @@ def _assemble(
 def _words(terms: Strings) -> bytes:
     """The terms that are all letters, three at least."""
     is_written = terms.byte(0) == ord(WRITTEN)
-    signs = np.add.reduceat(_IS_SIGN.take(terms.data), terms.starts, dtype=np.int16)
-    characters = np.add.reduceat(terms.data & 0xC0 != 0x80, terms.starts, dtype=np.int16)
+    signs, characters = (_count(terms, kind) for kind in (_IS_SIGN, _STARTS_A_CHARACTER))
     is_word, is_ascii = (characters > 2) & (signs == is_written), characters == terms.sizes
     bare = Strings(terms.data, terms.starts + is_written, terms.sizes - is_written)
     others = bare.pick(is_word & ~is_ascii).lines().decode().split("\n")
     lines = "".join([f"{word}\n" for word in others if word.isalpha()]).encode()
     return (bare.pick(is_word & is_ascii).lines() + lines)[:-1]
+
+
+def _count(terms: Strings, kind: bytes) -> Array:
+    """How many of each term's bytes have a 1 in a table."""
+    ones = np.frombuffer(terms.data.tobytes().translate(kind), np.uint8)
+    counts: Array = np.add.reduceat(ones, terms.starts, dtype=np.uint8)
+    return counts
 
 
 def _stems(terms: Strings) -> bytes:

@@ -138,7 +138,7 @@ def _infos(table: Inverted, unit_counts: Array) -> Array:
     """What Whoosh's `W3TermInfo` holds, and the start of the pickle."""
     units, counts = table.postings
     starts, ends = table.bounds[:-1], table.bounds[1:]
-    totals = np.add.reduceat(counts, starts, dtype=np.uint32)
+    totals = np.diff(np.cumsum(counts, dtype=np.uint32)[ends - 1], prepend=np.uint32(0))
     peaks = np.maximum.reduceat(counts, starts)
     first, last = units[starts], units[ends - 1]
     return _records(_INFO, 1, totals, unit_counts, 0, peaks, first, last, _OPENING, 4 * unit_counts)
