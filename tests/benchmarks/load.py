@@ -215,6 +215,7 @@ def main():
         leave_home(Path(home))
         ours, is_sound = measure(sys.executable, options)
         if options.peer:
+            os.environ.pop("PYTHONPATH", None)  # Or the peer might run this version's code.
             theirs, _ = measure(os.path.abspath(options.peer), options)
             print(f"{'mixed':18} {'this':>8} {'peer':>8} {'ratio':>7}")
             for name, figure in ours.items():
