@@ -157,6 +157,10 @@ class _Text(click.types.StringParamType):
 class _PagePath(_Text):
     name = "path"
 
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """A Windows shell completes a path with backslashes."""
+        return super().convert(value, param, ctx).replace(os.sep, "/")
+
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[Any]:

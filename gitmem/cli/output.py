@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import os
+import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Sequence
@@ -111,7 +111,7 @@ def print_problems(heading: str, problems: Sequence[Problem]) -> None:
         code = style(f"{problem.code}:", "red" if problem.severity == "error" else "yellow")
         say(f"  {problem.path}:{problem.line}:", code, advice(problem.message))
         if others:
-            folder = os.path.commonpath([os.path.dirname(p.path.lstrip("/")) for p in others])
+            folder = posixpath.commonpath([posixpath.dirname(p.path.lstrip("/")) for p in others])
             where = f" in {folder}/" if folder else ""
             say(style(f"    and the same for {len(others):,} more{where}", dim=True))
     if rest := sum(map(len, groups[_MOST_PROBLEMS_SHOWN:])):

@@ -9,6 +9,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -119,8 +120,8 @@ def _show_base(run: Run, kb: KnowledgeBase, skipped: list[Problem]) -> None:
     def for_people(_: object) -> None:
         say(style(kb.root, bold=True), f"is a knowledge base of {count(status.pages, 'page')}")
         print_problems("Not committed", held)
-        near = os.path.relpath(kb.root)
-        place = str(kb.root) if near.startswith("../") else near
+        here = Path.cwd()
+        place = (kb.root.relative_to(here) if kb.root.is_relative_to(here) else kb.root).as_posix()
         inside = f"gitmem -C {shlex.quote(place)}".removesuffix(" -C .")
         if faulty := {problem.path for problem in status.problems if problem.severity == "error"}:
             hint(f"{count(len(faulty), 'page')} with bad frontmatter; see `{inside} check`")

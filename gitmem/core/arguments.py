@@ -34,4 +34,6 @@ def when_text(given: When) -> str:
 def names(given: PagePath | Iterable[PagePath] | None) -> list[str]:
     """One name is a list of one, and never a list of its letters."""
     several = [given] if isinstance(given, str | os.PathLike) else given or ()
-    return [str(name) for name in several]
+    return [
+        Path(name).as_posix() if isinstance(name, os.PathLike) else str(name) for name in several
+    ]

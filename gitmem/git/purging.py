@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -57,7 +56,7 @@ def drop_traces(repository: Repository, refs: Iterable[str]) -> None:
             disk.remove(log)  # Its ref was deleted.
     for name in _TRACES:
         disk.remove(repository.git_dir / name)
-    shutil.rmtree(repository.common_dir / "rr-cache", ignore_errors=True)
+    system.remove_folder(repository.common_dir / "rr-cache", ignore_errors=True)
 
 
 def drop_unreachable(repository: Repository) -> None:

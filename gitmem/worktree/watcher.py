@@ -111,7 +111,9 @@ class Watcher(events.FileSystemEventHandler):
             observer = inotify_observer(self._on_shortage)
         else:
             observer = Observer()
-        top = os.path.normpath(self._root)
+        top: bytes | str = os.path.normpath(self._root)
+        if system.WINDOWS:
+            top = os.fsdecode(top)
         observer.schedule(self, top, recursive=True, event_filter=_EVENTS)  # type: ignore[arg-type]
         try:
             observer.start()

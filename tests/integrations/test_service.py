@@ -4,6 +4,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -44,6 +45,17 @@ def test_a_launchd_job_serves_with_no_token_in_its_log(awkward, cli, tmp_path):
     assert job["ProgramArguments"][0] == sys.executable
     assert job["ProgramArguments"][-5:] == [str(awkward), "serve", "--port", "7400", "--no-link"]
     assert os.path.dirname(sys.executable) in job["EnvironmentVariables"]["PATH"]
+
+
+def test_a_windows_task_starts_at_log_on_with_no_window_or_time_limit(tmp_path, cli):
+    with KnowledgeBase.init(tmp_path / "it's é & more") as kb:
+        made = cli("-C", kb.root, "service", "--format", "task", "--install", "--json").json
+    task = ElementTree.parse(made["file"])
+    assert Path(made["file"]).read_text("utf-16") == made["text"]
+    assert task.findtext(".//{*}LogonTrigger/{*}UserId")
+    assert task.findtext(".//{*}ExecutionTimeLimit") == "PT0S"
+    assert task.findtext(".//{*}Command").endswith('pythonw.exe"')
+    assert task.findtext(".//{*}Arguments").endswith(f' -C "{kb.root.as_posix()}" watch')
 
 
 def test_printing_installs_nothing_and_each_base_has_its_own_name(awkward, kb, cli):

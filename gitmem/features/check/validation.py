@@ -85,7 +85,9 @@ def check(
     targets: dict[Path, list[str]] = defaultdict(list)
     for target in [_locate(name, start, home, in_git) for name in given] or [home]:
         root = _root_of(target, home)
-        targets[root].append(decode_path(os.fsencode(os.path.relpath(target, root))))
+        targets[root].append(
+            decode_path(os.fsencode(Path(os.path.relpath(target, root)).as_posix()))
+        )
     problems = []
     files = 0
     for root, names in targets.items():

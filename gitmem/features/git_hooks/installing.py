@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.core.session import Feature
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.check.validation import repository_above, start_folder
@@ -98,7 +98,7 @@ def _kept_names(hook: Path) -> Iterator[Path]:
 def _keep(hook: Path, present: bytes) -> None:
     for name in _kept_names(hook):
         if not os.path.lexists(name) or disk.read(name) == present:
-            os.replace(hook, name)
+            system.rename(hook, name)
             return
 
 
