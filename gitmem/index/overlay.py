@@ -70,12 +70,25 @@ def crowded(parts: Sequence[Part], *, up_to: int) -> list[Part]:
 
 
 def rewrite(parts: Sequence[Part], chosen: Sequence[Part]) -> list[Part]:
-    """`parts` with the live pages of the `chosen` ones together in one segment."""
+    """`parts` with the live pages of the `chosen` ones joined into new segments."""
     names = {part.segment.name for part in chosen}
     result = [part for part in parts if part.segment.name not in names]
-    if any(part.live.any() for part in chosen):
-        result.append(_all_live(join_segments(chosen)))
-    return result
+    groups = _groups([part for part in chosen if part.live.any()])
+    return result + [_all_live(join_segments(group)) for group in groups]
+
+
+def _groups(parts: Sequence[Part]) -> list[list[Part]]:
+    """As many together as hold a segment's worth of text, dead or alive, since all is read."""
+    groups: list[list[Part]] = []
+    room = 0
+    for part in parts:
+        size = int(part.segment.lengths.sum())
+        if size > room or not groups:
+            groups.append([])
+            room = SEGMENT_BYTES
+        groups[-1].append(part)
+        room -= size
+    return groups
 
 
 def built_again(pages: bytes, reader: Reader) -> tuple[Inverted, bytes]:

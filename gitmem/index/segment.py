@@ -25,8 +25,8 @@ from gitmem.index.terms import WRITTEN
 from gitmem.model.limits import MIB
 from gitmem.model.links import Link
 
-SEGMENT_BYTES = 32 * MIB
-"""A segment ends once the `cost_of` its pages is this. Building it takes about eight times that."""
+SEGMENT_BYTES = 40 * MIB
+"""A segment ends once the `cost_of` its pages is this. Building it takes about ten times that."""
 UNIT_COLUMNS = np.dtype(
     [(name, "<i4") for name in ("start", "length", "section", "start_byte", "section_byte")]
 )

@@ -29,7 +29,7 @@ Keep = Callable[[Segment], Segment]
 
 # Starting a child takes as long as indexing about 500 pages.
 _PAGES_FOR_A_CHILD = 1000
-# Each takes up to 300 MB, and ends with a segment of its own for every search to look in.
+# Each takes about 400 MB, and ends with a segment of its own for every search to look in.
 _MOST_CHILDREN = 4
 _PARCEL_BYTES = 512 * KIB
 

@@ -106,14 +106,16 @@ def test_joined_segments_are_as_if_built_together_and_keep_no_word_of_a_dead_pag
     assert write_table(joined.terms.whole()) == write_table(together.terms.whole())
 
 
-def test_joining_reads_no_page(base):
+@pytest.mark.parametrize(("room", "segments"), [(10**6, 1), (1000, 2)])
+def test_joining_reads_no_page_and_only_so_much_at_once(base, monkeypatch, room, segments):
     for batch in range(4):
         base.commit({f"{n}-{batch}.md": f"kiln word{batch}" for n in range(24)})
         base.index.catch_up(base.head, join_elsewhere=lambda: True)
     expected = base.search("kiln word2")
+    monkeypatch.setattr(overlay, "SEGMENT_BYTES", room)
     Index(base.folder, base.repository, Reader({}.__getitem__)).join_segments()
     base.reopen()
-    assert len(base.index.view(base.head).segments) == 1
+    assert len(base.index.view(base.head).segments) == segments
     assert base.search("kiln word2") == expected
 
 
