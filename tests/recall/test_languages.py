@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 import Stemmer
 
@@ -54,6 +56,14 @@ OTHERS = {
 def babel(tmp_path_factory):
     pages = {f"{code}.md": text for code, (text, _) in INFLECTED.items()}
     return Indexed(tmp_path_factory.mktemp("babel")).commit(pages | OTHERS)
+
+
+def test_without_the_detector_stop_words_and_scripts_tell_most_languages(monkeypatch):
+    monkeypatch.setattr("gitmem.index.languages.HAS_DETECTOR", False)
+    monkeypatch.setitem(sys.modules, "pycld2", None)
+    told = {code for code, (text, _) in INFLECTED.items() if code in languages_of(text * 10)}
+    assert told >= {"de", "es", "fr", "it", "nl", "pt", "ru", "sv"}
+    assert languages_of(OTHERS["en.md"]) == ("en",)
 
 
 def test_every_snowball_language_has_a_stemmer_and_stop_words():
