@@ -8,8 +8,6 @@ import pytest
 from gitmem.merge import placement as checking
 from tests.merge.placement import PATHS, bodies, trial
 
-LONGEST = 6000
-
 
 @pytest.mark.parametrize("path", PATHS)
 def test_lines_of_generated_pages_keep_their_place_or_that_is_reported(path):
@@ -18,11 +16,11 @@ def test_lines_of_generated_pages_keep_their_place_or_that_is_reported(path):
 
 
 @pytest.mark.parametrize("path", PATHS)
-@pytest.mark.parametrize("folder", ["sample-kb", "docs"])
+@pytest.mark.parametrize("folder", ["sample-kb", "tests/merge/handbook"])
 def test_lines_of_real_pages_keep_their_place_or_that_is_reported(pytestconfig, folder, path):
-    pages = [body[:LONGEST] for body in bodies(pytestconfig.rootpath / folder)]
+    pages = bodies(pytestconfig.rootpath / folder)
     outcomes = Counter(trial(seed, path, random.Random(seed).choice(pages)) for seed in range(60))
-    assert outcomes["merged"] > len(outcomes)
+    assert outcomes["merged"] > outcomes["reported"]
 
 
 def test_the_trials_notice_a_merge_that_does_not_check_its_result(monkeypatch):
