@@ -23,6 +23,7 @@ from gitmem.model.problems import Problem
 from gitmem.replica import notices
 from gitmem.replica.path_events import StaleSave
 from gitmem.replica.snapshot import MASS_DELETION
+from gitmem.sync import stale_links
 from gitmem.sync.pulling import MassDeletionError
 
 _Answer = Literal["confirm", "restore"]
@@ -108,7 +109,8 @@ class Holds(Feature):
     def _notice(self, answer: _Answer, path: str) -> list[str]:
         prefix, inner = split(path)
         working_copy = self._session.base.make_store(prefix).working_copy
-        found = [event for event in notices.open_events(working_copy) if event.path == inner]
+        events = [*notices.open_events(working_copy), *stale_links.open_events(working_copy)]
+        found = [event for event in events if event.path == inner]
         if answer == "restore":
             stale_saves = [event for event in found if isinstance(event, StaleSave)]
             for stale in stale_saves:

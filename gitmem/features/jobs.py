@@ -21,6 +21,7 @@ from gitmem.config.memory import (
 from gitmem.config.settings import Settings
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Session
+from gitmem.core.source_map import split
 from gitmem.core.store import Store
 from gitmem.errors import GitmemError, os_errors
 from gitmem.features.inbox.jobs import run_consolidation, run_summaries, run_sweep
@@ -35,6 +36,7 @@ from gitmem.model import layout
 from gitmem.model.dates import iso, try_date
 from gitmem.model.entries import short_hash
 from gitmem.model.problems import Problem
+from gitmem.sync import stale_links
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,7 @@ class Jobs(Feature):
             done = job.run(JobRunner(self._session, store, scheduled=True))
             commit = done.commit
             warning = done.model_error or ""
+            self._notice_stale_links(done)
         except GitmemError as failure:
             error = "; ".join(filter(None, [failure.message, failure.hint]))
         except Exception as failure:
@@ -159,6 +162,12 @@ class Jobs(Feature):
         write_record(_file(store), job.name, record)
         source = self._session.base.source_map().source_of(store.full(job.path))
         return JobRun(job.name, source, commit, self._shown(store, error) or None)
+
+    def _notice_stale_links(self, done: Done[Any]) -> None:
+        for prefix, path in map(split, done.unmended):
+            store = self._session.base.store(prefix)
+            if done.commit and store and not store.is_mount:
+                stale_links.record(store.working_copy, done.commit, [path])
 
     def _failure(self, job: _Job, store: Store, records: dict[str, JobRecord]) -> Problem | None:
         record = records.get(job.name, JobRecord(""))

@@ -19,6 +19,7 @@ from gitmem.model.paths import fold
 from gitmem.model.problems import Problem
 from gitmem.replica import notices
 from gitmem.replica.snapshot import MASS_DELETION
+from gitmem.sync import stale_links
 
 if TYPE_CHECKING:
     from gitmem.features.conflicts import Conflict
@@ -170,10 +171,12 @@ class _Files:
         vanishing = store.syncer.upstream.report().vanishing
         held += [Problem(path, 1, MASS_DELETION, advice) for path in vanishing]
         paths = (store.full(change.path) for change in pending.changes)
+        flagged = notices.open_notices(store.working_copy, store.prefix)
+        flagged += stale_links.open_notices(store.working_copy, store.prefix)
         return cls(
             list(filter(session.access.can_read, paths)),
             visible(session, store, held),
-            visible(session, store, notices.open_notices(store.working_copy, store.prefix)),
+            visible(session, store, flagged),
         )
 
 

@@ -27,6 +27,8 @@ MOVED = "Gitmem-Moved"
 """A JSON pair: a file's old path and its new one."""
 REVIVED = "Gitmem-Revived"
 """A JSON string: a path that one side deleted and the other edited."""
+UNMENDED = "Gitmem-Unmended"
+"""A JSON string: a page whose links a merge could not make follow a move."""
 CONFIRMS = "Gitmem-Confirms"
 """The id of a commit: the mass deletion in its history was meant."""
 
@@ -115,6 +117,10 @@ class Commit:
     @property
     def revived(self) -> list[str]:
         return [str(path) for path in self._json(REVIVED)]
+
+    @property
+    def unmended(self) -> list[str]:
+        return [str(path) for path in self._json(UNMENDED)]
 
     def trailers(self, key: str) -> list[str]:
         return [value for name, value in self._parts[1] if name == key]

@@ -19,7 +19,7 @@ from gitmem.model.changes import Change, Entry, blob_id
 from gitmem.model.links import Resolver, links_of
 from gitmem.model.page import Page, parse_page
 from gitmem.model.paths import ancestors, fold, folder_of, is_page, is_under
-from gitmem.model.relinking import Move, changed, moved_folders, relinked
+from gitmem.model.relinking import Move, changed, has_stale_links, moved_folders, relinked
 
 _PLACES = (
     *(layout.INBOX, layout.ARCHIVE, layout.PERSONAL, layout.POLICIES, layout.PUBLIC),
@@ -44,6 +44,8 @@ class Followed:
     theirs: Sequence[Change]
     blobs: Mapping[str, bytes] = field(default_factory=dict)
     """The rewritten versions that the changes now name, by id."""
+    unmended: Collection[str] = ()
+    """The pages whose links ought to follow a move, and cannot be rewritten."""
 
 
 def follow_moves(
@@ -72,7 +74,7 @@ def follow_moves(
     first, second = follower.changes(one), follower.changes(other)
     follower.bring_edits_along(one, first, second)
     follower.bring_edits_along(other, second, first)
-    return Followed(list(first.values()), list(second.values()), follower.blobs)
+    return Followed(list(first.values()), list(second.values()), follower.blobs, follower.unmended)
 
 
 def _moves(side: Side, read: Callable[[str], bytes]) -> dict[str, str]:
@@ -163,6 +165,7 @@ class _Follower:
         places: Collection[str],
     ) -> None:
         self.blobs: dict[str, bytes] = {}
+        self.unmended: set[str] = set()
         self._read = read
         self._accepts = accepts
         self._places = [fold(place) for place in places]
@@ -269,7 +272,7 @@ class _Follower:
 
         To mend them in two of its three versions would only make the third look like an edit.
         """
-        if not all(origin in tree.changes for tree in self._opposite):
+        if origin == layout.JOURNAL or not all(origin in tree.changes for tree in self._opposite):
             return set()
         broken: set[tuple[str, str]] = set()
         for tree in self._opposite:
@@ -288,18 +291,29 @@ class _Follower:
         page = self._page(path, entry)
         if not entry or not page:
             return entry
+        if path == layout.JOURNAL:
+            self._leave_unmended(page, move)
+            return entry
         try:
             data = relinked(page, move, leave=leave)
         except GitmemError:
-            return entry  # Its encoding cannot hold the new name.
-        if not data or not self._accepts(move.files.get(path, path), data):
+            self._leave_unmended(page, move)  # Its encoding cannot hold the new name.
+            return entry
+        if not data:
+            return entry
+        if not self._accepts(move.files.get(path, path), data):
+            self._leave_unmended(page, move)
             return entry
         self.blobs[blob_id(data)] = data
         return entry._replace(blob=blob_id(data))
 
+    def _leave_unmended(self, page: Page, move: Move) -> None:
+        # The base's version does not outlive the merge.
+        if move is not self._from_base and has_stale_links(page, move):
+            self.unmended.add(move.files.get(page.path, page.path))
+
     def _page(self, path: str, entry: Entry | None) -> Page | None:
-        """`None` unless its links may be rewritten. The journal's never are."""
-        is_open = is_page(path) and layout.is_recalled(path) and path != layout.JOURNAL
-        if not entry or not entry.is_file or not is_open:
+        """`None` unless it is a page whose links count."""
+        if not entry or not entry.is_file or not is_page(path) or not layout.is_recalled(path):
             return None
         return parse_page(path, self._read(entry.blob))

@@ -9,7 +9,7 @@ from gitmem.checks.admission import refusals
 from gitmem.config.core import AccessSettings, SecretSettings
 from gitmem.config.settings import Settings, parse_settings
 from gitmem.git.ancestry import diverge
-from gitmem.git.commits import Author
+from gitmem.git.commits import UNMENDED, Author, json_value
 from gitmem.git.repository import Repository
 from gitmem.merge.following import Side, follow_moves
 from gitmem.merge.trees import merge_trees
@@ -27,19 +27,17 @@ def merge_commit(repository: Repository, ours: str, theirs: str, *, may_sign: bo
     # merges the two merges, once, and the first fast-forwards to that.
     parents = sorted([ours, theirs])
     base = _one_base(repository, diverge(repository, *parents).bases)
-    tree, revived = merged_tree(repository, base, *parents)
+    tree, notices = merged_tree(repository, base, *parents)
     seconds = max(repository.commit(parent).seconds for parent in parents)
     author = Author("gitmem", "merge@gitmem.invalid", datetime.fromtimestamp(seconds, UTC))
-    trailers = messages.trailers(messages.Writer("gitmem"), "merge", {}) + messages.revivals(
-        revived
-    )
+    trailers = messages.trailers(messages.Writer("gitmem"), "merge", {}) + notices
     return repository.add_commit(tree, parents, author, "Merge", trailers, may_sign=may_sign)
 
 
 def merged_tree(
     repository: Repository, base: str | None, ours: str | None, theirs: str | None
-) -> tuple[str, list[str]]:
-    """The tree with both sides' changes to `base`, and the paths where an edit beat a deletion."""
+) -> tuple[str, list[tuple[str, str]]]:
+    """The tree with both sides' changes to `base`, and trailers for what a person should know."""
     sides = [settings_at(repository, side) for side in (ours, theirs)]
     allowed = sorted({mark for side in sides for mark in side.of(SecretSettings).allow})
     rules = [Settings({**side.shared, "secrets": {"allow": allowed}}) for side in sides]
@@ -66,7 +64,9 @@ def merged_tree(
     )
     for data in merged.blobs.values():
         repository.add_blob(data)
-    return repository.edit(base, merged.files), sorted(merged.revived)
+    notices = messages.revivals(merged.revived)
+    notices += [(UNMENDED, json_value(path)) for path in sorted(followed.unmended)]
+    return repository.edit(base, merged.files), notices
 
 
 def settings_at(repository: Repository, commit: str | None) -> Settings:

@@ -18,6 +18,7 @@ from gitmem.replica import messages
 from gitmem.replica.path_events import Revived
 from gitmem.replica.replica import Replica
 from gitmem.replica.snapshot import why_hold
+from gitmem.sync import stale_links
 from gitmem.sync.gate import own_changes
 from gitmem.sync.merging import merge_commit, merged_tree, settings_at
 from gitmem.sync.source_code import refuse_to_pull_over_code
@@ -70,7 +71,9 @@ class Pull:
                 merge_commit(repository, ours, self.theirs) if ours and apart.ahead else self.theirs
             )
             self.replica.advance(ours, self._settle_deletions(ours, new, apart))
-            self._notice_revivals([*apart.behind, repository.commit(new)])
+            merged = [*apart.behind, repository.commit(new)]
+            self._notice_revivals(merged)
+            self._notice_stale_links(merged)
         if self.decision == "squash" and apart.ahead and (head := self.replica.working_copy.head()):
             tree = repository.commit(head).tree
             self.replica.advance(head, self._commit(tree, self.theirs, "Squash unpushed work"))
@@ -188,6 +191,11 @@ class Pull:
         ]
         if added and self.last:
             working_copy.seen.record(Update(added=added), working_copy.seen.head())
+
+    def _notice_stale_links(self, merged: list[commits.Commit]) -> None:
+        if self.last:  # To a new clone, all of history has just come in.
+            for commit in merged:
+                stale_links.record(self.replica.working_copy, commit.id, commit.unmended)
 
     def _commit(self, tree: str, parent: str | None, message: str, confirms: str = "") -> str:
         writer = messages.local_operator(self.replica.working_copy)

@@ -154,10 +154,7 @@ class Seen:
                 "DELETE FROM remarks WHERE kind = ? AND path = ?",
                 ((event.kind, encode_path(path)) for event, path in update.dropped),
             )
-            database.executemany(
-                "REPLACE INTO remarks VALUES (?, ?, ?, ?)",
-                ((e.kind, encode_path(e.path), e.time, e.value) for e in update.added),
-            )
+            _add_events(database, update.added)
             database.execute(
                 "REPLACE INTO head SELECT 1, ? WHERE ? OR EXISTS (SELECT 1 FROM head)",
                 (head or "", update.is_whole),
@@ -180,6 +177,11 @@ class Seen:
             rows = ((folder, *listing) for folder, listing in new.items())
             database.executemany("REPLACE INTO folders VALUES (?, ?, ?)", rows)
             database.executemany("DELETE FROM folders WHERE path = ?", zip(gone))
+
+    def add(self, path_events: Iterable[PathEvent]) -> None:
+        """Needs no writer's lock."""
+        with self._database() as database, database:
+            _add_events(database, path_events)
 
     def forget(self, path_events: Iterable[PathEvent]) -> None:
         with self._database() as database, database:
@@ -240,3 +242,10 @@ class Seen:
             return os.getpid(), os.stat(self._file).st_ino
         except FileNotFoundError:
             return os.getpid(), 0
+
+
+def _add_events(database: sqlite3.Connection, path_events: Iterable[PathEvent]) -> None:
+    database.executemany(
+        "REPLACE INTO remarks VALUES (?, ?, ?, ?)",
+        ((e.kind, encode_path(e.path), e.time, e.value) for e in path_events),
+    )

@@ -189,3 +189,41 @@ def test_after_any_move_every_link_leads_where_it_led(tmp_path_factory, paths, r
         else:
             kb.mv(old, free if is_page(old) == is_page(free) else f"n/{name_of(old)}")
         assert before.items() <= destinations(kb).items()
+
+
+def with_stale_links(kb):
+    return [problem.path for problem in kb.status().problems if problem.code == "stale_links"]
+
+
+@pytest.mark.parametrize(
+    ("link", "stale"),
+    [("[[old]]", True), ("[[budget]]", True), ("[[team/budget]]", False), ("[[nothing]]", False)],
+)
+def test_a_journal_that_a_merge_cannot_mend_is_named_on_every_machine(machines, link, stale):
+    a, b = machines(2)
+    write(a, {"old.md": "Old.\n", "team/budget.md": "Budget.\n"})
+    settle(a, b)
+    a.mv("old.md", "budget.md")
+    write(b, {"journal/agent.md": f"See {link}.\n"})
+    settle(a, b)
+    assert on_disk(a, "journal/agent.md") == f"See {link}.\n"
+    assert with_stale_links(a) == with_stale_links(b) == (["journal/agent.md"] if stale else [])
+
+
+def test_a_journal_that_a_scheduled_job_cannot_mend_is_named_for_a_time(tmp_path, clock):
+    with KnowledgeBase.init(tmp_path / "kb", clock=clock) as kb:
+
+        def link_and_consolidate(batch):
+            notes = [kb.note(f"Note {batch}{number}.").path for number in range(5)]
+            kb.append("journal/agent.md", f"See [it](../{notes[0]}).")
+            assert "consolidate" in [run.name for run in kb.jobs.run_due()]
+
+        link_and_consolidate("a")
+        kb.append("journal/agent.md", "A later entry does not hide it.")
+        assert with_stale_links(kb) == ["journal/agent.md"]
+        kb.hold.confirm("journal/agent.md")
+        assert with_stale_links(kb) == []
+        link_and_consolidate("b")
+        assert with_stale_links(kb) == ["journal/agent.md"]
+        clock.advance(days=15)
+        assert with_stale_links(kb) == []
