@@ -7,9 +7,10 @@ import os
 import re
 import subprocess
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from dulwich.config import ConfigFile
 
@@ -22,6 +23,7 @@ _INCLUDE = re.compile(r"include(if\..*)?\.path", re.DOTALL)
 _ASKING_SECONDS = 10
 _MOST_ANSWERS_KEPT = 256
 
+T = TypeVar("T")
 Pair = tuple[str, str]
 """A key and one of its values. As in git's listing, only a key's subsection has capitals."""
 
@@ -36,9 +38,9 @@ class _Answer:
 
 
 class _Look(threading.local):
-    """What one thread has read inside `one_look`, by git folder."""
+    """What one thread has read inside `one_look`, by the file or git folder that it came from."""
 
-    pairs: dict[Path, list[Pair]] | None = None
+    found: dict[Path, Any] | None = None
 
 
 _answers: dict[Path, _Answer] = {}
@@ -50,12 +52,20 @@ _look = _Look()
 @contextlib.contextmanager
 def one_look() -> Iterator[None]:
     """Read git's settings once for all that this thread does inside, which must not change them."""
-    outer = _look.pairs
-    _look.pairs = {}
+    outer = _look.found
+    _look.found = {}
     try:
         yield
     finally:
-        _look.pairs = outer
+        _look.found = outer
+
+
+def looked_at(path: Path, read: Callable[[Path], T]) -> T:
+    """`read(path)`, or inside `one_look` what that first gave."""
+    found = {} if _look.found is None else _look.found
+    if path not in found:
+        found[path] = read(path)
+    return cast(T, found[path])
 
 
 def common_dir(git_dir: Path) -> Path:
@@ -78,12 +88,7 @@ class GitConfig:
     """A snapshot. A key is given whole or in parts: `"remote.origin.url"`, or `"remote", ...`."""
 
     def __init__(self, git_dir: Path) -> None:
-        git_dir = git_dir.absolute()
-        known = {} if _look.pairs is None else _look.pairs
-        if git_dir not in known:
-            asked = _ask_git(git_dir)
-            known[git_dir] = _read_without_git(git_dir) if asked is None else asked
-        self.pairs = known[git_dir]
+        self.pairs = looked_at(git_dir.absolute(), _all_pairs)
         """Weakest first."""
 
     def values(self, *key: str) -> list[str]:
@@ -120,6 +125,11 @@ class GitConfig:
             return None
         base, start = max(matching, key=lambda pair: len(pair[1]))
         return base + url.removeprefix(start)
+
+
+def _all_pairs(git_dir: Path) -> list[Pair]:
+    asked = _ask_git(git_dir)
+    return _read_without_git(git_dir) if asked is None else asked
 
 
 def _ask_git(git_dir: Path) -> list[Pair] | None:

@@ -10,7 +10,7 @@ from dulwich.config import Config, ConfigFile
 from dulwich.repo import Repo
 
 from gitmem import disk
-from gitmem.git.gitconfig import GitConfig
+from gitmem.git.gitconfig import GitConfig, looked_at
 from gitmem.model.paths import decode_path, encode_path
 
 
@@ -24,7 +24,7 @@ class Options:
 
     def get(self, key: str) -> str | None:
         """A value from this repository's own file, as it is now."""
-        data = disk.read(self._file) or b""
+        data = looked_at(self._file, disk.read) or b""
         if data != self._parsed[0]:
             self._parsed = (data, self._repo.get_config())
         return _value(self._parsed[1], key)

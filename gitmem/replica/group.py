@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from gitmem.git import gitconfig
 from gitmem.model.changes import Entry
 from gitmem.model.paths import ancestors, fold, is_page
 from gitmem.replica import committing, messages
@@ -39,6 +38,7 @@ class Group:
         """The hand edits that the first write took in."""
         self._working_copy = working_copy
         self._all_suspects = all_suspects
+        self._scanner = working_copy.scanner()
         self._results: dict[Write[Any], tuple[Outcome, Any]] = {}
         self._spellings: dict[str, str] = {}
         self._is_open = True
@@ -46,7 +46,6 @@ class Group:
     def __len__(self) -> int:
         return len(self._results)
 
-    @gitconfig.one_look()
     def gather(self, first: Write[Any], followers: Iterable[Write[Any]]) -> None:
         """Make the first write's commit or raise its error; then those of others that can join."""
         self._add(first)
@@ -68,7 +67,7 @@ class Group:
     def _add(self, write: Write[Any]) -> None:
         working_copy = self._working_copy
         with working_copy.ahead_at(self.tip):
-            snapshot = Snapshot(working_copy, self._all_suspects)
+            snapshot = Snapshot(working_copy, self._all_suspects, scanner=self._scanner)
             change, report = planned(snapshot, write.plan)
             files = admit(working_copy, snapshot, change, self.start)
         has_edits = bool(snapshot.files or snapshot.update.marks)

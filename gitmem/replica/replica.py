@@ -12,6 +12,7 @@ from gitmem import disk
 from gitmem.checks.admission import refusals
 from gitmem.config.core import SyncSettings, WriteSettings
 from gitmem.errors import Code, GitmemError, os_errors
+from gitmem.git import gitconfig
 from gitmem.model.changes import REGULAR, ChangeSet, Progress, no_progress
 from gitmem.model.problems import Problem
 from gitmem.replica import lost_edits, messages, recovery
@@ -261,6 +262,7 @@ class Replica:
         """Give `first` its result, or raise its error. Followers get a result or stay in line."""
         goes_alone = False
 
+        @gitconfig.one_look()
         def attempt() -> None:
             nonlocal goes_alone
             group = Group(self.working_copy, self.edit_finder.suspects)

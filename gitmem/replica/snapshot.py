@@ -12,7 +12,7 @@ from gitmem.model.paths import ancestors, decode_path, is_page, is_under, printa
 from gitmem.model.problems import Problem
 from gitmem.replica.path_events import ARRIVAL_SECONDS, Arrived, Revived, StaleSave, stale_origin
 from gitmem.replica.working_copy import WorkingCopy
-from gitmem.worktree.scan import Edit
+from gitmem.worktree.scan import Edit, Scanner
 from gitmem.worktree.seen import Mark, Update
 
 MASS_DELETION = "mass_deletion"
@@ -32,6 +32,7 @@ class Snapshot:
         all_suspects: Callable[[], list[str]],
         *,
         confirmed: Collection[str] = (),
+        scanner: Scanner | None = None,
     ) -> None:
         """`all_suspects` is called only to tell one deletion from part of a mass deletion.
 
@@ -45,7 +46,7 @@ class Snapshot:
         self.held: dict[str, Problem] = {}
         self.last_read = ""
         self.update = Update()
-        self.scanner = working_copy.scanner()
+        self.scanner = scanner or working_copy.scanner()
         self._working_copy = working_copy
         self._repository = working_copy.repository
         self._settings = working_copy.settings()
