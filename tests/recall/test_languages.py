@@ -61,8 +61,8 @@ def babel(tmp_path_factory):
 def test_without_the_detector_stop_words_and_scripts_tell_most_languages(monkeypatch):
     monkeypatch.setattr("gitmem.index.languages.HAS_DETECTOR", False)
     monkeypatch.setitem(sys.modules, "pycld2", None)
-    told = {code for code, (text, _) in INFLECTED.items() if code in languages_of(text * 10)}
-    assert told >= {"de", "es", "fr", "it", "nl", "pt", "ru", "sv"}
+    told = {code for code, (text, _) in INFLECTED.items() if code in languages_of(text)}
+    assert INFLECTED.keys() - told <= {"da", "fi", "hu", "lt", "sv", "tr"}
     assert languages_of(OTHERS["en.md"]) == ("en",)
 
 
