@@ -4,6 +4,13 @@ TESTS = {
     "Windows keeps no time of change that a program cannot set back": [
         "test_a_same_size_edit_with_its_old_time_is_noticed",
     ],
+    "it needs systemd, or a name that Windows forbids": [
+        "test_under_journald",
+        "test_systemd_accepts_the_unit",
+        "test_a_launchd_job",
+        "test_printing_installs_nothing",
+        "test_a_line_end_in_the_path_is_refused",
+    ],
     "it needs POSIX's permissions or limits": [
         "test_a_disk_that_takes_no_writes_is_still_read",
         "test_a_folder_that_cannot_be_listed_is_no_deletion",

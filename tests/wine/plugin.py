@@ -5,16 +5,20 @@ import fnmatch
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from gitmem.integrations import _supervisor
+from gitmem.lock import Lock
 from tests import programs, remotes
 from tests.guarantees import faults
 from tests.wine import linux_git, spawning
 from tests.wine.left_out import TESTS
 
 _run, _require, _import = subprocess.run, programs.require, builtins.__import__
+_start = subprocess.Popen.__init__
 
 
 def _caller():
@@ -27,6 +31,19 @@ def _run_with_linux_git(command, **options):
     if _caller().startswith("tests.") and options.get("text"):
         options.setdefault("encoding", "utf-8")
     return _run(command, **options)
+
+
+def _start_supervised(process, command, *args, **options):
+    """Windows has no SIGTERM, so a test stops a daemon as the end of its scheduled task does."""
+    if _caller().startswith("tests."):
+        file = Path(tempfile.mkdtemp(), "lock")
+        process.supervisor = Lock(file)
+        process.supervisor.acquire(0)
+        process.send_signal = lambda number: process.supervisor.release()
+        options["env"] = {**(options.get("env") or os.environ), _supervisor._VARIABLE: str(file)}
+        if options.get("text"):
+            options.setdefault("encoding", "utf-8")
+    _start(process, command, *args, **options)
 
 
 def _require_but_for_git(program):
@@ -72,6 +89,7 @@ def _skip(reason):
 
 builtins.__import__ = _import_for_tests
 subprocess.run = _run_with_linux_git
+subprocess.Popen.__init__ = _start_supervised
 programs.require = _require_but_for_git
 faults.start_child = spawning.start_child
 remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")
