@@ -26,6 +26,8 @@ _RULE_FILES = (".gitignore", ".gitattributes")
 _SWEEPING = (".git/info/exclude", ".git/logs/HEAD")
 _MOST_HINTS = 2000
 _PATIENCE_SECONDS = 1.0
+# On Windows, watchdog holds each event back for this long. Its own choice is a whole second.
+_BATCH_SECONDS = 0.02
 
 # watchdog's word for the mix-up that `Watcher._watch_again` mends.
 warnings.filterwarnings("ignore", "Callback with id .* already exists", RuntimeWarning)
@@ -109,6 +111,8 @@ class Watcher(events.FileSystemEventHandler):
 
             self._count_events = count_events
             observer = inotify_observer(self._on_shortage)
+        elif system.WINDOWS:
+            observer = Observer(timeout=_BATCH_SECONDS)
         else:
             observer = Observer()
         top: bytes | str = os.path.normpath(self._root)

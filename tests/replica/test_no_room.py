@@ -128,7 +128,7 @@ def test_a_change_of_letter_case_alone_is_a_rename(machines):
     a.memoize("zoo/walrus.md", "A walrus.\n")
     a.sync()
     b.sync()
-    os.rename(a.root / "zoo", a.root / "Zoo")
+    (a.root / "zoo").rename(a.root / "aside").rename(a.root / "Zoo")
     a.commit()
     a.mv("Zoo/walrus.md", "Zoo/Walrus.md")
     for kb in (a, b):

@@ -4,6 +4,9 @@ TESTS = {
     "Windows keeps no time of change that a program cannot set back": [
         "test_a_same_size_edit_with_its_old_time_is_noticed",
     ],
+    "it gives git or gitmem a path or a program of Linux's": [
+        "test_a_work_tree_on_another_disk",
+    ],
     "it needs systemd, or a name that Windows forbids": [
         "test_under_journald",
         "test_systemd_accepts_the_unit",
@@ -12,6 +15,7 @@ TESTS = {
         "test_a_line_end_in_the_path_is_refused",
     ],
     "it needs POSIX's permissions or limits": [
+        "test_a_replaced_file_keeps_who_may_read_it",
         "test_a_disk_that_takes_no_writes_is_still_read",
         "test_a_folder_that_cannot_be_listed_is_no_deletion",
         "test_a_page_whose_folder_takes_no_file_is_named_and_written_later",

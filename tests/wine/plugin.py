@@ -1,4 +1,4 @@
-"""What the tests need under Wine. It changes how tests work, and nothing in gitmem."""
+"""What the tests need under Wine. It makes up for what Wine and the tests assume, not for gitmem."""
 
 import builtins
 import fnmatch
@@ -6,19 +6,21 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 from gitmem.integrations import _supervisor
 from gitmem.lock import Lock
+from gitmem.worktree.watcher import Watcher
 from tests import programs, remotes
 from tests.guarantees import faults
 from tests.wine import linux_git, spawning
 from tests.wine.left_out import TESTS
 
 _run, _require, _import = subprocess.run, programs.require, builtins.__import__
-_start = subprocess.Popen.__init__
+_start, _observe = subprocess.Popen.__init__, Watcher._observe
 
 
 def _caller():
@@ -44,6 +46,14 @@ def _start_supervised(process, command, *args, **options):
         if options.get("text"):
             options.setdefault("encoding", "utf-8")
     _start(process, command, *args, **options)
+
+
+def _observe_all_folders(watcher):
+    """Wine watches a folder below the top one only once something has opened it."""
+    observer = _observe(watcher)
+    time.sleep(0.2)
+    list(os.walk(watcher._root))
+    return observer
 
 
 def _require_but_for_git(program):
@@ -90,6 +100,7 @@ def _skip(reason):
 builtins.__import__ = _import_for_tests
 subprocess.run = _run_with_linux_git
 subprocess.Popen.__init__ = _start_supervised
+Watcher._observe = _observe_all_folders
 programs.require = _require_but_for_git
 faults.start_child = spawning.start_child
 remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")

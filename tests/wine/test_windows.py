@@ -55,8 +55,8 @@ def test_another_reader_keeps_neither_packing_nor_erasure_from_deleting(kb):
         reader.reindex()
         assert hits(reader, "zorblax") == ["a.md"]
         kb.erase(text="zorblax", yes=True)
-        assert traces(kb.root, "zorblax") == []
         assert hits(reader, "walrus") == ["a.md"]
+        assert traces(kb.root, "zorblax") == []
         for number in range(5):
             kb.memoize(f"{number}.md", "Text.")
         housekeeping.tidy(store(kb).repository.git_dir, wait=True)
