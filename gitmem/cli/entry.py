@@ -35,6 +35,9 @@ def main() -> "NoReturn":
     gc.set_threshold(_FIRST_COLLECTION)
     gc.callbacks.append(_collect_as_usual)
     code = run(sys.argv[1:], may_relay=True)
+    if "gitmem.cli.root" not in sys.modules:
+        # The daemon ran it, so nothing is open, and Python's tidying would add a tenth to the time.
+        os._exit(code)
     gc.freeze()
     sys.exit(code)
 
@@ -97,6 +100,7 @@ def _print_outcome(code: int, printed: list[tuple[int, str]]) -> int:
             else:
                 sys.stdout.write(text)
         sys.stdout.flush()
+        sys.stderr.flush()
     except BrokenPipeError:
         _drop_output()
         return 1

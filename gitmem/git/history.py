@@ -22,6 +22,7 @@ from gitmem.model.changes import Progress, no_progress
 from gitmem.model.paths import decode_path, encode_path
 
 _PAGE = 64
+_REMEMBERED = 1024
 _REFLOG_LINE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) [^>\t]*> (\d+) ")
 
 
@@ -58,8 +59,11 @@ class History:
         self._repository = repository
         self._cache = HistoryCache(repository, cache_file)
         self._survey: Survey | None = None
+        # One prompt asks several times about each page, and each question opens the file.
+        self._last = functools.lru_cache(_REMEMBERED)(self._find_last)
 
     def close(self) -> None:
+        self._last.cache_clear()
         self._survey = None
         self._cache.close()
 
@@ -81,7 +85,7 @@ class History:
 
     def last(self, head: str | None, path: str) -> Revision | None:
         """The newest change to a path, if it was ever committed."""
-        return next(self.revisions(head, path), None)
+        return self._last(head, path)
 
     def moves_since(self, head: str | None, commit: str | None) -> dict[str, str]:
         """For each file of `commit` that has been moved since, the last name that it was given."""
@@ -163,6 +167,9 @@ class History:
             return [Activity(day, actor, count) for (day, actor), count in sorted(counts.items())]
 
         return self._cache.query(head, ask) if head else []
+
+    def _find_last(self, head: str | None, path: str) -> Revision | None:
+        return next(self.revisions(head, path), None)
 
     def _log(self, head: str) -> Iterator[tuple[Row, list[str]]]:
         last = None
