@@ -135,7 +135,7 @@ def shared_options(*, hidden: bool) -> list[click.Parameter]:
             "user",
             type=TEXT,
             hidden=hidden,
-            help="Put an agent in private with this user.",
+            help="Let the agent use this person's private source.",
         ),
         option("--thread", "thread", type=TEXT, hidden=hidden, help="Name the conversation."),
         option("--json", "json", is_flag=True, help="Print one JSON object."),

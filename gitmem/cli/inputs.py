@@ -43,7 +43,7 @@ def _required(data: bytes) -> bytes:
         raise GitmemError(
             Code.INVALID_ARGUMENT,
             "no text was given; nothing was written",
-            "pass --text or --file, or pipe the text in",
+            "put the text in the command, as its --help shows, or pipe it in",
         )
     return data
 

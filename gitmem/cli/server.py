@@ -41,7 +41,7 @@ token = group("token", "Make, list and revoke tokens for the server.", "gitmem t
 def serve(
     run: Run, host: str, port: int, no_auth: bool, no_link: bool, interval: float | None
 ) -> None:
-    """Run the daemon with the API, the dashboard, /mcp and /git."""
+    """Do what `watch` does, and serve the dashboard, API, MCP and git."""
     kb, stop = run.kb, stop_on_signals()
 
     from gitmem.cli.relayed import Commands

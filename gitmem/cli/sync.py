@@ -71,7 +71,7 @@ def sync(run: Run, **options: bool) -> None:
 
     def for_people(done: Synced) -> None:
         if done.state == "local" and not (done.pulled or done.pushed):
-            say("Committed here; no remote is set")
+            say("No remote is set, so the pages stay on this machine")
             hint("`gitmem remote URL` sets one")
         elif done.pulled or done.pushed:
             say(f"Pulled {count(done.pulled, 'commit')}, pushed {done.pushed:,}")

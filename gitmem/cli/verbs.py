@@ -90,8 +90,8 @@ def _print_remembered(reply: Remembered) -> None:
 
 def _print_forgotten(reply: Forgotten) -> None:
     if not reply.path:
-        _print_list("Nothing was forgotten. That may mean:", reply.matches)
-        hint("give the path of one, or the whole text of a fact or a lesson")
+        _print_list("Nothing was forgotten, as it is not clear which you mean:", reply.matches)
+        hint("repeat this with the path of one, or the whole text of a fact or a lesson")
         return
     print_written(reply, "Forgot")
     if reply.changed:

@@ -53,7 +53,8 @@ def _not_a_base(folder: Path, why: str) -> GitmemError:
     return GitmemError(
         Code.NOT_A_BASE,
         f"{folder} is not a knowledge base: {why}",
-        "make one with `gitmem init DIR` or `gitmem setup`, or name one with -C DIR or GITMEM_DIR",
+        "run `gitmem setup` to make your default base, or `gitmem init DIR` to make another; "
+        "-C DIR or GITMEM_DIR names one that exists",
     )
 
 

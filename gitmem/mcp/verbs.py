@@ -56,7 +56,8 @@ def kb_forget(
     gone = kb.forget(text, message=reason)
     if not gone.path:
         advice = "Call again with the path of one, or the whole text of a fact or lesson."
-        return joined(listed("NOTHING was forgotten. That may mean:", gone.matches), advice)
+        heading = "NOTHING was forgotten, as it is not clear which you mean:"
+        return joined(listed(heading, gone.matches), advice)
     if not gone.changed and not gone.proposal:
         return defuse(f"{gone.path} was forgotten already. Nothing changed.")
     return joined(

@@ -71,8 +71,10 @@ class Searched:
     """Each word that matched nothing, and the spelling tried in its place."""
 
     def __str__(self) -> str:
-        terms, sources = ", ".join(self.terms) or "no words", ", ".join(self.sources) or "no source"
-        return f"searched {self.pages:,} page{'s' * (self.pages != 1)} in {sources} for {terms}"
+        covered = f"{self.pages:,} page{'s' * (self.pages != 1)}"
+        if self.sources:
+            covered += f" in {', '.join(self.sources)}"
+        return f"searched {covered} for {', '.join(self.terms) or 'no words'}"
 
 
 @dataclass(frozen=True)

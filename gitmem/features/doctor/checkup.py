@@ -129,7 +129,7 @@ def _hooks(base: Base) -> Iterator[Finding]:
     has_driver = bool(repository.options.get("merge.gitmem.driver"))
     if not states and not has_driver:
         hint = "if you commit here with plain git, run `gitmem hooks install`"
-        yield Finding("hooks", "ok", "not installed", hint)
+        yield Finding("hooks", "ok", "none is installed in git", hint)
     elif not all(states.values()):
         installing.install(base.root)
         yield Finding("hooks", "repaired", "they could not run, and were installed again")
