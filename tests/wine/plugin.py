@@ -1,4 +1,4 @@
-"""What the tests need under Wine. It makes up for what Wine and the tests assume, not for gitmem."""
+"""What the tests need under Wine: it makes up for what they assume of Linux."""
 
 import builtins
 import fnmatch
