@@ -72,9 +72,9 @@ def _after(kind: str, before: str, secret: str, after: str = "") -> _Shape:
 
 _PEM = (
     rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    rb"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z0-9 ]{0,50}-----"
+    rb"(?:(?>[^-]|-(?!----)){0,16000}+-----END [A-Z0-9 ]{0,50}-----"
     # Cut short, it runs for as long as it is headers and base64.
-    rb"|(?:[^A-Za-z0-9]{0,40}?(?:(?<=\\)[rn]|[A-Za-z0-9+/]{16,}+=*|[A-Z][\w-]{3,12}: .{0,80}))++)"
+    rb"|(?>[^A-Za-z0-9]{0,40}?(?:(?<=\\)[rn]|[A-Za-z0-9+/]{16,}+=*|[A-Z][\w-]{3,12}: .{0,80}))++)"
 )
 _ASSIGNED = r"""["'`* \t]{0,6}[=:]["'`* \t]{0,12}"""
 _AWS_SECRET = r"[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])"

@@ -13,8 +13,8 @@ from gitmem.git.wildmatch import NEVER, translate
 Setting = tuple[bytes, bytes | bool | None]
 """An attribute, and its value: set, unset, a text, or made unspecified again."""
 
-_UP_TO_TRAILING_SPACES = re.compile(rb"(?: *+(?:\\.|[^ ]))*+", re.DOTALL)
-_QUOTED = re.compile(rb'"((?:\\(?:[abfnrtv"\\]|[0-3][0-7]{2})|[^"\\])*+)"')
+_UP_TO_TRAILING_SPACES = re.compile(rb"(?> *+(?:\\.|[^ ]))*+", re.DOTALL)
+_QUOTED = re.compile(rb'"((?>\\(?:[abfnrtv"\\]|[0-3][0-7]{2})|[^"\\])*+)"')
 _MACRO = b"[attr]"
 
 

@@ -23,7 +23,7 @@ from gitmem.model.paths import decode_path, encode_path
 
 # An entry is padded with NULs to a multiple of 8 bytes, and its name has none.
 _RECORD = re.compile(
-    rb"(?:.{60}[\x40-\x7f\xc0-\xff].{3}|.{56})(?:.{7}[^\0])*+.{7}\0", flags=re.DOTALL
+    rb"(?:.{60}[\x40-\x7f\xc0-\xff].{3}|.{56})(?>.{7}[^\0])*+.{7}\0", flags=re.DOTALL
 )
 _EXTENDED, _STAGE, _SKIP_WORKTREE = 0x40, 0x30, 0x40
 _NO_STATUS = bytes(36)

@@ -6,7 +6,7 @@ import re
 
 NEVER = b"(?!)"
 _STAR = b"*"
-_TOKEN = re.compile(rb"\*+|\\.|\[[!^]?+\]?+(?:\[:[^\]]*?:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
+_TOKEN = re.compile(rb"\*+|\\.|\[[!^]?+\]?+(?>\[:[^\]]*?:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"\[:([^\]]*?):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
 _CLASSES = {
     b"alnum": b"0-9A-Za-z",

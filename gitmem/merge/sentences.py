@@ -17,7 +17,7 @@ _GAP = re.compile(r"([ \t]*+\n[ \t>]*+|[ \t]++)")
 # Code, a link or a remark in brackets is passed over whole, whatever full stops it holds.
 _END = re.compile(
     r"`[^`]{1,500}+`|\[[^\[\]]{0,500}+\]|\([^()]{0,500}[^().!?]\)"
-    r"|(?P<end>[.!?…।؟]++[\"'”’»)*_]*+(?:\[\^[^\]\s]++\])*+(?=\s)|[。！？]++[」』”）]*+)"
+    r"|(?P<end>[.!?…।؟]++[\"'”’»)*_]*+(?>\[\^[^\]\s]++\])*+(?=\s)|[。！？]++[」』”）]*+)"
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d]|mrs?|ms|dr|prof|st|jr|sr|vs|cf|etc|no|nr|fig|approx|ca|inc|ltd|co|dept|est"

@@ -8,7 +8,7 @@ from gitmem.merge.likeness import unmarked
 from gitmem.merge.structure import TOP, Reader, Structure
 
 _TICK = re.compile(r"^\[[^\]]\]")
-_NOTHING = re.compile(r"(?:\[ \]|[|\s])*+")
+_NOTHING = re.compile(r"(?>\[ \]|[|\s])*+")
 _PROMPT = re.compile(r".*[:?：][*_]*+")
 
 

@@ -16,7 +16,7 @@ from gitmem.model.dates import try_date
 from gitmem.model.yaml_read import YamlError, load_mapping
 from gitmem.model.yaml_write import dump_key
 
-_SPELLING = re.compile(r""""(?:[^"\\\n]|\\.){0,2000}+"|'[^'\n]{0,2000}+'|[^\s,\[\]]+""")
+_SPELLING = re.compile(r""""(?>[^"\\\n]|\\.){0,2000}+"|'[^'\n]{0,2000}+'|[^\s,\[\]]+""")
 _BULLET = re.compile(r"^ *- ", re.MULTILINE)
 _HASH_TAGS = re.compile(r"tags: +(#\S.*)\n", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)#.*")

@@ -23,7 +23,7 @@ MARK = re.compile(r"erased-(?:page|[0-9a-f]{6})")
 SHORTEST = 2
 LONGEST = 2000
 
-_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])((?:%20|[\W_])++)(?=[^\W_])")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])((?>%20|[\W_])++)(?=[^\W_])")
 _ANY_GAP = r"(?=\s)[^\S\n]*+\n?+[^\S\n]*+|[-_]|%20"
 _MOST_GUESSES = 200
 

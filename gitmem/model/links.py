@@ -34,8 +34,8 @@ _WRAPPED_WIKI = re.compile(_WIKI_FORM.format(""))
 # A wikilink has no way to hold these characters, which a file name may.
 _WIKI_ESCAPE = re.compile(r"%(?:23|5B|5D|7C)")
 # These only place an address that the parser has already read.
-_ADDRESS = r"[ \t]*+(?:\n[ \t>]*+)?(?:<((?:\\.|[^<>\\\n])*+)>|([^ \t\n]++))"
-_DEFINED = re.compile(rf"\[(?:\\.|[^\]\\])*+\]:{_ADDRESS}", re.DOTALL)
+_ADDRESS = r"[ \t]*+(?:\n[ \t>]*+)?(?:<((?>\\.|[^<>\\\n])*+)>|([^ \t\n]++))"
+_DEFINED = re.compile(rf"\[(?>\\.|[^\]\\])*+\]:{_ADDRESS}", re.DOTALL)
 _ENCLOSED = re.compile(rf"\]\({_ADDRESS}")
 _MOST_PLACES_TRIED = 20
 _PATH_PART = re.compile(r"(?:&#\w+;|\\[^#?]|[^#?\\])*")

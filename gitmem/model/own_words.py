@@ -28,10 +28,10 @@ _MACHINE = re.compile(
 )
 # What people seldom type, and pages are full of.
 _MARKUP = re.compile(r"\{\{|\]\(|\*\*|</(?:kbd|code|a|em|strong)>")
-_WORD = re.compile(r"[(\"'“‘]?[^\W\d_]++(?:['’/-][^\W_]++)*+[)\"'”’]?[.,;:!?]*+")
+_WORD = re.compile(r"[(\"'“‘]?[^\W\d_]++(?>['’/-][^\W_]++)*+[)\"'”’]?[.,;:!?]*+")
 _QUOTED = re.compile(
     r"`[^`]*+`?|\"[^\"]*+\"?|“[^”]*+”?|«[^»]*+»?|„[^“”]*+[“”]?"
-    r"|(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))*+['’]?"
+    r"|(?<!\w)['‘](?>[^'’]|(?<=\w)['’](?=\w))*+['’]?"
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]+[)]?\s+")
 # After these, the rest of a prompt is somebody else's.

@@ -16,7 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _IGNORABLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _DOT_GIT = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
 # Too short and too plain to be unsafe in any way, as most paths are.
-_PLAIN_PATH = re.compile(rf"(?=.{{1,{NAME_BYTES}}}\Z)\w[\w .-]*+(?:/\w[\w .-]*+)*+", re.ASCII)
+_PLAIN_PATH = re.compile(rf"(?=.{{1,{NAME_BYTES}}}\Z)\w[\w .-]*+(?>/\w[\w .-]*+)*+", re.ASCII)
 _CONFLICT = re.compile(r"\.conflict-[0-9a-f]{7,40}(?=(\.[^./]*)?$)")
 
 

@@ -35,7 +35,7 @@ _FILLER = _any(
     gemini, looks good, that works, that worked, that's wrong, well done, good job, lgtm"""
 )
 _NO_FILLER = r"stop \w+ing|no (?!no|never|always|from)\w"
-_OPENING = _compiled(rf"(?:(?!{_NO_FILLER}){_FILLER}[\s,:;!.–—-]*+)*+")
+_OPENING = _compiled(rf"(?>(?!{_NO_FILLER}){_FILLER}[\s,:;!.–—-]*+)*+")
 _REQUEST = _any("(?:can|could|would|will) you(?: please)?, i(?: want| need|'d like) you to")
 _KEEP = _compiled(
     rf"(?P<request>{_REQUEST} )?(?:always )?(?:"
@@ -78,7 +78,7 @@ _ADDRESS = _any(
     """please, you (?:should|must|need to|are to), i(?: want| need|'d like) you to,
     make sure (?:to|you), be sure to, let's, we (?:should|must)"""
 )
-_ADDRESSED = _compiled(rf"(?:{_ADDRESS} )*+")
+_ADDRESSED = _compiled(rf"(?>{_ADDRESS} )*+")
 _ALWAYS = _compiled(
     r"(?:always|never(?:,? ever)?|(?:don['’]?t|do not) ever)(?:,? (?:always|never))* "
 )
@@ -154,7 +154,7 @@ _WE_DO = _compiled(r"(?:we|i)(?:['’](?:re|ll|m)| are| will)? (?!might|may|coul
 _WE_USE = _compiled(r"\bwe (?:always|never|use|prefer|don['’]t)\b")
 _EXPECTS = _compiled(r"\b(?:should|must|go(?:es)? (?:in|to|through)|needs?|ha(?:ve|s) to)\b")
 _OF_WORK = _compiled(
-    r"(?:all |every |any |new |each )*+"
+    r"(?>all |every |any |new |each )*+"
     + _any(
         "commits?, prs?, pull requests?, tests?, branch(?:es)?, code, migrations?, docs, answers"
     )

@@ -19,7 +19,7 @@ _LEAST_PASTED_LINES = 3
 
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _CODE_SPAN = re.compile(r"`[^`]{1,200}`")
-_PLAIN_WORD = re.compile(r"[(\"'“¿¡]?[^\W\d_]++(?:['’-][^\W\d_]++)*+[)\"'”]?[.,;:!?]*+")
+_PLAIN_WORD = re.compile(r"[(\"'“¿¡]?[^\W\d_]++(?>['’-][^\W\d_]++)*+[)\"'”]?[.,;:!?]*+")
 _UNSPACED_PROSE = re.compile("[\u0e00-\u0eff\u3040-\u9fff]{4}")
 _MACHINE_START = re.compile(
     r"\t| {2}(?! *[-*] )|[\[{}<$#@+/|]|\d[\d:./T-]{4}|[A-Z][a-z]{2} +\d+ \d\d:"
@@ -34,8 +34,8 @@ _TROUBLE = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?;:])\s+|(?<=[。！？])|\n")
 # What was typed on the same line as the start or the end of a paste.
-_LEAD_IN = re.compile(r"^(?:[\w'’,-]++ ){2,}+[\w'’-]++[:?.]")
-_LAST_QUESTION = re.compile(r"(?<!\S)(?:[^\W\d_][\w'’,-]*+ ){2,}+[\w'’-]++\?$")
+_LEAD_IN = re.compile(r"^(?>[\w'’,-]++ ){2,}+[\w'’-]++[:?.]")
+_LAST_QUESTION = re.compile(r"(?<!\S)(?>[^\W\d_][\w'’,-]*+ ){2,}+[\w'’-]++\?$")
 _NUMBER = re.compile(r"\b[0-9a-f]{7,}\b|\d+")
 
 

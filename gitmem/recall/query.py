@@ -19,7 +19,7 @@ _OPERATOR = re.compile(
     r'(?:(?<!\S)(?P<minus>-))?["“„](?P<phrase>[^"“”„]++)["”“]'
     r'|(?<!\S)-(?![A-Za-z]\b)(?P<word>[^\W\d_][^\s"]*+)'
 )
-_HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?:-[a-z]++)++\.?")
+_HYPHENATED = re.compile(rb"[A-Za-z][a-z]*+(?>-[a-z]++)++\.?")
 _NUMBER = re.compile(r"\b[^\W\d]*+\d\w*+")
 # A longer query has been pasted, and its quotes and dashes are not meant for us.
 _LONGEST_TYPED = 2000

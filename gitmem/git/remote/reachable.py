@@ -17,7 +17,7 @@ from gitmem.git.repository import Repository
 from gitmem.model import steps
 
 _RECORD = re.compile(rb"[0-7]{5,6} [^\0]++\0.{20}", re.DOTALL)
-_WHOLE_TREE = re.compile(rb"(?:%s)*+" % _RECORD.pattern, re.DOTALL)
+_WHOLE_TREE = re.compile(rb"(?>%s)*+" % _RECORD.pattern, re.DOTALL)
 _FOLDER = (b"40000 ", b"040000 ")
 _SUBMODULE = b"160000 "
 
