@@ -14,7 +14,7 @@ _AS_THEY_ARE = {str, int, float, bool, type(None)}
 
 def plain(value: Any) -> Any:
     """A result as dicts and lists. A dataclass's field names are its keys."""
-    kind = type(value)
+    kind: type = type(value)
     if kind in _AS_THEY_ARE:
         return value
     if kind is list:

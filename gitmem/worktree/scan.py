@@ -103,8 +103,8 @@ class Scanner:
         """The file as it is now, changed or not. It is read only if its status has changed."""
         before = known.entry if known else None
         if why := self._folder.why_no_name(path):
-            problem = Problem(printable(path), 1, "invalid_path", f"{why}; rename it")
-            return Edit(path, before, obstacle=problem)
+            nameless = Problem(printable(path), 1, "invalid_path", f"{why}; rename it")
+            return Edit(path, before, obstacle=nameless)
         try:
             status = self._folder.status(path)
             if status is None or (known and stat.S_ISDIR(status.st_mode)):
