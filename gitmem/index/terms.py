@@ -35,7 +35,7 @@ _COMPOUND = re.compile(
     rf"((?<![^/ ])(?:--?|[.$#@]|_++))?"
     rf"({_LETTER}++(?:(?:[-./@&]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?)"
 )
-_SIMPLE_COMPOUND = re.compile(r"/?([A-Za-z0-9]++(?:[-./_][A-Za-z0-9]++)++)[./]?")
+_SIMPLE_COMPOUND = re.compile(r"/*+([A-Za-z0-9]++(?:[-./_][A-Za-z0-9]++)++)[./]?")
 _NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")

@@ -129,10 +129,12 @@ class View:
         number, at = self.locate(row)
         texts = self.segments[number].texts
         data = texts.content(at, byte, length)
-        if not data.isascii():
-            data = texts.content(at, byte, 4 * length)
         # The last character may have been cut.
-        return data.decode(errors="ignore")[:length] or None
+        text = data.decode(errors="ignore")
+        if len(text) < len(data):
+            enough = len(data) + 4 * (length - len(text))
+            text = texts.content(at, byte, enough).decode(errors="ignore")
+        return text[:length] or None
 
     def may_have_phrase(self, codes: Array, row: int) -> bool:
         """False only if a page lacks the words with these `word_codes`, in that order."""

@@ -167,9 +167,10 @@ class Corpus(CombinedView):
     def status(self) -> Array:
         """Each row's number in `STATUSES`, now."""
         status = self.life.status
-        lapsed = self.life.valid_to < self.now.timestamp()
-        if not lapsed.any():
+        valid_to, now = self.life.valid_to, self.now.timestamp()
+        if now <= self.keep("first end", lambda: float(np.fmin.reduce(valid_to, initial=np.inf))):
             return status
+        lapsed = valid_to < now
         return np.where(lapsed & (status == ACTIVE), np.uint8(EXPIRED), status)
 
     def matching(self, filters: Filters) -> Array:

@@ -66,7 +66,9 @@ class Ranking:
         self._semantic_score = (
             similarity(corpus, query.text, self._eligible) if similarity else None
         )
-        self._total = np.zeros(len(allowed))
+        text = self._text
+        self.signals |= {"fields": text.fields, "passage": text.passage, "title": text.title}
+        self._total: Array = (text.fields + text.passage + text.title) * self._eligible
         self._add_signals(query)
 
     def matches(self) -> Iterator[Match]:
@@ -100,9 +102,6 @@ class Ranking:
         return np.flatnonzero((self._text.fields > 0) & self._conditions.possible & ~self.allowed)
 
     def _add_signals(self, query: Query) -> None:
-        self._add("fields", self._text.fields)
-        self._add("passage", self._text.passage)
-        self._add("title", self._text.title)
         self._add("date", score_dates(self.corpus, query.text, self._total > 0))
         by_words = float(self._total.max(initial=0))
         if self._semantic_score:

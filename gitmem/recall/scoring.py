@@ -31,7 +31,7 @@ PASSAGE_WEIGHT = 0.4
 TITLE_WEIGHT = 0.2
 # Terms are kept until they have this many postings, of about 35 bytes each; or as many as there are
 # units, if that is more. A term itself counts for a few.
-_POSTINGS_KEPT, _TERM_AS_POSTINGS = 1_500_000, 100
+_POSTINGS_KEPT, _TERM_AS_POSTINGS = 2_500_000, 100
 _NAME, _BODY = Field.NAME.value, Field.BODY.value
 
 # glibc keeps free memory up to twice the largest block that was ever freed. Without this one, never

@@ -18,6 +18,8 @@ Mark = tuple[int, int, str]
 SIZE = 280
 _WORD = re.compile("[^ ]+")
 _LEAD = 60
+_MOST_WORDS_KEPT = 1000
+_ENGLISH_ONLY: frozenset[str] = frozenset()
 _LONGEST_MARK = 4100
 _HEADING_MARK = re.compile(r"\n#{1,6} ")
 _HEADING_FIRST = re.compile(r"\n*+#{1,6} (.*)\n")
@@ -56,15 +58,27 @@ def first_match(text: str, terms: Set[str]) -> int:
 
 
 def _marks(text: str, terms: frozenset[str]) -> list[Mark]:
-    languages, starts = _clues(terms)
+    languages, starts, known = _clues(terms)
     if languages or (not text.isascii() and _FOREIGN.search(text)):
         return list(_marks_in_any_script(text, terms, languages))
-    marks = []
-    for at, word in _suspects(text, starts):
-        for start, end, own in _chunks_in(word):
-            if not terms.isdisjoint(own):
-                marks.append((at + start, at + end, min(own & terms)))
-    return marks
+    suspects = _suspects(text, starts)
+    return [(at + a, at + b, term) for at, word in suspects for a, b, term in known[word]]
+
+
+class _WordMarks(dict[str, list[Mark]]):
+    """The marks within each word of plain English, as a query's hits have many words in common."""
+
+    def __init__(self, terms: frozenset[str]) -> None:
+        self._terms = terms
+
+    def __missing__(self, word: str) -> list[Mark]:
+        marks = []
+        for match in _CHUNK.finditer(word):
+            if shared := _terms_of(match[0], _ENGLISH_ONLY) & self._terms:
+                marks.append((*match.span(), min(shared)))
+        if len(self) < _MOST_WORDS_KEPT:
+            self[word] = marks
+        return marks
 
 
 def _marks_in_any_script(
@@ -82,10 +96,11 @@ def _marks_in_any_script(
 
 
 @functools.lru_cache(maxsize=8)
-def _clues(terms: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
-    """The languages of the terms, and for each term some letters that a word with it holds."""
+def _clues(terms: frozenset[str]) -> tuple[frozenset[str], frozenset[str], _WordMarks]:
+    """The terms' languages, some letters that a word with each term holds, and the words met."""
     languages = frozenset(term[:2] for term in terms if term[2:3] == MARK and term[:2] in BITS)
-    return languages, frozenset(start for term in terms for start in _starts_of(term))
+    starts = frozenset(start for term in terms for start in _starts_of(term))
+    return languages, starts, _WordMarks(terms)
 
 
 def _starts_of(term: str) -> list[str]:
@@ -104,12 +119,6 @@ def _terms_of(word: str, languages: frozenset[str]) -> frozenset[str]:
         return frozenset(word_terms(word))
     own = [term for chunk in chunks_of(word) for term in chunk_terms(chunk)]
     return frozenset(own + stem_terms(word, languages) if languages else own)
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _chunks_in(word: str) -> list[tuple[int, int, frozenset[str]]]:
-    """The start, end and terms of each chunk of some plain English with no space in it."""
-    return [(*match.span(), _terms_of(match[0], frozenset())) for match in _CHUNK.finditer(word)]
 
 
 def _suspects(text: str, starts: Set[str]) -> list[tuple[int, str]]:
