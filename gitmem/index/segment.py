@@ -266,7 +266,12 @@ def _stems(terms: Strings) -> bytes:
 
 def _bloom(terms: Strings) -> bytes:
     codes, bloom = codes_of(terms), np.zeros(4 * len(terms) + 1, np.uint8)
-    np.bitwise_or.at(bloom, codes % len(bloom), _bloom_bits(codes).astype(np.uint8))
+    places, bits = codes % len(bloom), _bloom_bits(codes).astype(np.uint8)
+    # Of the terms that share a byte, only one sets its bits in each round.
+    while len(places):
+        bloom[places] |= bits
+        unset = np.flatnonzero(bloom.take(places) & bits != bits)
+        places, bits = places[unset], bits[unset]
     return bloom.tobytes()
 
 

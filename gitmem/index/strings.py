@@ -97,7 +97,8 @@ class Strings:
         """Each string's byte at an offset; 0 where it is too short."""
         if not len(self.data):
             return np.zeros(len(self), np.uint8)
-        found: Array = self.data.take(self.starts + at, mode="clip") * (self.sizes > at)
+        places: Array = self.starts + at
+        found: Array = self.data.take(places, mode="clip") * (self.sizes > at)
         return found
 
     def sorted(self) -> tuple[Strings, Array]:

@@ -168,7 +168,7 @@ class Corpus(CombinedView):
         """Each row's number in `STATUSES`, now."""
         status = self.life.status
         valid_to, now = self.life.valid_to, self.now.timestamp()
-        if now <= self.keep("first end", lambda: float(np.fmin.reduce(valid_to, initial=np.inf))):
+        if now <= self.keep("first end", lambda: np.nanmin(np.append(valid_to, np.inf))):
             return status
         lapsed = valid_to < now
         return np.where(lapsed & (status == ACTIVE), np.uint8(EXPIRED), status)
