@@ -74,6 +74,20 @@ def test_any_text_is_stored_as_text(kb, ada, text):
     assert not ada.remember(text).changed
 
 
+def test_a_whole_page_keeps_its_title_and_tags(kb, ada):
+    text = "---\ntitle: Ports\ntags: [ops]\n---\nStaging is on 8443.\n"
+    page = kb.get(ada.remember(text).path)
+    assert (page.title, page.meta["tags"], page.body) == ("Ports", ["ops"], "Staging is on 8443.\n")
+    assert not ada.remember(text.replace("\n", "\r\n")).changed
+
+
+def test_other_frontmatter_stays_as_text_and_names_nothing(kb, ada):
+    text = "---\nstatus: retracted\ntags: [ops]\n---\n# The cache\n\nIt is on 6379.\n"
+    page = kb.get(ada.remember(text).path)
+    assert (page.title, page.status, page.body) == ("The cache", "active", text)
+    assert page.meta["tags"] == ["ops"] and "/the-cache-" in page.path
+
+
 def test_bad_input_is_refused(kb, ada):
     head = kb.head
     assert refusal(ada.remember, " \n").code == "invalid_argument"

@@ -9,20 +9,41 @@ from typing import Any
 from gitmem.checks.secrets import redact
 from gitmem.core.session import Session
 from gitmem.features.lessons.files import is_live
-from gitmem.model import frontmatter
+from gitmem.model import fields, frontmatter
 from gitmem.model.changes import Tree
 from gitmem.model.dates import iso
 from gitmem.model.entries import short_hash
 from gitmem.model.page import parse_page
 from gitmem.model.paths import folder_of, join, name_of, slugify
 from gitmem.model.quoting import inline
+from gitmem.model.text import to_utf8
 
 _TITLE_CHARS = 80
 _NAME_BYTES = 40
 _FIRST_SENTENCE = re.compile(r"[\s#>*-]*(.*?)(?:[.!?]?[ \t]*(?:\n|\Z)|[.!?]\s)")
+_DESCRIBING = ("title", "summary", "description", "tags", "aliases", "keywords")
+
+
+def without_header(text: str) -> tuple[str, dict[str, Any]]:
+    """The text of a whole page, and the keys of its frontmatter that only describe it.
+
+    Frontmatter that has anything else stays in the text: there it is not lost, and decides nothing.
+    """
+    page = parse_page("-.md", to_utf8(text))
+    if not page.meta or page.error or not page.body.strip():
+        return text, {}
+    keys = {}
+    for key in _DESCRIBING:
+        read = page.values if key in fields.LISTS else page.value
+        if value := read(key):
+            keys[key] = value
+    if keys.keys() == page.meta.keys() and "#" not in page.parts.data:
+        return page.body.strip(), keys
+    return text, keys
 
 
 def title_of(text: str) -> str:
+    text = frontmatter.split(text).body.strip() or text
     found = _FIRST_SENTENCE.match(text[: 10 * _TITLE_CHARS])
     return inline(found[1] if found and found[1] else text, _TITLE_CHARS)
 

@@ -16,7 +16,7 @@ from gitmem.features.lifecycle import restore
 from gitmem.features.pages.plans import existing, plan_keys
 from gitmem.features.pages.superseding import without_circles
 from gitmem.features.similar import MOST_SIMILAR, Similar, peers
-from gitmem.features.verbs.naming import new_page, title_of
+from gitmem.features.verbs.naming import new_page, title_of, without_header
 from gitmem.features.verbs.replies import Remembered, nothing_written
 from gitmem.features.verbs.rule_setting import owner_of_rule, set_rule
 from gitmem.model import frontmatter, layout, projects, rules
@@ -30,7 +30,6 @@ from gitmem.recall.corpus import Card
 from gitmem.recall.lifecycle import ACTIVE, RETRACTED, SUPERSEDED
 from gitmem.recall.resemblance import is_same_text, resembling
 
-"""Where findings of no project go, within the caller's default source."""
 FINDING_CHARS = 20_000
 
 
@@ -48,10 +47,11 @@ def remember(
 ) -> Remembered:
     """`meta` holds more frontmatter for a new page."""
     session.refuse_guest("remember")
-    text = _checked(text)
+    text, described = without_header(_checked(text))
+    meta = {**described, **(meta or {})}
     project = "" if everywhere else session.project
     if cited := checked_cites(session, project, cites):
-        meta = {**(meta or {}), CITES: cited}
+        meta = {**meta, CITES: cited}
     old = Lookup(session).existing_page(replaces) if replaces else None
     rule = rule or bool(old and rules.is_rule(split(old)[1]))
     if old and _is_retracted_as(session, old, text):
@@ -60,11 +60,11 @@ def remember(
         message = f"{old} holds many lessons, so it is not replaced whole; nothing was written"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "forget the one lesson by its text")
     if rule:
-        return set_rule(session, text, owner_of_rule(session, agent), project, old, meta or {})
+        return set_rule(session, text, owner_of_rule(session, agent), project, old, meta)
     if agent:
         message = "only a rule belongs to an agent; nothing was written"
         raise GitmemError(Code.INVALID_ARGUMENT, message, "make it a rule, or leave the agent out")
-    return _remember_finding(session, text, project, old, meta or {})
+    return _remember_finding(session, text, project, old, meta)
 
 
 def _checked(text: str) -> str:
