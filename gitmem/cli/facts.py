@@ -29,7 +29,8 @@ _project_option = click.option("--project", type=TEXT, help="The one project in 
 @_project_option
 def fact_set(run: Run, project: str | None, **given: Any) -> None:
     """Set a fact, superseding its former value."""
-    run.show(run.kb.in_project(project).fact.set(**given), print_written)
+    kb = run.kb.in_project(project and run.project_here(project))
+    run.show(kb.fact.set(**given), print_written)
 
 
 # A value such as -5 is no option.
@@ -59,7 +60,8 @@ def fact_search(run: Run, query: tuple[str, ...], namespace: str | None) -> None
 @_project_option
 def fact_rm(run: Run, project: str | None, **name: str) -> None:
     """Remove a fact."""
-    removed = run.kb.in_project(project).fact.rm(**name)
+    kb = run.kb.in_project(project and run.project_here(project))
+    removed = kb.fact.rm(**name)
     run.show(removed, lambda written: print_written(written, "Removed it from"))
 
 

@@ -49,3 +49,10 @@ def test_forget_fails_where_the_text_fits_several(run):
     one = run("forget", "web", "redis")
     assert one.code == 0 and f"restore {paths[1]}" in one.err
     assert run("restore", paths[1], "--json").json["changed"]
+
+
+def test_a_fact_takes_auto_for_this_folders_project(run):
+    fact = ("infra", "db", "port")
+    run("fact", "set", *fact, "5432", "--project", "auto")
+    assert [one["project"] for one in run("fact", "ls", "--json").json["facts"]] == ["acme/atlas"]
+    assert run("fact", "rm", *fact, "--project", "auto", "--json").json["changed"]
