@@ -7,13 +7,15 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from gitmem.core.agents import known_agent
 from gitmem.core.arguments import When
-from gitmem.core.callers import checked_name
+from gitmem.core.callers import Role, checked_name
 from gitmem.core.session import Session
 from gitmem.errors import Code, GitmemError, os_errors
 from gitmem.features.hybrid import semantic_for
 from gitmem.model.dates import iso
 from gitmem.model.fence import fence
+from gitmem.model.paths import fold
 
 if TYPE_CHECKING:
     from gitmem.recall.context import Context, ContextRequest
@@ -59,9 +61,13 @@ def agent_for(session: Session, named: str | None) -> str:
     if caller.is_agent and named and named.removeprefix("agent:") != caller.name:
         message = f"{caller.actor} cannot ask for another agent's context"
         raise GitmemError(Code.FORBIDDEN, message, "leave the agent out")
-    if named:
-        return checked_name(named.removeprefix("agent:"), "the agent")
-    return caller.agent or session.own_agent
+    if not named:
+        return caller.agent or session.own_agent
+    name = checked_name(named.removeprefix("agent:"), "the agent")
+    # Finding the known spelling lists every agent's files, which the usual prompt is spared.
+    if name == fold(name) or caller.role is Role.GUEST:
+        return name
+    return known_agent(session, name)
 
 
 def _record(session: Session, result: Context, request: ContextRequest, seconds: float) -> None:

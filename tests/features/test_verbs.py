@@ -286,3 +286,12 @@ def test_forgetting_a_correction_says_what_counts_again(kb):
     old = kb.remember("We use Redis.")
     new = kb.remember("We dropped Redis.", replaces=old.path)
     assert kb.forget(new.path).revived == [old.path]
+
+
+def test_an_agent_is_the_same_one_wherever_it_is_named(kb, ada):
+    kb.config("agent", "ada", local=True)
+    ada.remember("Use tabs", rule=True)
+    kb.remember("Be brief", rule=True, agent="default")
+    given = kb.recall("", agent="Ada", preview=True).context
+    listed = {lesson.text for lesson in kb.lessons.ls("Ada").lessons}
+    assert listed == {"Use tabs", "Be brief"} and all(text in given for text in listed)

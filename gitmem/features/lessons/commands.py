@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from gitmem.config.memory import JobSettings, LessonSettings
+from gitmem.config.people import PersonSettings
 from gitmem.core.agents import known_agent
 from gitmem.core.readable import readable_trees
 from gitmem.core.session import Feature, Session, Written
@@ -97,12 +98,13 @@ class Lessons(Feature):
 
     def ls(self, agent: str | None = None) -> LessonListing:
         """Every lesson and rule that the caller may read, or only those that reach `agent`."""
-        wanted = agent and agent.removeprefix("agent:")
+        people = self._session.settings.of(PersonSettings)
+        ids = people.ids_of(known_agent(self._session, agent)) if agent else ()
         lessons = [
             replace(lesson, path=tree.full(lesson.path))
             for tree in readable_trees(self._session)
             for lesson in _lessons_and_rules(tree)
-            if not wanted or lesson.agent in (None, wanted)
+            if not ids or lesson.agent in (None, *ids)
         ]
         return LessonListing(lessons)
 
