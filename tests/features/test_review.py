@@ -161,3 +161,11 @@ def test_a_model_judges_each_pair_once_and_its_failure_is_told(kb, tmp_path):
     assert [item.kind for item in kb.review().items] == ["contradiction"]
     script.unlink()
     assert (kb.review().total, kb.review().notices) == (1, [])
+
+
+def test_a_way_says_when_it_forgets_more_than_the_clash(kb):
+    kb.remember("The retry limit is 3")
+    longer = kb.remember("The retry limit is 5. Backups run at night.").path
+    (item,) = kb.review().items
+    forgetting = [way for way in item.ways if way.loses_more]
+    assert [list(way.versions)[1] for way in forgetting] == [longer]

@@ -59,6 +59,8 @@ class Way:
     versions: dict[str, str]
     """The version of each page as it was shown. A page that is kept comes first."""
     command: str
+    loses_more: bool = False
+    """The page that it forgets says more than the words in question."""
 
     @classmethod
     def of(cls, id: str, action: Action, label: str, sides: Sequence[ReviewSide] = ()) -> Way:

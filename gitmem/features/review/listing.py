@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from gitmem.core.session import Session, in_one_view
@@ -114,9 +115,12 @@ def _contradiction(corpus: Corpus, pair: Pair) -> ReviewItem:
         loser = statements[sides.index(order[1])]
         # Forgetting a long page for one sentence would lose the rest. It needs an edit.
         if loser.memory.is_short:
-            rest = "" if _is_all(corpus, loser.memory, loser.text) else ", and all else in it"
-            label = f"The {age} is right: forget {order[1].path}{rest}"
-            ways.append(Way.of(pair.id, Action.PREFER, label, order))
+            loses_more = not _is_all(corpus, loser.memory, loser.text)
+            label = f"The {age} is right: forget {order[1].path}"
+            if loses_more:
+                label += ", and all else in it"
+            way = Way.of(pair.id, Action.PREFER, label, order)
+            ways.append(replace(way, loses_more=loses_more))
     ways.append(Way.of(pair.id, Action.BOTH, "Both are right", sides))
     newer, older = (inline(side.text, _QUOTED_CHARS) for side in sides)
     reason = f'"{newer}" disagrees with the older "{older}"'

@@ -83,7 +83,6 @@ function excerpt(content, sides, view) {
 function side(item, { path, date, text }, keeping) {
   const way = keeping.find(({ versions }) => Object.keys(versions)[0] === path);
   const label = way?.action === "keep" ? "Keep this one" : "This is right";
-  const losesMore = way?.label.endsWith("all else in it");
   return h(
     ".choice.stack.tight",
     h("p.lines.passage", withCode(text)),
@@ -92,7 +91,7 @@ function side(item, { path, date, text }, keeping) {
       h(".meta.grow.one-line", date && h("time", day(date)), pageLink(path)),
       way && settler(item, way, label),
     ),
-    losesMore && h("p.muted.small", "That forgets all of the other page, which says more."),
+    way?.loses_more && h("p.muted.small", "That forgets all of the other page, which says more."),
   );
 }
 

@@ -36,4 +36,8 @@ export function toastWritten(written, message, undo) {
   if (written.proposal) toast("Not yet stored: it waits for approval.", { tone: "warning" });
   else if (written.changed === false) toast("Nothing changed.");
   else toast(message, { undo });
+  if (written.unmended?.length) {
+    const pages = written.unmended.join(", ");
+    toast(`Links in these pages could not be updated: ${pages}`, { tone: "warning" });
+  }
 }
