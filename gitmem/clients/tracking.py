@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
 from gitmem import disk
+from gitmem.errors import GitmemError
+from gitmem.git.command import run_git
 
 
 def tracked(folder: Path, files: Iterable[Path]) -> list[Path]:
@@ -32,7 +33,7 @@ def exclude(folder: Path, files: Iterable[Path]) -> None:
 def _git(folder: Path, *arguments: str) -> str:
     """What git prints; nothing outside a repository, or where there is no git."""
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
-    except FileNotFoundError:
+        done = run_git(folder, *arguments)
+    except GitmemError:
         return ""
     return done.stdout.decode(errors="surrogateescape").rstrip("\r\n")

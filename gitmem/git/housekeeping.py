@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from dulwich.object_format import SHA1
@@ -126,23 +126,31 @@ def _too_small(packs: Collection[Path], loose: int) -> list[Path]:
 
 
 def _pack_with_git(git_dir: Path, names: list[str]) -> list[Path]:
-    """Git is quicker, and keeps the deltas that a pack already has."""
+    return pack_objects(git_dir, git_dir / "objects", [], names)
+
+
+def pack_objects(
+    git_dir: Path, objects: Path, options: Sequence[str], names: Sequence[str] = ()
+) -> list[Path]:
+    """The flushed packs that git makes; none if it fails. It is quicker, and keeps deltas."""
     git = system.which("git")
     if not git:
         return []
-    prefix = git_dir.absolute() / "objects" / "pack" / "pack"
-    options = ["--quiet", "--delta-base-offset", "--threads=1", "--window-memory=64m"]
+    folder = objects.absolute() / "pack"
+    command = [git, f"--git-dir={git_dir}", "pack-objects", *options]
+    command += ["--quiet", "--delta-base-offset", "--threads=1", "--window-memory=64m"]
     done = subprocess.run(
-        [git, f"--git-dir={git_dir}", "pack-objects", *options, str(prefix)],
+        [*command, str(folder / "pack")],
         input="".join(f"{name}\n" for name in names).encode(),
         capture_output=True,
         env=environment(),
         check=False,
     )
-    ids = [] if done.returncode else done.stdout.decode().split()
-    packs = [git_dir / "objects" / "pack" / f"pack-{name}.pack" for name in ids]
+    if done.returncode:
+        return []
+    packs = [objects / "pack" / f"pack-{name}.pack" for name in done.stdout.decode().split()]
     for pack in packs:
-        for path in (pack, pack.with_suffix(".idx"), pack.parent):
+        for path in (pack, pack.with_suffix(".idx"), folder):
             disk.flush_path(path)
     return packs
 

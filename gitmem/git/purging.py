@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from gitmem.errors import Code, GitmemError
 from gitmem.git import housekeeping
 from gitmem.git.objects import BLOB, TREE
 from gitmem.git.packing import PackStream, store_pack
-from gitmem.git.remote.child import environment
 from gitmem.git.remote.local_hub import all_refs
 from gitmem.git.remote.reachable import records_of
 from gitmem.git.repository import Repository
@@ -93,27 +91,9 @@ def _object_files(objects: Path) -> list[Path]:
 
 
 def _pack_with_git(repository: Repository) -> list[Path]:
-    """Git is quicker, and keeps the deltas that are there."""
-    git = system.which("git")
-    if not git:
-        return []
-    folder = repository.common_dir.absolute() / "objects" / "pack"
     what = ["--all", "--reflog", "--indexed-objects", "--local", "--missing=allow-promisor"]
-    how = ["--quiet", "--delta-base-offset", "--threads=1", "--window=2", "--window-memory=64m"]
-    done = subprocess.run(
-        [git, f"--git-dir={repository.git_dir}", "pack-objects", *what, *how, str(folder / "pack")],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        env=environment(),
-        check=False,
-    )
-    if done.returncode:
-        return []
-    packs = [folder / f"pack-{name}.pack" for name in done.stdout.decode().split()]
-    for pack in packs:
-        for path in (pack, pack.with_suffix(".idx"), folder):
-            disk.flush_path(path)
-    return packs
+    objects = repository.common_dir / "objects"
+    return housekeeping.pack_objects(repository.git_dir, objects, [*what, "--window=2"])
 
 
 def _pack_here(repository: Repository) -> list[Path]:

@@ -26,7 +26,7 @@ _MOST_PAGES = 5
 _MOST_NAMED = 10
 _MOST_PASSAGES = 3
 _MOST_LEFT_OUT = 10
-_OVER_BUDGET = "over the budget"
+OVER_BUDGET = "over the budget"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def select(corpus: Corpus, request: Request, similarity: Similarity | None = Non
     items = _fit(corpus, newer_first(corpus, chosen), request.max_bytes)
     for verdict in chosen:
         if verdict.row not in items:
-            reasons[verdict.row] = _OVER_BUDGET
+            reasons[verdict.row] = OVER_BUDGET
     for row, item in items.items():
         if request.given.get(item.path) == item.version:
             reasons[row] = "already given"
@@ -85,7 +85,7 @@ def select(corpus: Corpus, request: Request, similarity: Similarity | None = Non
             reasons.setdefault(verdict.row, verdict.why)
         elif verdict.is_relevant and not wanted[verdict.row]:
             reasons[verdict.row] = _why_barred(corpus, request, verdict.row)
-    rows = sorted(reasons, key=lambda row: reasons[row] == _OVER_BUDGET)[:_MOST_LEFT_OUT]
+    rows = sorted(reasons, key=lambda row: reasons[row] == OVER_BUDGET)[:_MOST_LEFT_OUT]
     return Selection(new, [LeftOut(corpus.path(row), reasons[row]) for row in rows])
 
 
@@ -131,7 +131,7 @@ def _choose(corpus: Corpus, relevant: list[Verdict]) -> tuple[list[Verdict], dic
     reasons = {}
     for verdict in relevant:
         if len(chosen) >= (_MOST_NAMED if verdict.is_named else _MOST_PAGES):
-            reasons[verdict.row] = _OVER_BUDGET
+            reasons[verdict.row] = OVER_BUDGET
             continue
         text = Shown(corpus, verdict.row, verdict.unit).body or corpus.path(verdict.row)
         first = chosen.setdefault(" ".join(text.casefold().split()), verdict)

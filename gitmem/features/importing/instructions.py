@@ -32,7 +32,7 @@ REFERENCES = "@file references, which are not followed"
 
 _NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md")
 _PERSONAL = ("CLAUDE.local.md", "AGENTS.override.md")
-_TOOL_FOLDERS = (".claude", ".codex", ".cursor")
+TOOL_FOLDERS = (".claude", ".codex", ".cursor")
 _DEEPEST_CUT = 3
 _REFERENCE = re.compile(r"^@\S+[ \t]*$", re.MULTILINE)
 _ANY_REFERENCE = re.compile(r"(?<!\S)@[\w~./-]+\.md\b")
@@ -119,7 +119,7 @@ def _holder(path: Path) -> Path:
     """The folder that the file speaks about."""
     for folder in path.parents:
         inner = path.relative_to(folder).parts
-        if folder.name in _TOOL_FOLDERS and (len(inner) == 1 or inner[0] == "rules"):
+        if folder.name in TOOL_FOLDERS and (len(inner) == 1 or inner[0] == "rules"):
             return folder.parent
     return path.parent
 

@@ -26,7 +26,6 @@ UNKNOWN_FILES = "files of no known format"
 COMPANIONS = "images and pages that lie among another tool's files"
 PERSONAL = "personal instructions, which are imported only by name"
 
-_TOOL_HOMES = (".claude", ".codex", ".cursor")
 # The rest of such a folder is plugins, caches and settings.
 _KEPT_IN_TOOL_HOME = ("projects", "sessions", "archived_sessions", "rules")
 _HIDDEN_FILES = (cursor_rules.LEGACY, ".claude/CLAUDE.md")
@@ -45,7 +44,7 @@ def survey(origin: Path, reading: Reading, progress: Progress) -> Survey:
     if not any(kind is CLAUDE_MEMORY for _, kind in found) and claude_memory.is_copy(files):
         found = [(file, CLAUDE_MEMORY if is_page(file.name) else kind) for file, kind in found]
     private = _private_folders(found, {file.name for file in files})
-    if origin.name in _TOOL_HOMES:
+    if origin.name in instructions.TOOL_FOLDERS:
         private.add("")
     copied = [file for file, kind in found if kind in _COPIED and not _is_in(file, private)]
     is_of_pages = any(is_page(file.name) for file in copied)
@@ -125,7 +124,9 @@ def _files_in(origin: Path) -> list[File]:
         if not is_folder:
             return False
         is_kept = any(is_under(path, kept) for kept in _KEPT_IN_TOOL_HOME)
-        if name_of(path) == "node_modules" or (origin.name in _TOOL_HOMES and not is_kept):
+        if name_of(path) == "node_modules" or (
+            origin.name in instructions.TOOL_FOLDERS and not is_kept
+        ):
             return True
         folders.append(path)
         return False

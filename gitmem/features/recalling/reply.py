@@ -13,10 +13,9 @@ from gitmem.recall.corpus import Corpus
 from gitmem.recall.items import Item, render
 from gitmem.recall.packing import GAP, size_of
 from gitmem.recall.scope import givable
-from gitmem.recall.selection import LeftOut
+from gitmem.recall.selection import OVER_BUDGET, LeftOut
 from gitmem.recall.telemetry import Given
 
-OVER_BUDGET = "over the budget"
 # Claude Code takes 10,000 characters from a hook. The rest is for the envelope and the user's line.
 _MOST_BYTES = 9_200
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from gitmem.config.recall import ContextSettings
 from gitmem.core.session import Session
 from gitmem.features.lessons.rules import rules_for
-from gitmem.features.recalling.reply import OVER_BUDGET, Reply, cost_of
+from gitmem.features.recalling.reply import Reply, cost_of
 from gitmem.model import layout
 from gitmem.model.fence import defuse, fence
 from gitmem.model.paths import cut_bytes, join
@@ -19,7 +19,7 @@ from gitmem.model.sections import close_fence, split_sections
 from gitmem.model.text import one_line
 from gitmem.recall.packing import GAP, size_of
 from gitmem.recall.query import STOP_WORDS, read_query
-from gitmem.recall.selection import LeftOut
+from gitmem.recall.selection import OVER_BUDGET, LeftOut
 from gitmem.recall.telemetry import Given
 
 NOTICE, RULE = "notice", "rule"
