@@ -12,7 +12,6 @@ from gitmem.cli.agents import actor_of, agent_option, project_option
 from gitmem.cli.frame import TEXT, Run, command
 from gitmem.cli.output import advice, count, hint, say, style
 from gitmem.clients.table import CLIENTS
-from gitmem.errors import Code, GitmemError
 
 if TYPE_CHECKING:
     from gitmem.clients.setting_up import ClientResult, Removed, SetUp
@@ -111,29 +110,22 @@ def connect(
     CLIENT is claude-code, codex, gemini, cursor, opencode or vscode. `setup` does this for all
     projects at once.
     """
-    from gitmem.clients import tracking, undoing
-    from gitmem.clients.connecting import Connection, Edit, options_naming
+    from gitmem.clients.connecting import Connection, ProjectSettings, options_naming
     from gitmem.internal import Internal
 
     client = CLIENTS[name]
-    folder = Path(place).absolute()
-    edit = Edit(client, client.for_person_in(folder) if local else client.for_project(folder))
-    files = list(map(str, edit.files))
+    settings = ProjectSettings(client, Path(place).absolute(), local=local)
+    files = list(map(str, settings.files))
     if remove:
-        edit.disconnect(undoing.before_connect(edit.places))
-        changed = bool(edit.changes())
-        edit.save()
+        changed = settings.disconnect()
         verb = "Removed gitmem from" if changed else "gitmem was not in"
         run.show({"files": files, "changed": changed}, lambda _: say(verb, " and ".join(files)))
         return
     run.actor = actor_of(run, agent)
     kb = run.kb
-    edit.connect(Connection(kb.root, options_naming(Internal(kb).caller), project))
-    changed = bool(edit.changes())
-    warnings = _warn_of_tracked(tracking.tracked(folder, edit.changes()), local=local)
-    edit.save()
-    if local:
-        tracking.exclude(folder, edit.files)
+    done = settings.connect(Connection(kb.root, options_naming(Internal(kb).caller), project))
+    changed = done.changed
+    warnings = _warn_of_tracked(done.tracked)
 
     def for_people(_: object) -> None:
         verb = "Connected" if changed else "Already connected:"
@@ -147,12 +139,7 @@ def connect(
     run.show(result | {"changed": changed, "warnings": warnings}, for_people)
 
 
-def _warn_of_tracked(files: list[Path], *, local: bool) -> list[str]:
-    if files and local:
-        message = f"git tracks {files[0]}, so it is not yours alone; nothing was written"
-        raise GitmemError(
-            Code.INVALID_ARGUMENT, message, "`gitmem setup` changes no project's file"
-        )
+def _warn_of_tracked(files: list[Path]) -> list[str]:
     warnings = [f"git tracks {file}, which gets this machine's absolute paths" for file in files]
     for warning in warnings:
         say(style("warning:", "yellow"), warning, err=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.clients import entries, undoing
+from gitmem.clients import entries, tracking, undoing
 from gitmem.clients.claude_code import ClaudeCode
 from gitmem.clients.client import Client, Places
 from gitmem.clients.launch import command_line
@@ -81,6 +81,44 @@ class Edit:
                 message = f"{self.client.title} would read the `{mark}` in a path as a variable"
                 hint = "rename that folder"
                 raise GitmemError(Code.INVALID_PATH, f"{message}; nothing was written", hint)
+
+
+@dataclass(frozen=True)
+class Connected:
+    changed: bool
+    tracked: list[Path]
+    """The changed files that git tracks, and that now hold this machine's paths."""
+
+
+class ProjectSettings:
+    """A client's settings in one project. The `local` ones are a person's own, never committed."""
+
+    def __init__(self, client: Client, folder: Path, *, local: bool) -> None:
+        places = client.for_person_in(folder) if local else client.for_project(folder)
+        self._edit = Edit(client, places)
+        self._folder = folder
+        self._local = local
+        self.files = list(self._edit.files)
+
+    def connect(self, connection: Connection) -> Connected:
+        self._edit.connect(connection)
+        changes = self._edit.changes()
+        tracked = tracking.tracked(self._folder, changes)
+        if tracked and self._local:
+            message = f"git tracks {tracked[0]}, so it is not yours alone; nothing was written"
+            hint = "`gitmem setup` changes no project's file"
+            raise GitmemError(Code.INVALID_ARGUMENT, message, hint)
+        self._edit.save()
+        if self._local:
+            tracking.exclude(self._folder, self.files)
+        return Connected(bool(changes), tracked)
+
+    def disconnect(self) -> bool:
+        """Whether gitmem was in them."""
+        self._edit.disconnect(undoing.before_connect(self._edit.places))
+        changed = bool(self._edit.changes())
+        self._edit.save()
+        return changed
 
 
 def options_naming(caller: Caller) -> list[str]:
