@@ -41,6 +41,11 @@ def test_instructions_reach_agents_by_section_and_only_orders_always(ann, atlas)
     assert not ann.import_(atlas).changed
 
 
+def test_instructions_are_known_whatever_the_case_of_their_extension(ann, atlas):
+    assert ann.import_(write(atlas / "CLAUDE.MD", CLAUDE_MD)).formats == {"instructions": 6}
+    assert ann.import_(write(atlas / "agents.md", "On agents.\n")).formats == {"pages": 1}
+
+
 def test_importing_changed_instructions_follows_them_but_keeps_edits_made_here(ann, atlas):
     file = write(atlas / "AGENTS.md", CLAUDE_MD)
     ann.import_(file)

@@ -50,12 +50,17 @@ class Instructions:
 
 def recognises(file: File) -> bool:
     is_rule = is_page(file.name) and is_in_rules(file, ".claude")
-    return not file.members and (file.path.name in _NAMES or is_rule)
+    return not file.members and (_name_of(file) in _NAMES or is_rule)
 
 
 def is_personal(file: File) -> bool:
     """Its tool's custom is to keep it out of git."""
-    return file.path.name in _PERSONAL
+    return _name_of(file) in _PERSONAL
+
+
+def _name_of(file: File) -> str:
+    """`CLAUDE.MD` works on Windows and macOS. `agents.md` is as likely a page about agents."""
+    return file.path.stem + file.path.suffix.lower()
 
 
 def is_in_rules(file: File, tool_folder: str) -> bool:

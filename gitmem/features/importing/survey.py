@@ -124,9 +124,8 @@ def _files_in(origin: Path) -> list[File]:
         if not is_folder:
             return False
         is_kept = any(is_under(path, kept) for kept in _KEPT_IN_TOOL_HOME)
-        if name_of(path) == "node_modules" or (
-            origin.name in instructions.TOOL_FOLDERS and not is_kept
-        ):
+        is_tool_home = origin.name in instructions.TOOL_FOLDERS
+        if name_of(path) == "node_modules" or (is_tool_home and not is_kept):
             return True
         folders.append(path)
         return False
