@@ -295,3 +295,4 @@ def test_an_agent_is_the_same_one_wherever_it_is_named(kb, ada):
     given = kb.recall("", agent="Ada", preview=True).context
     listed = {lesson.text for lesson in kb.lessons.ls("Ada").lessons}
     assert listed == {"Use tabs", "Be brief"} and all(text in given for text in listed)
+    assert kb.lessons.ls("no such one").lessons == []

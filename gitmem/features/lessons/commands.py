@@ -98,8 +98,7 @@ class Lessons(Feature):
 
     def ls(self, agent: str | None = None) -> LessonListing:
         """Every lesson and rule that the caller may read, or only those that reach `agent`."""
-        people = self._session.settings.of(PersonSettings)
-        ids = people.ids_of(known_agent(self._session, agent)) if agent else ()
+        ids = self._ids_of(agent) if agent else ()
         lessons = [
             replace(lesson, path=tree.full(lesson.path))
             for tree in readable_trees(self._session)
@@ -107,6 +106,15 @@ class Lessons(Feature):
             if not ids or lesson.agent in (None, *ids)
         ]
         return LessonListing(lessons)
+
+    def _ids_of(self, agent: str) -> tuple[str, ...]:
+        try:
+            name = known_agent(self._session, agent)
+        except GitmemError as error:
+            if error.code is not Code.INVALID_ARGUMENT:
+                raise
+            name = agent  # No agent can have it, so only the lessons for all are listed.
+        return self._session.settings.of(PersonSettings).ids_of(name)
 
     def _owner(self, agent: str | None, everyone: bool) -> str | None:
         """The one agent that a signal is for, or `None` for all."""
