@@ -12,7 +12,6 @@ export const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
 export const folderOf = (path) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 export const isPage = (path) => /\.(md|markdown)$/i.test(path);
 export const unixLines = (text) => text.replace(/\r\n?/g, "\n");
-export const byteLength = (text) => new TextEncoder().encode(text).length;
 
 export function size(bytes) {
   if (bytes < 1024) return `${bytes} B`;
