@@ -33,8 +33,10 @@ _PERSONAL += ("ANTHROPIC_", "OPENAI_", "COPILOT_")
 def move_home(patch, folder):
     patch.setenv("HOME", str(folder))
     patch.setenv("USERPROFILE", str(folder))
-    patch.setenv("APPDATA", str(folder / "AppData" / "Roaming"))
-    patch.setenv("LOCALAPPDATA", str(folder / "AppData" / "Local"))
+    # Windows' folders for settings. platformdirs heeds only the last two, and else asks the system.
+    names = ("APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+    for name in names:
+        patch.setenv(name, str(folder / ".config"))
 
 
 @pytest.fixture(scope="session", autouse=True)

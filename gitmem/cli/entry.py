@@ -88,7 +88,19 @@ def _run(arguments: list[str], may_relay: bool, *, as_json: bool) -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
+        if _is_closed_pipe(error):
+            _drop_output()
+            return 1
         return report(error, as_json=as_json)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument, which click does not know."""
+    import errno
+
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None and error.winerror is None
+    return False
 
 
 def _print_outcome(code: int, printed: list[tuple[int, str]]) -> int:

@@ -5,7 +5,7 @@ import tomllib
 import json5
 import pytest
 
-from gitmem import KnowledgeBase
+from gitmem import KnowledgeBase, system
 from tests.clients.homes import (
     EVERY_CLIENT,
     checkout,
@@ -65,7 +65,7 @@ def test_remove_takes_away_the_files_and_folders_that_setup_made(home, cli):
     before = everything_in(home)
     assert cli("setup", "--json").json["clients"] == []
     assert cli("setup", *EVERY_CLIENT).code == 0
-    assert (home / ".claude.json").stat().st_mode & 0o777 == 0o600
+    assert system.WINDOWS or (home / ".claude.json").stat().st_mode & 0o777 == 0o600
     cli("setup", "--remove")
     assert everything_in(home) == before
 
@@ -123,7 +123,7 @@ def test_setup_inside_another_base_says_how_to_use_that_one(home, kb, cli, monke
     assert "gitmem setup" in step and str(kb.root) in step
     assert cli("setup", kb.root, "--json").json["base"] == str(kb.root)
     (line,) = hook_lines(home / ".claude/settings.json", "SessionStart")
-    assert str(kb.root) in line
+    assert kb.root.as_posix() in line
 
 
 def test_the_default_base_is_used_only_outside_any_other(home, kb, cli, monkeypatch):

@@ -7,6 +7,9 @@ TESTS = {
     "it gives git or gitmem a path or a program of Linux's": [
         "test_a_work_tree_on_another_disk",
     ],
+    "gitmem finds no git there": [
+        "test_a_variable_that_could_matter_must_be_the_same?PATH",
+    ],
     "it needs systemd, or a name that Windows forbids": [
         "test_under_journald",
         "test_systemd_accepts_the_unit",

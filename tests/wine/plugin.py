@@ -41,7 +41,7 @@ def _start_supervised(process, command, *args, **options):
         file = Path(tempfile.mkdtemp(), "lock")
         process.supervisor = Lock(file)
         process.supervisor.acquire(0)
-        process.send_signal = lambda number: process.supervisor.release()
+        process.send_signal = process.terminate = lambda *_: process.supervisor.release()
         options["env"] = {**(options.get("env") or os.environ), _supervisor._VARIABLE: str(file)}
         if options.get("text"):
             options.setdefault("encoding", "utf-8")
@@ -108,13 +108,6 @@ Path.write_text = _as_on_linux(Path.write_text, encoding="utf-8", newline="")
 Path.read_text = _as_on_linux(Path.read_text, encoding="utf-8")
 Path.symlink_to = _no_link
 os.mkfifo = _skip("Windows has no named pipes in folders")
-
-
-@pytest.fixture(autouse=True)
-def temporary_application_data(temporary_home, monkeypatch):
-    """platformdirs asks Windows for these folders, whatever the usual variables say."""
-    for name in ("APPDATA", "LOCAL_APPDATA"):
-        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", os.environ[name.replace("_", "")])
 
 
 def pytest_collection_modifyitems(items):
