@@ -33,12 +33,12 @@ _WORD = re.compile(f"{_LETTER}+")
 # Its groups are a sign that belongs to the name, as in `.env`, `--force` and `$HOME`, and the name.
 _COMPOUND = re.compile(
     rf"((?<![^/ ])(?:--?|[.$#@]|_++))?"
-    rf"({_LETTER}++(?:(?:[-./@&]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?)"
+    rf"({_LETTER}++(?>(?:[-./@&]|_++){_LETTER}++)*+(?:(?:\+\+|#)(?!{_LETTER}))?)"
 )
-_SIMPLE_COMPOUND = re.compile(r"/*+([A-Za-z0-9]++(?:[-./_][A-Za-z0-9]++)++)[./]?")
-_NUMBERED = re.compile(r"(?<!\d)\d++(?:\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
+_SIMPLE_COMPOUND = re.compile(r"/*+([A-Za-z0-9]++(?>[-./_][A-Za-z0-9]++)++)[./]?")
+_NUMBERED = re.compile(r"(?<!\d)\d++(?>\.\d++)++|\b[a-z]++-\d++\b(?!\.\d)")
 _SHORT_COMPOUND = re.compile(r"([^-_./@&]{1,12})[-_]0*([^-_./@&+#]{1,12})")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[._]\d{3})++")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?>[._]\d{3})++")
 _THOUSANDS_MARK = re.compile(r"[’\xa0\u2009\u202f](?<=\d.)(?=\d{3}(?!\d))")
 _THOUSANDS_COMMA = re.compile(rb",(?<=\d,)(?=\d{3}(?!\d))")
 _QUANTITY = re.compile(r"(\d++)([a-z]{2,5})")
