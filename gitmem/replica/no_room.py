@@ -15,7 +15,7 @@ from gitmem.worktree.seen import Mark, Update
 
 
 def behind(path: str, time: float, why: str) -> Behind:
-    advice = "search and `gitmem read` find it, and `gitmem mv` gives it another name"
+    advice = "search and `gitmem get` find it, and `gitmem mv` gives it another name"
     return Behind(path, time, f"{why}; {advice}")
 
 

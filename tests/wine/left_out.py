@@ -6,6 +6,7 @@ TESTS = {
     ],
     "it gives git or gitmem a path or a program of Linux's": [
         "test_a_work_tree_on_another_disk",
+        "test_the_very_next_commit_sees_the_change?move_a_folder_into_a_new_one",
     ],
     "gitmem finds no git there": [
         "test_a_variable_that_could_matter_must_be_the_same?PATH",

@@ -3,6 +3,7 @@
 import builtins
 import fnmatch
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import system
 from gitmem.integrations import _supervisor
 from gitmem.lock import Lock
 from gitmem.worktree.watcher import Watcher
@@ -20,7 +22,7 @@ from tests.wine import linux_git, spawning
 from tests.wine.left_out import TESTS
 
 _run, _require, _import = subprocess.run, programs.require, builtins.__import__
-_start, _observe = subprocess.Popen.__init__, Watcher._observe
+_start, _observe, _rmtree = subprocess.Popen.__init__, Watcher._observe, shutil.rmtree
 
 
 def _caller():
@@ -54,6 +56,15 @@ def _observe_all_folders(watcher):
     time.sleep(0.2)
     list(os.walk(watcher._root))
     return observer
+
+
+def _remove_as_on_linux(folder, **options):
+    if not _caller().startswith("tests."):
+        return _rmtree(folder, **options)
+    try:
+        return system.remove_folder(Path(folder), **options)
+    except PermissionError:
+        pytest.skip("it deletes a file that is open")
 
 
 def _require_but_for_git(program):
@@ -104,6 +115,8 @@ Watcher._observe = _observe_all_folders
 programs.require = _require_but_for_git
 faults.start_child = spawning.start_child
 remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")
+shutil.rmtree = _remove_as_on_linux
+Path.rename = Path.replace
 Path.write_text = _as_on_linux(Path.write_text, encoding="utf-8", newline="")
 Path.read_text = _as_on_linux(Path.read_text, encoding="utf-8")
 Path.symlink_to = _no_link
