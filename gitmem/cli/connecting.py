@@ -152,7 +152,7 @@ def _print_set_up(done: SetUp) -> None:
     verb = _VERBS[done.action][done.dry_run]
     say(verb, style(done.base, bold=True), "as your default base")
     if done.remote:
-        say(f"  It syncs with {done.remote}")
+        say(f"  Its remote is {done.remote}")
     if done.member:
         say(f"  You are the member {done.member}: what you may not write becomes a proposal")
     say("  Your agents act as", style(f"agent:{done.agent}", bold=True))

@@ -84,7 +84,7 @@ def _print_remembered(reply: Remembered) -> None:
         print_written(reply, f"Remembered {where}:")
     _print_list("It would replace:" if reply.proposal else "It replaces:", reply.replaced)
     _print_list("It resembles:", reply.similar)
-    if reply.similar and not reply.proposal:
+    if reply.similar and not (reply.proposal or reply.superseded_by):
         hint(f"to replace one, repeat this with --replaces {shlex.quote(reply.similar[0].path)}")
 
 
