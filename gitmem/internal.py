@@ -86,6 +86,11 @@ class Internal:
         """Whose replica this is, if it is a member's."""
         return self._session.member
 
+    @property
+    def remote_has_only_failed(self) -> bool:
+        upstream = self._session.base.shared.syncer.upstream
+        return bool(upstream.report().error) and not upstream.fetched()
+
     def from_elsewhere(self, person: str, *, may_clone: bool = False) -> KnowledgeBase:
         """The same caller on another machine, so that its commits do not name this one's person."""
         return self._kb._sharing_base(self._session.from_elsewhere(person, may_clone=may_clone))

@@ -204,8 +204,11 @@ def _open(root: Path, action: Action, request: Request, progress: Progress) -> K
 
 
 def _changes_remote(kb: KnowledgeBase, request: Request) -> bool:
-    present = kb.remote()
-    return bool(request.remote and not present.url) or request.branch not in (None, present.branch)
+    return _is_another_remote(kb, request) or request.branch not in (None, kb.remote().branch)
+
+
+def _is_another_remote(kb: KnowledgeBase, request: Request) -> bool:
+    return bool(request.remote and kb.remote().url != shown_url(absolute_url(request.remote)))
 
 
 def _has_token(url: str | None) -> bool:
@@ -214,9 +217,12 @@ def _has_token(url: str | None) -> bool:
 
 
 def _refuse_another_remote(kb: KnowledgeBase, request: Request) -> None:
-    """Publishing a base in a second place is too much to do by a slip."""
+    """Publishing a base in a second place is too much to do by a slip.
+
+    A remote that has failed and never answered was probably mistyped, and may be corrected.
+    """
     present = kb.remote().url
-    if present and request.remote and present != shown_url(absolute_url(request.remote)):
+    if present and _is_another_remote(kb, request) and not Internal(kb).remote_has_only_failed:
         message = f"{kb.root} syncs with {present} already; nothing was changed"
         hint = "name another folder, or change its remote with `gitmem remote URL`"
         raise GitmemError(Code.ALREADY_EXISTS, message, hint)

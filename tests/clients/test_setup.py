@@ -151,6 +151,13 @@ def test_a_remote_is_published_to_or_cloned_as_fits(home, tmp_path, hub, cli, br
         assert (other / "memory/tea.md").read_text() == "Oolong.\n"
 
 
+def test_a_mistyped_remote_can_be_corrected(home, tmp_path, hub, cli):
+    cli("setup")
+    assert cli("setup", "--remote", tmp_path / "hbu.git").code == 1
+    assert cli("setup", "--remote", hub).code == 0
+    assert git(hub, "rev-parse", "main") == git(home / "memory", "rev-parse", "HEAD")
+
+
 def test_bad_input_changes_nothing(home, tmp_path, cli):
     put(home / ".codex/config.toml", "")
     before = everything_in(home)
