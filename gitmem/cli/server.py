@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from gitmem.features.tokens import NewToken, TokenList
     from gitmem.server.running import Serving
 
-_SWITCH_SECONDS = 0.001
-"""A writer asks for the interpreter's lock back after each of its hundreds of system calls. At
-Python's default, a search may keep it waiting 5 ms each time."""
-
 token = group("token", "Make, list and revoke tokens for the server.", "gitmem token ls")
 
 
@@ -45,11 +41,12 @@ def serve(
     kb, stop = run.kb, stop_on_signals()
 
     from gitmem.cli.relayed import Commands
+    from gitmem.server.process import tune_for_threads
     from gitmem.server.running import serving
 
     log = log_to_stderr()
     logging.getLogger("uvicorn").handlers = log.handlers
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    tune_for_threads()
     sign_in = not no_link and not _prints_to_journal()
     with serving(
         kb, host, port, auth=not no_auth, sign_in=sign_in, interval=interval, serve=Commands(kb)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import math
-import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -14,6 +12,7 @@ from starlette.requests import Request
 
 from gitmem.errors import Code, GitmemError
 from gitmem.model.limits import KIB, REQUEST_BYTES, human_size
+from gitmem.server.process import return_freed_memory
 
 _SMALL_BYTES = 256 * KIB
 _LARGE_AT_ONCE = 2
@@ -62,13 +61,7 @@ class Bodies:
         if self._uncollected >= REQUEST_BYTES // 2:
             self._uncollected = 0
             gc.collect()
-            _return_freed_memory()
-
-
-def _return_freed_memory() -> None:
-    """glibc keeps large blocks that threads have freed, until it is asked to give them back."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+            return_freed_memory()
 
 
 def _require_within_limit(size: int) -> None:
