@@ -233,7 +233,11 @@ class Seen:
             self.close()
             self._file.parent.mkdir(exist_ok=True)
             connection = sqlite3.connect(self._file, timeout=30, check_same_thread=False)
-            connection.executescript(_SCHEMA)
+            try:
+                connection.executescript(_SCHEMA)
+            except BaseException:
+                connection.close()  # Or Windows would not let a damaged file be removed.
+                raise
             self._connection, self._opened_as = connection, self._identity()
         return self._connection
 

@@ -3,13 +3,23 @@
 TESTS = {
     "Windows keeps no time of change that a program cannot set back": [
         "test_a_same_size_edit_with_its_old_time_is_noticed",
+        "test_a_folder_whose_time_was_put_back",
     ],
     "it gives git or gitmem a path or a program of Linux's": [
         "test_a_work_tree_on_another_disk",
+        "test_a_linked_work_tree_is_a_base",
         "test_the_very_next_commit_sees_the_change?move_a_folder_into_a_new_one",
     ],
     "gitmem finds no git there": [
         "test_a_variable_that_could_matter_must_be_the_same?PATH",
+        "test_other_layouts_of_the_staging_area",
+    ],
+    "it replaces a file that is open": [
+        "test_no_write_begins_until_the_one_before_it_is_finished",
+    ],
+    "it needs a disk that tells letter case apart": [
+        "test_a_name_that_some_disks_confuse_with_an_earlier_one",
+        "test_names_that_some_disks_confuse_are_reported",
     ],
     "it needs systemd, or a name that Windows forbids": [
         "test_under_journald",
