@@ -130,6 +130,31 @@ def remove_folder(folder: Path, *, ignore_errors: bool = False) -> None:
     patiently(lambda: shutil.rmtree(folder, ignore_errors=ignore_errors))
 
 
+class Closer:
+    """On Windows, closes an owner's files soon after they were opened. Elsewhere it does nothing.
+
+    A daemon that kept them open would stop every other process from repacking, from destroying
+    what was erased, and from removing a source.
+    """
+
+    def __init__(self) -> None:
+        self._is_due = False
+
+    def soon(self, close: Callable[[], None]) -> None:
+        """Call it at each use of the files, with the lock held that `close` takes."""
+        if WINDOWS and not self._is_due:
+            import threading
+
+            self._is_due = True
+            timer = threading.Timer(PATIENCE_SECONDS / 4, self._run, [close])
+            timer.daemon = True
+            timer.start()
+
+    def _run(self, close: Callable[[], None]) -> None:
+        self._is_due = False
+        close()
+
+
 def flush(path: AnyPath) -> None:
     """Flush a file or a folder. Windows has no flush for folders: NTFS logs their changes."""
     if WINDOWS and os.path.isdir(path):

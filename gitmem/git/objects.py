@@ -28,7 +28,6 @@ _PACK_FROM = 20
 _FIRST_SPILL, _LARGEST_SPILL = 32 * MIB, 256 * MIB
 """A large change is written in packs of growing size, since each pack slows every read."""
 _FAST = 1
-_OPEN_SECONDS = system.PATIENCE_SECONDS / 4
 _DAMAGE = (AssertionError, ChecksumMismatch, FileFormatException, ValueError, zlib.error)
 
 Raw = tuple[int, bytes]
@@ -48,7 +47,7 @@ class Objects:
         # dulwich shares one file position among the readers of a pack.
         self.reading = threading.Lock()
         self._writing = threading.RLock()
-        self._closer: threading.Timer | None = None
+        self._closer = system.Closer()
 
     def get(self, name: str) -> Raw:
         found = self.find(name) or self._fetch(name)
@@ -114,18 +113,12 @@ class Objects:
             raise
 
     def close_packs_soon(self) -> None:
-        """For whoever holds `reading`. Windows deletes no open file, so a daemon that kept packs
-        open would stop every other process from repacking, and from destroying what was erased.
-        """
-        if system.WINDOWS and self._closer is None:
-            self._closer = threading.Timer(_OPEN_SECONDS, self.close_packs)
-            self._closer.daemon = True
-            self._closer.start()
+        """For whoever holds `reading`."""
+        self._closer.soon(self._close_packs)
 
-    def close_packs(self) -> None:
+    def _close_packs(self) -> None:
         """They open again when they are needed."""
         with self.reading:
-            self._closer = None
             # The store's own method would also forget the objects of a push under way.
             PackBasedObjectStore.close(self._store)
 

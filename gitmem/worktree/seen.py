@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from gitmem import disk
+from gitmem import disk, system
 from gitmem.model.changes import Entry
 from gitmem.model.paths import decode_path, encode_path
 
@@ -96,6 +96,7 @@ class Seen:
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._opened_as = (0, 0)
+        self._closer = system.Closer()
 
     def head(self) -> str | None:
         """The commit that the files were last brought to; `""` before any, `None` if lost."""
@@ -215,6 +216,7 @@ class Seen:
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
+            self._closer.soon(self.close)
             try:
                 yield self._connect()
             except sqlite3.OperationalError as error:

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem import Code, KnowledgeBase
+from gitmem import Code, KnowledgeBase, system
 from tests.bases import hits, refused, save
 from tests.programs import assert_clean, git
 
@@ -26,7 +26,7 @@ def test_a_backup_restores_everything(filled, tmp_path, cli):
     filled.config("sync.interval", 7, local=True)
     save(filled, "unsaved.md", "A hand edit.")
     assert cli("-C", filled.root, "backup", tmp_path / "backup").code == 0
-    assert not (tmp_path / "backup").stat().st_mode & 0o077
+    assert system.WINDOWS or not (tmp_path / "backup").stat().st_mode & 0o077
     assert cli("init", tmp_path / "new", "--from", tmp_path / "backup").code == 0
     with KnowledgeBase.open(tmp_path / "new") as new:
         assert (new.head, new.token.ls()) == (filled.head, filled.token.ls())

@@ -7,6 +7,7 @@ TESTS = {
     ],
     "it gives git or gitmem a path or a program of Linux's": [
         "test_a_work_tree_on_another_disk",
+        "test_a_shallow_clone_syncs",
         "test_a_linked_work_tree_is_a_base",
         "test_the_very_next_commit_sees_the_change?move_a_folder_into_a_new_one",
     ],

@@ -22,6 +22,7 @@ from tests.wine import linux_git, spawning
 from tests.wine.left_out import TESTS
 
 _run, _require, _import = subprocess.run, programs.require, builtins.__import__
+_rename = Path.rename
 _start, _observe, _rmtree = subprocess.Popen.__init__, Watcher._observe, shutil.rmtree
 
 
@@ -72,11 +73,23 @@ def _require_but_for_git(program):
     return program if _caller() == programs.__name__ else _require(program)
 
 
-def _as_on_linux(method, **defaults):
-    """Tests save and read text as UTF-8 with LF. A call from gitmem gets Windows' own defaults."""
+def _rename_as_on_linux(source, target):
+    """In two steps, since Wine passes over a change of letter case alone."""
+    if not _caller().startswith("tests."):
+        return _rename(source, target)
+    if source == Path(target):
+        source = source.replace(f"{source}.aside")
+    return source.replace(target)
+
+
+def _as_on_linux(method, count, **defaults):
+    """Tests save and read text as UTF-8 with LF. A call from gitmem gets Windows' own defaults.
+
+    So does one with more than `count` positional arguments, which names its encoding.
+    """
 
     def wrapper(*args, **options):
-        if _caller().startswith("tests.") and len(args) < 3:
+        if _caller().startswith("tests.") and len(args) <= count:
             options = defaults | options
         return method(*args, **options)
 
@@ -116,9 +129,9 @@ programs.require = _require_but_for_git
 faults.start_child = spawning.start_child
 remotes.add_hook = _skip("a hub's hooks need git and sh for Windows")
 shutil.rmtree = _remove_as_on_linux
-Path.rename = Path.replace
-Path.write_text = _as_on_linux(Path.write_text, encoding="utf-8", newline="")
-Path.read_text = _as_on_linux(Path.read_text, encoding="utf-8")
+Path.rename = _rename_as_on_linux
+Path.write_text = _as_on_linux(Path.write_text, 2, encoding="utf-8", newline="")
+Path.read_text = _as_on_linux(Path.read_text, 1, encoding="utf-8")
 Path.symlink_to = _no_link
 os.mkfifo = _skip("Windows has no named pipes in folders")
 
