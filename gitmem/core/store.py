@@ -145,8 +145,6 @@ class Store:
                 self._attachments.catch_up(self.head())
         for index in filter(None, (self._index, self._attachments)):
             index.close()
-        # Their files close with them, and Windows removes no folder that has an open one.
-        self._index = self._attachments = None
         self.replica.close()
 
     def _forget_erased(self) -> None:
