@@ -147,6 +147,12 @@ class Store:
             index.close()
         self.replica.close()
 
+    def close_for_removal(self) -> None:
+        from gitmem.index.checksummed_file import release_folder
+
+        self.close()
+        release_folder(self.working_copy.cache)
+
     def _forget_erased(self) -> None:
         """An index in memory keeps the words of deleted pages, and would store them again."""
         if (last_purge := self.working_copy.last_purge()) != self._last_purge:

@@ -207,7 +207,7 @@ class People(Feature):
         root = store.working_copy.root
         if folder:
             _export(store, folder / store.prefix.removeprefix("@"))
-        store.close()
+        store.close_for_removal()
         # In one step, so that no process and no crash meets half a repository.
         removed = base.shared.working_copy.local / "removed"
         removed.mkdir(mode=0o700, exist_ok=True)

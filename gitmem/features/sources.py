@@ -223,7 +223,7 @@ class Sources(Feature):
 
     def _remove_folder(self, folder: str) -> None:
         if store := self._session.base.store(folder):
-            store.close()
+            store.close_for_removal()
             system.remove_folder(store.working_copy.root)
 
 

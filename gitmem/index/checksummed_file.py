@@ -30,7 +30,11 @@ class ChecksummedFile:
 
     def __init__(self, path: Path, size: int, sums: bytes) -> None:
         self._descriptor = system.open_to_keep(path)
-        weakref.finalize(self, os.close, self._descriptor)
+        self.path = path
+        self.close = weakref.finalize(self, os.close, self._descriptor)
+        """After this, it reads as damaged."""
+        if system.WINDOWS:
+            _open_files.add(self)
         self._size = size
         self._sums = array("I", sums)
         self._last = (0, b"")
@@ -46,6 +50,8 @@ class ChecksummedFile:
         if start < offset or end > offset + len(data):
             first, last = start // _BLOCK, -(-end // _BLOCK)
             offset = first * _BLOCK
+            if not self.close.alive:
+                raise DamagedError
             data = system.read_at(self._descriptor, last * _BLOCK - offset, offset)
             if last == first + 1:
                 is_sound = zlib.crc32(data) == self._sums[first]
@@ -55,3 +61,13 @@ class ChecksummedFile:
                 raise DamagedError
             self._last = (offset, data)
         return data[start - offset : end - offset]
+
+
+_open_files: weakref.WeakSet[ChecksummedFile] = weakref.WeakSet()
+
+
+def release_folder(folder: Path) -> None:
+    """Before a folder is removed. Windows refuses while an old view has a file there open."""
+    for file in list(_open_files):
+        if file.path.is_relative_to(folder):
+            file.close()

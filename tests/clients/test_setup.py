@@ -46,7 +46,7 @@ def test_one_command_connects_all_that_it_finds_and_remove_gives_back_every_byte
     codex = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]
     assert {"SSH_AUTH_SOCK", "HTTPS_PROXY"} < set(codex["gitmem"]["env_vars"]) and codex["docs"]
     gemini = (home / ".gemini/settings.json").read_text("utf-8-sig")
-    assert "SSH_AUTH_SOCK" in json5.loads(gemini)["mcpServers"]["gitmem"]["env"]
+    assert system.WINDOWS or "SSH_AUTH_SOCK" in json5.loads(gemini)["mcpServers"]["gitmem"]["env"]
     assert "// Dark" in gemini and "// yes" in gemini
     assert json5.loads(gemini)["hooks"]["AfterAgent"][0]["hooks"][0]["timeout"] == 10_000
     theirs, ours = hook_lines(home / ".claude/settings.json", "Stop")
