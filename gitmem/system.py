@@ -34,7 +34,8 @@ FLUSHES_EVERYTHING = not WINDOWS
 """Whether one call flushes all files. On Windows that takes an administrator."""
 PATIENCE_SECONDS = 2.0
 
-_IN_USE = (5, 32, 33, 1224)  # Access denied, sharing violation, lock violation, mapped file.
+# Access denied, sharing violation, lock violation, folder not yet empty, mapped file.
+_IN_USE = (5, 32, 33, 145, 1224)
 _NOT_IN_NAMES = frozenset('<>:"|?*\\')
 _DEVICES = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}
 _DEVICES |= {port + digit for port in ("COM", "LPT") for digit in "123456789¹²³"}
@@ -51,9 +52,9 @@ if WINDOWS:
 
 def is_in_use(error: OSError) -> bool:
     """Whether Windows may have refused only because some program has the file open."""
-    if not WINDOWS or not isinstance(error, PermissionError):
-        return False
-    return getattr(error, "winerror", None) in (None, *_IN_USE)
+    if code := getattr(error, "winerror", None):
+        return code in _IN_USE
+    return WINDOWS and isinstance(error, PermissionError)
 
 
 def patiently(step: Callable[[], T], seconds: float | None = None) -> T:
@@ -127,7 +128,10 @@ def remove_folder(folder: Path, *, ignore_errors: bool = False) -> None:
             for name in names:
                 with contextlib.suppress(OSError):
                     _make_writable(os.path.join(inner, name))
-    patiently(lambda: shutil.rmtree(folder, ignore_errors=ignore_errors))
+        with contextlib.suppress(OSError):
+            patiently(lambda: shutil.rmtree(folder))
+            return
+    shutil.rmtree(folder, ignore_errors=ignore_errors)
 
 
 class Closer:
