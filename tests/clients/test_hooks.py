@@ -1,6 +1,7 @@
 import html
 import json
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
@@ -24,6 +25,7 @@ def project(home, cli):
 
 def older_connect(project, root, program=sys.executable, agent="default"):
     """The hooks that version 1.0 wrote."""
+    program, root = Path(program).as_posix(), Path(root).as_posix()
     line = f"{program} -P -m gitmem -C {root} hook {{}} --agent {agent}"
     events = ("SessionStart", "UserPromptSubmit")
     hooks = {e: [{"hooks": [{"type": "command", "command": line.format(e)}]}] for e in events}

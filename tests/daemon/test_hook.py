@@ -142,7 +142,7 @@ def test_the_output_fits_and_leaves_no_fence_open(kb, cli, filler):
 def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(
     tmp_path, cli, monkeypatch, standby
 ):
-    with KnowledgeBase.init(tmp_path / ("long é " * 25)) as kb:
+    with KnowledgeBase.init(tmp_path / ("long é " * 25).strip()) as kb:
         kb.memoize("zebra.md", "Zebras eat grass.")
         alone = cli("-C", kb.root, "hook", PROMPT, stdin=ASKED).out
         monkeypatch.delenv("GITMEM_DEBUG")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from gitmem import KnowledgeBase
+from gitmem import KnowledgeBase, disk
 from gitmem.features.pages.writing import NewPage
 from gitmem.git.commits import Author
 from gitmem.git.repository import Repository
@@ -210,8 +210,7 @@ def test_an_unsafe_path_that_arrives_overwrites_nothing(base, hub, tmp_path, pat
     assert base.sync().state == "synced"
     with KnowledgeBase.clone(hub, tmp_path / "clone") as clone:
         assert on_disk(clone, "fine.md") == on_disk(base, "fine.md") == "Fine.\n"
-    files = [file for file in tmp_path.rglob("*") if file.is_file()]
-    assert not [file for file in files if file.read_bytes() == b"A walrus.\n"]
+    assert not [file for file in tmp_path.rglob("*") if disk.read(file) == b"A walrus.\n"]
     assert list(held(base).values()) == ["not_written"]
     assert hits(ann, "walrus") == hits(base, "walrus") == []
     assert ann.get("@user-ann/diary.md").text == "Private.\n"

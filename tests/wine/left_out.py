@@ -7,13 +7,20 @@ TESTS = {
     ],
     "it gives git or gitmem a path or a program of Linux's": [
         "test_a_work_tree_on_another_disk",
+        "test_a_clone_made_with_plain_git_notices_a_rewrite_too",
+        "test_a_sparse_clone_hides_and_deletes_no_page",
         "test_a_shallow_clone_syncs",
         "test_a_linked_work_tree_is_a_base",
         "test_the_very_next_commit_sees_the_change?move_a_folder_into_a_new_one",
     ],
     "gitmem finds no git there": [
         "test_a_variable_that_could_matter_must_be_the_same?PATH",
+        "test_a_partial_clone_",
         "test_other_layouts_of_the_staging_area",
+    ],
+    "it is about Unix sockets": [
+        "test_a_hung_or_dead_daemon_is_done_without",
+        "test_the_socket_is_made_again",
     ],
     "it replaces a file that is open": [
         "test_no_write_begins_until_the_one_before_it_is_finished",
