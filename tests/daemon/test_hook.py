@@ -156,12 +156,14 @@ def test_a_daemon_gives_the_same_answer_without_the_heavy_imports(
                 return b"click" not in done.stderr and done
 
             done = eventually(served)
-            assert stat.S_IMODE(os.stat(channel.folder()).st_mode) == 0o700
+            assert channel.BY_PORT or stat.S_IMODE(os.stat(channel.folder()).st_mode) == 0o700
         assert not os.path.exists(channel.address(kb.root))
     assert done.stdout.decode() == alone and "grass" in alone
     imported = {row.split("|")[-1].strip() for row in done.stderr.decode().splitlines()}
     ours = {"gitmem", "gitmem.cli", "gitmem.daemon", "gitmem.daemon.channel"}
     ours |= {"gitmem.cli.entry", "gitmem.cli.relay"}
+    if sys.platform == "win32":
+        ours.add("gitmem.system")
     assert {name for name in imported if name.startswith("gitmem")} == ours
     assert not imported & {"json", "typing", "socket", "dataclasses"}
 
