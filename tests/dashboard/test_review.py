@@ -130,8 +130,9 @@ def test_what_is_pinned_and_taught_shows_in_an_agents_context(tab, site):
     tab.press("Record", tab.dialog)
     tab.sees("Recorded.")
     tab.press("Fold signals")
-    tab.sees("Folded ")  # The daemon may have folded first, and this still redraws the view.
-    expect(card(tab, "For ada")).to_contain_text("Evidence 1")
+    tab.sees("Folded ")
+    expect(card(tab, "Name the sailing")).to_contain_text("For ada")
+    expect(card(tab, "Name the sailing")).to_contain_text("Evidence 1")
 
     tab.go("context")
     tab.field("Task").fill("checked sailing")
