@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import threading
 from functools import partial
 
 import pytest
@@ -28,8 +29,7 @@ SIZES = {"loose objects": 3, "a pack": len(WRITES)}
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    monkeypatch.setattr(group, "_OPEN_SECONDS", 600)
+def start(tmp_path):
     with KnowledgeBase.init(tmp_path / "start") as kb:
         kb.memoize("log.md", "# Log\n")
         kb.memoize("old/page.md", "Old.\n")
@@ -39,7 +39,11 @@ def start(tmp_path, monkeypatch):
 
 
 def write_as_a_group(root, words, prepare, answered):
-    """`prepare` runs once all writes wait. `answered(word, is_stored)` runs as each returns."""
+    """`prepare` runs once all writes wait. `answered(word, is_stored)` runs as each returns.
+
+    It is for a child process.
+    """
+    group._OPEN_SECONDS = 600
     kb = KnowledgeBase.open(root)
 
     def write(word):
@@ -59,18 +63,21 @@ def stop_at(start, words, step, fault):
     root = start.with_name("run")
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(start, root)
-    reading, writing = os.pipe()
-    send = os.write  # Not the one that counts as a step.
+    record = start.with_name("answers")
 
-    def answered(word, is_stored):
-        send(writing, f"{word} {is_stored}\n".encode())
+    def run():
+        # A file's own `write` does not count as a step.
+        with open(record, "wb", buffering=0) as file:
+            turn = threading.Lock()
 
-    outcome = in_child(
-        lambda: write_as_a_group(root, words, partial(at_step, step, fault), answered)
-    )
-    os.close(writing)
-    with open(reading) as pipe:
-        answers = dict(line.split() for line in pipe)
+            def answered(word, is_stored):
+                with turn:
+                    file.write(f"{word} {is_stored}\n".encode())
+
+            return write_as_a_group(root, words, partial(at_step, step, fault), answered)
+
+    outcome = in_child(run)
+    answers = dict(line.split() for line in record.read_text().splitlines())
     assert outcome == KILLED or len(answers) == len(words)
     with KnowledgeBase.open(root) as kb:
         check(kb, words, answers, outcome)

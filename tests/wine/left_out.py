@@ -18,6 +18,10 @@ TESTS = {
         "test_a_partial_clone_",
         "test_other_layouts_of_the_staging_area",
     ],
+    "Windows cannot flush a folder": [
+        "test_each_step_is_flushed_before_the_next_relies_on_it",
+        "test_no_write_of_a_group_is_answered_before_all_is_flushed",
+    ],
     "it is about Unix sockets": [
         "test_a_hung_or_dead_daemon_is_done_without",
         "test_the_socket_is_made_again",
