@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 
 
 def traces(folder, *words):
@@ -16,7 +17,8 @@ def traces(folder, *words):
         paths = [os.path.join(place, name) for name in (*folders, *names)]
         found += [path for path in paths if holds(os.fsencode(os.path.relpath(path, folder)))]
         for path in filter(os.path.isfile, paths):
-            with open(path, "rb") as file:
+            # SQLite removes its side files whenever the last connection closes.
+            with suppress(FileNotFoundError), open(path, "rb") as file:
                 found += [path] if holds(file.read()) else []
         if "HEAD" in names and "objects" in folders:
             command = ["git", f"--git-dir={place}", "cat-file", "--batch", "--batch-all-objects"]
